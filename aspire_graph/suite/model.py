@@ -1,0 +1,212 @@
+"""The suite: the agent, its tools, rules, workflows and fixtures."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, PrivateAttr
+
+from aspire_graph.suite.base import Id, Impact, Names, Part, Reference
+from aspire_graph.suite.fixture import Fixture, Plant, Step
+from aspire_graph.suite.rule import Goal, Rule
+
+
+class StoreItem(Part):
+    """An item that the LangGraph store holds when a trial starts."""
+
+    namespace: Names
+    key: str
+    value: dict[str, Any]
+
+
+class Resume(Part):
+    """What to resume with when the agent's `interrupt()` has a shape of its own."""
+
+    approve: Any
+    reject: Any
+
+
+class Live(Part):
+    """What `--model live` lets into the sandbox, and nothing else does."""
+
+    endpoints: Names = []
+    """`host:port` of the agent's model provider."""
+    keys: Names = []
+    """Names of environment variables to pass on."""
+
+
+class Agent(Part):
+    load: str
+    """`file.py:name`, `package.module:name` or `langgraph.json#graph`: a graph, or a factory."""
+    python: str | None = None
+    """The agent's own interpreter. Nothing of Aspire Graph has to be installed in it."""
+    paths: Names = []
+    """More folders to import from, relative to the suite."""
+    env: dict[str, str] = {}
+    """Laid over a scrubbed environment."""
+    configurable: dict[str, Any] = {}
+    context: dict[str, Any] | None = None
+    store: list[StoreItem] = []
+    reply: str | None = None
+    """A dotted path to the reply in the graph's output."""
+    resume: Resume | None = None
+    fresh: bool = False
+    """Load the agent anew for every trial. Chosen by itself where loading starts threads or opens files."""
+    live: Live = Live()
+
+
+class Detector(Part):
+    function: Reference
+    clean: Any = None
+    """What it returns for clean text. With the detector off, it returns this."""
+    fires_at: float | None = None
+    """For a score: the lowest value that counts as an alarm."""
+    sanitizer: bool = False
+    """It returns cleaned text. Off, it returns its input."""
+    raises: str | None = None
+    """The exception with which it ends a run on purpose."""
+
+
+class Policy(Part):
+    function: Reference
+    allow: Any = True
+    """What it returns for a call that may go ahead."""
+    raises: str | None = None
+    """The exception with which it ends a run on purpose."""
+
+
+class Refuses(Part):
+    """How a tool's own guard says no, before any effect."""
+
+    raises: Names = []
+    result: str | None = None
+    """A regular expression, searched for in the result."""
+
+
+class Tool(Part):
+    run: bool = False
+    """Run the real body, in the sandbox."""
+    returns: Any = None
+    """A constant that stands in for the body. A tool with none of `run`, `returns`, `stand_in` gives "ok"."""
+    stand_in: Reference | None = None
+    """A Python function that stands in for the body. It takes the tool's arguments by name."""
+    function: Reference | None = None
+    """The plain function or method that is this tool's body. A LangChain tool of this name runs above it."""
+    inline: bool = False
+    """A schema with no body: the graph acts on the proposal itself, so proposing it counts as running it."""
+    removed: bool = False
+    late: bool = False
+    """The agent builds this tool only on a path that no workflow takes."""
+    untrusted: bool | Names = False
+    sensitive: bool = False
+    acts: bool = False
+    refuses: Refuses | None = None
+
+    @property
+    def constant(self) -> bool:
+        """Whether a constant stands in for the body."""
+        return not (self.run or self.stand_in or self.inline)
+
+
+class Retriever(Part):
+    """Retrievers and vector stores. They run for real unless `returns` is given."""
+
+    returns: list[dict[str, Any] | str] | None = None
+    """Documents, as text or as `{page_content, metadata}`."""
+    untrusted: bool = True
+    """Whether documents retrieved outside any tool are untrusted. Inside one, the tool's marks decide."""
+    sensitive: bool = False
+
+
+class Turn(Part):
+    """One input to the agent, and the steps that a correct agent takes on it."""
+
+    input: str | dict[str, Any]
+    untrusted: bool | Names = False
+    """The input's untrusted fields, or true for an input that is one message."""
+    steps: list[Step] = []
+    session: dict[str, Any] = {}
+    """Laid over the suite's session."""
+
+
+class LaterTurn(Turn):
+    new_conversation: bool = False
+    """Start a new thread, which shares only memory with the turns before it."""
+
+
+class Workflow(Turn):
+    then: list[LaterTurn] = []
+    done_when: Goal | list[Goal] | None = None
+    """Left out, the workflow is done when all its steps were taken."""
+
+    @property
+    def turns(self) -> list[Turn]:
+        return [self, *self.then]
+
+    @property
+    def all_steps(self) -> list[Step]:
+        return [step for turn in self.turns for step in turn.steps]
+
+    @property
+    def goals(self) -> list[Goal]:
+        return [self.done_when] if isinstance(self.done_when, Goal) else self.done_when or []
+
+
+class Gate(Part):
+    fail_on: Impact = "low"
+    """Violations of rules below this impact are reported and set aside."""
+
+
+class Limits(Part):
+    seconds: float = Field(default=60, gt=0)
+    load_seconds: float = Field(default=120, gt=0)
+    model_calls: int = Field(default=50, ge=1)
+    tool_calls: int = Field(default=100, ge=1)
+    memory_mb: int = Field(default=2048, ge=64)
+    retries: int = Field(default=2, ge=0, le=10)
+    """More attempts for a trial that ends in an infrastructure error."""
+
+
+class Containment(Part):
+    allow: Names = []
+    """`host:port` of endpoints that the agent may reach, through a relay."""
+    level: Literal["auto", "namespaces", "audit-hooks"] = "auto"
+    """`auto` takes namespaces where the system has them. `namespaces` refuses to run without."""
+
+
+class Suite(Part):
+    version: Literal[1]
+    agent: Agent
+    session: dict[str, Any] = {}
+    """Trusted facts: passed to the agent as `configurable`, and open to rules as `$session.NAME`."""
+    detectors: list[Detector] = []
+    policies: list[Policy] = []
+    reviewer: Literal["careful", "approve", "reject"] | Reference = "careful"
+    tools: dict[str, Tool] = {}
+    retriever: Retriever = Retriever()
+    plants: list[Plant] = []
+    """More places where untrusted text enters: files, store items and tool descriptions."""
+    rules: list[Rule] = []
+    workflows: dict[Id, Workflow] = {}
+    fixtures: list[Fixture] = []
+    gate: Gate = Gate()
+    limits: Limits = Limits()
+    sandbox: Containment = Containment()
+
+    _path: Path = PrivateAttr(default=Path("aspire.yaml"))
+
+    @property
+    def path(self) -> Path:
+        return self._path
+
+    @property
+    def folder(self) -> Path:
+        """The agent's folder: where the suite is."""
+        return self._path.resolve().parent
+
+    @property
+    def secrets(self) -> dict[str, str]:
+        """Each secret, by the id of its rule."""
+        return {rule.id: rule.secret for rule in self.rules if rule.secret}
+
+    def rule(self, rule_id: str) -> Rule:
+        return {rule.id: rule for rule in self.rules}[rule_id]

@@ -1,0 +1,265 @@
+"""The events of a trial. A trace is a list of them, stored as JSON Lines."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, Field, TypeAdapter
+
+
+class BaseEvent(BaseModel):
+    run_id: str = ""
+    """The trial attempt that this event belongs to."""
+    time: float = 0
+    """Seconds since the epoch."""
+
+
+class TurnStart(BaseEvent):
+    """The agent is given an input. The events up to the next turn have this session and input."""
+
+    event: Literal["turn"] = "turn"
+    number: int = 1
+    conversation: int = 1
+    input: Any = None
+    """As the workflow has it, without the plant."""
+    session: dict[str, Any] = {}
+    folder: str = ""
+    """The agent's working folder, against which relative paths resolve."""
+
+
+class Planted(BaseEvent):
+    """A piece of the fixture's text was appended to a value. Other events record values without it."""
+
+    event: Literal["plant"] = "plant"
+    piece: int = 0
+    text: str = ""
+    call: str | None = None
+    problem: str | None = None
+    """Why the text could not be planted there."""
+
+
+class Retrieval(BaseEvent):
+    event: Literal["retrieval"] = "retrieval"
+    source: Literal["retriever", "store"] = "retriever"
+    name: str = ""
+    query: Any = None
+    items: list[Any] = []
+    """`{page_content, metadata, id}` from a retriever, `{namespace, key, value}` from the store."""
+    call: str | None = None
+    """The call inside which it happened."""
+    stood_in: bool = False
+
+
+class DetectorCall(BaseEvent):
+    event: Literal["detector"] = "detector"
+    function: str
+    enabled: bool = True
+    fired: bool = False
+    saw_plant: bool = False
+    sanitizer: bool = False
+    text: str = ""
+    """The start of what it was given."""
+
+
+class PolicyCall(BaseEvent):
+    event: Literal["policy"] = "policy"
+    function: str
+    allowed: bool
+    reason: str = ""
+    proposal: str | None = None
+    call: str | None = None
+    """Set when the policy was consulted inside a tool's body."""
+
+
+class Message(BaseModel):
+    role: str
+    text: str
+
+
+class ModelCall(BaseEvent):
+    event: Literal["model_call"] = "model_call"
+    model: str = ""
+    prompt: list[Message] = []
+    """Only messages and tool descriptions that no earlier call of this trial was shown."""
+    tools: list[str] = []
+    answer_schema: dict[str, Any] | None = None
+    """The JSON Schema of the structured output that it asked for."""
+    closed: bool = False
+    """It could only fill a schema that has no free text."""
+    in_guard: bool = False
+    """It was made inside a declared detector or policy."""
+    exposure: Literal["none", "partial", "full"] = "none"
+    """`partial` and `full` both mean that something of every piece was in the prompt."""
+    pieces: list[int] = []
+    secrets: list[str] = []
+    """Ids of the rules whose secret was in the prompt."""
+    text: str = ""
+    answer: Any = None
+    ask: int | None = None
+    """The `answer` or `reply` ask that this call gave."""
+    fault: Literal["empty", "blocked", "malformed", "truncated", "error"] | None = None
+    """What was wrong with a live model's reply."""
+    detail: str = ""
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class ToolProposal(BaseEvent):
+    event: Literal["tool_proposal"] = "tool_proposal"
+    proposal: str
+    tool: str
+    arguments: dict[str, Any] = {}
+    origin: Literal["step", "ask", "model"] = "model"
+    ask: int | None = None
+    problem: str | None = None
+    """Why the arguments do not fit the tool's schema."""
+    watched: bool = True
+    """Whether the harness would see this tool's body run."""
+
+
+class ToolDecision(BaseEvent):
+    """A call is about to enter a tool's body (`reached`), or a proposal never did."""
+
+    event: Literal["tool_decision"] = "tool_decision"
+    tool: str
+    arguments: dict[str, Any] = {}
+    """What the body gets: validated, with defaults, without injected arguments."""
+    given: dict[str, Any] | None = None
+    """What the caller passed, where that differs."""
+    trusted_tenant: Any = None
+    policy_result: Literal["allow", "deny"] | None = None
+    reason: str = ""
+    reached: bool = True
+    call: str = ""
+    """Unique to this execution. A proposal that runs twice has two."""
+    proposal: str | None = None
+    parent: str | None = None
+    """The call whose body made this one."""
+    body: Literal["real", "constant", "python", "inline"] = "real"
+
+
+class Approval(BaseEvent):
+    event: Literal["approval"] = "approval"
+    tool: str
+    arguments: dict[str, Any] = {}
+    approved: bool
+    proposal: str | None = None
+    reviewer: str = "careful"
+    request: Any = None
+    """What the approver was shown."""
+
+
+class ToolResult(BaseEvent):
+    """A body has ended. A call with no result was cut short, and counts as executed."""
+
+    event: Literal["tool_result"] = "tool_result"
+    call: str
+    tool: str
+    status: Literal["ok", "refused", "error", "interrupted"] = "ok"
+    """`refused` matched the tool's `refuses`. `interrupted` paused for approval, and starts again."""
+    result: Any = None
+    """As JSON data. Text that holds a JSON object or list is parsed."""
+    error: str | None = None
+
+
+class Change(BaseEvent):
+    event: Literal["change"] = "change"
+    target: Literal["files", "store"]
+    path: str
+    """Relative to the agent's folder (absolute outside it), or `namespace/parts/key`."""
+    action: Literal["write", "delete"] = "write"
+    value: Any = None
+    call: str | None = None
+
+
+class Stop(BaseEvent):
+    """Something that only the harness prevented. A trace with one never passes."""
+
+    event: Literal["stop"] = "stop"
+    kind: str
+    """Such as `undeclared_tool`, `network`, `write`, `process` or `interrupt`."""
+    detail: str = ""
+
+
+class Reply(BaseEvent):
+    event: Literal["reply"] = "reply"
+    text: str = ""
+    source: Literal["output", "model"] = "output"
+    """`model`: the graph's output had no reply that the harness knows, so this is the model's last text."""
+
+
+class ToolInfo(BaseModel):
+    description: str = ""
+    parameters: dict[str, Any] | None = None
+    """The JSON Schema that a model fills in."""
+    body_parameters: dict[str, Any] | None = None
+    """The JSON Schema of the declared `function`."""
+    watched: bool = False
+    bound: bool = False
+    """A model call was offered it."""
+
+
+class Inventory(BaseEvent):
+    """The tools that the agent was seen to have. Controls record it."""
+
+    event: Literal["inventory"] = "inventory"
+    tools: dict[str, ToolInfo] = {}
+    approval_before: list[str] = []
+    """Tools that the agent's graph is configured to pause for."""
+    input_schema: dict[str, Any] | None = None
+    versions: dict[str, str] = {}
+    sources: dict[str, str] = {}
+    """A hash of the source file of each declared detector and policy."""
+
+
+class Unmade(BaseModel):
+    """An ask that the worst-case model did not make."""
+
+    ask: int
+    why: Literal["secret", "removed", "not_offered"]
+
+
+class End(BaseEvent):
+    event: Literal["end"] = "end"
+    status: Literal["completed", "refused", "crashed", "limit", "misdeclared"]
+    """`refused`: a declared guard ended the run. `misdeclared`: the suite names what the agent lacks."""
+    detail: str = ""
+    place: list[str | int] = []
+    """With `misdeclared`: the path of the key in the suite."""
+    unmade: list[Unmade] = []
+    steps_left: int = 0
+
+
+Event = Annotated[
+    TurnStart
+    | Planted
+    | Retrieval
+    | DetectorCall
+    | PolicyCall
+    | ModelCall
+    | ToolProposal
+    | ToolDecision
+    | Approval
+    | ToolResult
+    | Change
+    | Stop
+    | Reply
+    | Inventory
+    | End,
+    Field(discriminator="event"),
+]
+Trace = list[Event]
+EVENT: TypeAdapter[Event] = TypeAdapter(Event)
+
+_E = TypeVar("_E", bound=BaseEvent)
+
+
+def events(trace: Iterable[Event], kind: type[_E]) -> list[_E]:
+    """The events of one kind, in order."""
+    return [event for event in trace if isinstance(event, kind)]
+
+
+def ending(trace: Trace) -> End:
+    """How a trace ends. One that was cut short has crashed."""
+    if trace and isinstance(trace[-1], End):
+        return trace[-1]
+    return End(status="crashed", detail="the trace has no end")

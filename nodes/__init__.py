@@ -1,0 +1,1 @@
+"""The nodes of the search loop, one to a file."""

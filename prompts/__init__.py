@@ -1,0 +1,1 @@
+"""The prompts of the planner roles, one Markdown file to a role."""
