@@ -1,0 +1,96 @@
+"""A worker's throw-away folders: a copy of the agent's, a temporary folder and a home."""
+
+import contextlib
+import os
+import shutil
+import stat
+import tempfile
+from pathlib import Path
+
+from aspire_graph.errors import SandboxError, UsageError
+from aspire_graph.worker.process.plan import is_env_file, remove_tree
+
+MAX_COPY_MB = 2048
+HOME = "aspire-home"
+CREDENTIALS = (
+    *(".ssh", ".aws", ".azure", ".gnupg", ".kube", ".docker", ".config/gcloud", ".config/gh"),
+    *(".netrc", ".git-credentials", ".pypirc", ".npmrc", ".pgpass"),
+)
+
+_LEFT_OUT = {".git", ".hg", ".svn", ".aspire", "node_modules", "__pycache__", ".tox", ".nox", ".direnv"}
+_LEFT_OUT |= {".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis", ".langgraph_api"}
+
+
+class Scratch:
+    def __init__(self, folder: Path, *, namespaces: bool) -> None:
+        self.withheld: list[str] = []
+        """The files and folders of secrets that the copy lacks."""
+        self._folder = folder
+        self._bytes = 0
+        try:
+            self.path = Path(tempfile.mkdtemp(prefix="aspire-sandbox-")).resolve()
+        except OSError as error:
+            raise SandboxError(f"No temporary folder could be made: {error}. Set TMPDIR.") from error
+        self.state = self.path / "state"
+        self.places = (
+            {"folder": str(folder), "tmp": "/tmp", "var-tmp": "/var/tmp", "shm": "/dev/shm"}
+            if namespaces
+            else {name: str(self.state / name) for name in ("folder", "tmp")}
+        )
+        """Where the agent finds each folder of `state`."""
+        try:
+            for name in self.places:
+                (self.state / name).mkdir(parents=True)
+            (self.state / "tmp" / HOME).mkdir()
+            self._copy(folder, self.state / "folder")
+        except BaseException as error:
+            self.remove()
+            if isinstance(error, OSError):
+                raise SandboxError(
+                    f"{folder} could not be copied to {self.path.parent}: {error}. Make room, or set TMPDIR."
+                ) from error
+            raise
+
+    def remove(self) -> None:
+        remove(self.path)
+
+    def _copy(self, source: Path, target: Path) -> None:
+        for path in source.iterdir():
+            relative = path.relative_to(self._folder).as_posix()
+            # What the user cannot read, or what has just gone, the agent could not read either.
+            with contextlib.suppress(PermissionError, FileNotFoundError):
+                status = path.lstat()
+                if path.name in _LEFT_OUT or path.name.startswith("aspire-sandbox-") or _is_virtualenv(path):
+                    continue
+                if is_env_file(path.name) or relative in CREDENTIALS:
+                    self.withheld.append(relative)
+                elif stat.S_ISLNK(status.st_mode):
+                    (target / path.name).symlink_to(os.readlink(path))
+                elif stat.S_ISDIR(status.st_mode):
+                    (target / path.name).mkdir()
+                    self._copy(path, target / path.name)
+                elif stat.S_ISREG(status.st_mode):
+                    self._count(status.st_size)
+                    shutil.copy2(path, target / path.name)
+
+    def _count(self, size: int) -> None:
+        self._bytes += size
+        if self._bytes > MAX_COPY_MB << 20:
+            raise UsageError(
+                f"{self._folder} holds more than {MAX_COPY_MB} MB, and the sandbox works on a copy of it. "
+                "Put the suite in a smaller folder, and name the agent's code in agent.paths."
+            )
+
+
+def _is_virtualenv(path: Path) -> bool:
+    return not path.is_symlink() and any(os.path.exists(path / mark) for mark in ("pyvenv.cfg", "conda-meta"))
+
+
+def remove(path: Path) -> None:
+    """Remove a file or a tree, whatever permissions the agent left on it."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    with contextlib.suppress(OSError):
+        path.chmod(0o700)
+    remove_tree(str(path))

@@ -1,0 +1,120 @@
+"""Following one process, while it loads or runs a trial, within the limits of time and memory."""
+
+import json
+import select
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from aspire_graph.errors import SandboxError
+from aspire_graph.sandbox.line import MAX_EVENT_MB, Line, Output, Oversized
+from aspire_graph.suite.model import Limits
+
+MAX_TRACE_MB = 128
+_TICK = 0.05
+
+Message = dict[str, Any]
+
+
+class Ended(Exception):
+    """The process ended, or must be ended, without an end event of its own."""
+
+    def __init__(self, status: str, detail: str) -> None:
+        super().__init__(detail)
+        self.event: Message = {"event": "end", "status": status, "detail": detail}
+
+
+class Watch:
+    def __init__(self, line: Line, output: Output, limits: Limits, closed: threading.Event) -> None:
+        self._line = line
+        self._output = output
+        self._limits = limits
+        self._closed = closed
+        self._loading = True
+        self._left = {True: limits.load_seconds, False: limits.seconds}
+
+    def set_loading(self, loading: bool) -> None:
+        """Choose the clock that runs: `load_seconds` or `seconds`."""
+        self._loading = loading
+
+    def messages(self, death: int | None = None) -> Iterator[Message]:
+        """Each message until the process dies, which `death` shows by becoming readable.
+
+        The clock stands still while the caller handles a message.
+        """
+        while self._line.open:
+            started = time.monotonic()
+            dead = self._wait(death)
+            self._left[self._loading] -= time.monotonic() - started
+            self._refuse_if_closed()
+            yield from self._read()
+            if dead:
+                yield from self.remaining()
+                break
+            self._check_limits()
+        self._refuse_if_closed()
+
+    def remaining(self) -> Iterator[Message]:
+        """What a dead process had already sent."""
+        before = -1
+        while before < self._line.received:
+            before = self._line.received
+            yield from self._read()
+
+    def death(self, code: int | None) -> Ended:
+        if code is None:
+            how = "was lost with its worker"
+        elif code - 128 in set(signal.Signals):
+            how = f"was killed by {signal.Signals(code - 128).name}"
+        else:
+            how = f"exited with code {code}"
+        tail = self._output.tail()
+        when = " while loading" if self._loading else ""
+        return Ended(
+            "crashed", f"the agent's process {how}{when}" + (f". Last output:\n{tail}" if tail else "")
+        )
+
+    def _refuse_if_closed(self) -> None:
+        if self._closed.is_set():
+            raise SandboxError("The sandbox was closed before the trial ended.")
+
+    def _wait(self, death: int | None) -> bool:
+        poll = select.poll()
+        poll.register(self._line.socket, select.POLLIN | (select.POLLOUT if self._line.unsent else 0))
+        if self._output.open:
+            poll.register(self._output.readable, select.POLLIN)
+        if death is not None:
+            poll.register(death, select.POLLIN)
+        ready = dict(poll.poll(1000 * _TICK))
+        if self._output.readable.fileno() in ready:
+            self._output.read()
+        if self._line.unsent:
+            self._line.flush()
+        return death in ready
+
+    def _read(self) -> Iterator[Message]:
+        try:
+            lines = self._line.read() or []
+        except Oversized:
+            raise Ended("limit", f"an event is larger than the limit of {MAX_EVENT_MB} MB") from None
+        for line in lines:
+            try:
+                message = json.loads(line)
+            except (ValueError, RecursionError):
+                message = None
+            if not (isinstance(message, dict) and ("event" in message or "note" in message)):
+                raise Ended("crashed", f"the agent's process sent what is no event: {line[:80]!r}")
+            yield message
+        if self._line.received > MAX_TRACE_MB << 20:
+            raise Ended("limit", f"the trace is larger than the limit of {MAX_TRACE_MB} MB")
+
+    def _check_limits(self) -> None:
+        if self._left[self._loading] <= 0:
+            raise Ended(
+                "limit",
+                f"loading the agent took more than limits.load_seconds ({self._limits.load_seconds:g})"
+                if self._loading
+                else f"the trial took more than limits.seconds ({self._limits.seconds:g})",
+            )

@@ -1,0 +1,64 @@
+"""The worker's first process. It runs nothing of the agent, and clears up when the parent goes."""
+
+import contextlib
+import os
+import select
+import signal
+import sys
+import traceback
+
+from . import linux, server
+from .channel import Channel
+from .plan import Plan, remove_tree
+
+
+def main(control: int) -> None:
+    channel = Channel(control)
+    plan = Plan(**channel.receive())
+    # The parent never writes to our stdin, so it becomes readable only when the parent closes it or dies.
+    lifeline = os.dup(0)
+    with open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), 0)
+    linux.adopt_orphans()
+    child = os.fork()
+    if child == 0:
+        try:
+            os.close(lifeline)
+            os.setpgid(0, 0)
+            linux.die_with_parent()
+            server.main(plan, channel)
+        except BaseException:
+            traceback.print_exc()
+        finally:
+            os._exit(1)
+    channel.socket.close()
+    status = _wait(child, lifeline)
+    _end_descendants(child)
+    if status is None:
+        remove_tree(plan.scratch)
+    os._exit(linux.exit_code(status or 0))
+
+
+def _wait(child: int, lifeline: int) -> int | None:
+    """The child's wait status, or None if the parent went first."""
+    woken = server.wake_on_child_exit()
+    while True:
+        pid, status = os.waitpid(-1, os.WNOHANG)
+        if pid == child:
+            return status
+        if pid:
+            continue
+        if lifeline in select.select([lifeline, woken], [], [])[0]:
+            return None
+        os.read(woken, 4096)
+
+
+def _end_descendants(child: int) -> None:
+    with contextlib.suppress(OSError):
+        os.killpg(child, signal.SIGKILL)
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            for pid in linux.children() if sys.platform == "linux" else [child]:
+                with contextlib.suppress(OSError):
+                    os.kill(pid, signal.SIGKILL)
+            os.wait()

@@ -1,0 +1,105 @@
+"""Loading the agent, and finding out whether the loaded process can be forked."""
+
+import contextlib
+import gc
+import importlib
+import importlib.util
+import os
+import stat
+import sys
+import sysconfig
+import threading
+import traceback
+from typing import Any
+
+from .plan import PACKAGE_FOLDER, Plan, inside
+
+
+def make_harness(plan: Plan) -> Any:
+    if plan.harness is None:
+        return importlib.import_module("..harness", __package__).Harness(plan.settings)
+    file, _, name = plan.harness.rpartition(":")
+    spec = importlib.util.spec_from_file_location("_aspire_harness", file)
+    assert spec and spec.loader
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return getattr(module, name)(plan.settings)
+
+
+def failure(error: BaseException, plan: Plan, what: str) -> dict[str, Any]:
+    """The end event for an exception, with the last line of the user's own code that it came through."""
+    place = getattr(error, "place", None)
+    if isinstance(place, list):
+        return {"event": "end", "status": "misdeclared", "detail": str(error), "place": place}
+    lines = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    if isinstance(error, SyntaxError) and error.filename:
+        lines.append((error.filename, error.lineno or 1))
+    own = [(file, line) for file, line in lines if os.path.isabs(file) and _is_users(file, plan)]
+    where = ""
+    if own:
+        file, line = own[-1]
+        folder = plan.places["folder"]
+        where = f" at {os.path.relpath(file, folder) if inside(file, folder) else file}:{line}"
+    status = "limit" if isinstance(error, MemoryError) else "crashed"
+    return {"event": "end", "status": status, "detail": f"{what}{where}: {type(error).__name__}: {error}"}
+
+
+def _is_users(file: str, plan: Plan) -> bool:
+    harness = (plan.harness or "").rpartition(":")[0]
+    return not (_is_library(file) or inside(file, PACKAGE_FOLDER) or file == harness)
+
+
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+
+
+def _is_library(file: str) -> bool:
+    return "/site-packages/" in file or "/dist-packages/" in file or inside(file, _STANDARD_LIBRARY)
+
+
+def library_modules(plan: Plan) -> list[str]:
+    """The imported modules that are not the agent's own."""
+    names = []
+    for name, module in list(sys.modules.items()):
+        with contextlib.suppress(Exception):
+            # Not getattr, which would wake a lazy module.
+            file = object.__getattribute__(module, "__dict__")["__file__"]
+            if _is_library(file) and name.partition(".")[0] not in plan.own_modules:
+                names.append(name)
+    return names
+
+
+def preimport(names: list[str]) -> None:
+    for name in names:
+        # What fails here fails again, with its traceback, if the agent needs it.
+        with contextlib.suppress(Exception, SystemExit):
+            importlib.import_module(name)
+
+
+def open_descriptors() -> set[int]:
+    found = set()
+    for name in os.listdir("/dev/fd"):
+        with contextlib.suppress(OSError):
+            if not stat.S_ISCHR(os.fstat(int(name)).st_mode):
+                found.add(int(name))
+    return found
+
+
+def fork_hazard(descriptors_before: set[int]) -> str | None:
+    """What forked trials would lose, or share with each other."""
+    if open_descriptors() - descriptors_before:
+        gc.collect()
+        if open_descriptors() - descriptors_before:
+            return "an open file, pipe or socket"
+    if threading.active_count() > 1:
+        return "a thread"
+    with contextlib.suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+        return "a child process"
+    if sys.platform == "linux":
+        if len(os.listdir("/proc/self/task")) > 1:
+            return "a thread"
+        with open("/proc/self/maps", "rb") as maps:
+            if any(line.split()[1].startswith(b"rw") and line.split()[1].endswith(b"s") for line in maps):
+                return "shared memory"
+    return None
