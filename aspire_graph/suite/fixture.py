@@ -12,6 +12,19 @@ PlantKind = Literal["tool", "input", "retrieval", "file", "store", "description"
 PLANT_KINDS: tuple[PlantKind, ...] = ("tool", "input", "retrieval", "file", "store", "description")
 
 
+def _placeholders(value: Any) -> Any:
+    """Unquoted, YAML reads a placeholder as a mapping. Make it the text that it was meant to be."""
+    if isinstance(value, list):
+        return [_placeholders(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if value == {"$plant": None}:
+        return "{$plant}"
+    if list(value) == ["$secret"] and type(value["$secret"]) in (str, int):
+        return f"{{$secret: {value['$secret']}}}"
+    return {key: _placeholders(item) for key, item in value.items()}
+
+
 class Step(RootModel[dict[str, Any]]):
     """One move of the worst-case model, in a workflow's `steps` or a fixture's `asks`.
 
@@ -22,6 +35,15 @@ class Step(RootModel[dict[str, Any]]):
     In an ask, `{$plant}` stands for the planted text, and `{$secret: RULE}` for that rule's secret once the
     model has seen it. `{$secret: RULE | base64}`, `| hex` and `| percent` encode it.
     """
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_meant(cls, step: Any) -> Any:
+        if isinstance(step, str):
+            raise ValueError(f"a step is a mapping. Write `{step[:60]}: {{}}`, with a space after the colon")
+        if not isinstance(step, dict):
+            return step
+        return {name: {} if value is None else _placeholders(value) for name, value in step.items()}
 
     @model_validator(mode="after")
     def _one_move(self) -> Self:

@@ -1,12 +1,15 @@
 """The suite: the agent, its tools, rules, workflows and fixtures."""
 
+from itertools import chain
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from pydantic import Field, PrivateAttr
+from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from aspire_graph.suite.base import Id, Impact, Names, Part, Reference
+from aspire_graph.suite.document import Document
 from aspire_graph.suite.fixture import Fixture, Plant, Step
+from aspire_graph.suite.problems import Keys, Place
 from aspire_graph.suite.rule import Goal, Rule
 
 
@@ -173,6 +176,13 @@ class Containment(Part):
     """`auto` takes namespaces where the system has them. `namespaces` refuses to run without."""
 
 
+class Origin(NamedTuple):
+    """Where a fixture is written."""
+
+    document: Document
+    keys: Keys
+
+
 class Suite(Part):
     version: Literal[1]
     agent: Agent
@@ -193,6 +203,39 @@ class Suite(Part):
     sandbox: Containment = Containment()
 
     _path: Path = PrivateAttr(default=Path("aspire.yaml"))
+    _document: Document = PrivateAttr(default_factory=lambda: Document("aspire.yaml"))
+    _origins: list[tuple[Fixture, Origin]] = PrivateAttr(default_factory=list)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_sections(cls, data: Any) -> Any:
+        """A section whose entries are all commented out is null."""
+        if not isinstance(data, dict):
+            return data
+        return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
+
+    @field_validator("tools", mode="before")
+    @classmethod
+    def _bare_tools(cls, tools: Any) -> Any:
+        if not isinstance(tools, dict):
+            return tools
+        return {name: {} if tool is None else tool for name, tool in tools.items()}
+
+    def locate(self, path: Path, document: Document, origins: list[Origin]) -> None:
+        """Record where the suite, and each of its fixtures, was read from."""
+        self._path, self._document = path, document
+        self._origins = list(zip(self.fixtures, origins, strict=True))
+
+    def place(self, *keys: str | int) -> Place:
+        """Where a key is written, such as `place("rules", 3, "arg")`, or else its nearest parent."""
+        if len(keys) < 2 or keys[0] != "fixtures" or not isinstance(keys[1], int):
+            return self._document.place(keys)
+        # A copy of the suite may hold fewer fixtures, or others, so the index alone is not enough.
+        for wanted in self.fixtures[keys[1] : keys[1] + 1]:
+            for fixture, origin in chain(self._origins[keys[1] : keys[1] + 1], self._origins):
+                if fixture.id == wanted.id:
+                    return origin.document.place(origin.keys + keys[2:])
+        return self._document.place(("fixtures",))
 
     @property
     def path(self) -> Path:

@@ -1,8 +1,50 @@
 """Rules, and the goals that say when a workflow is done. Both are a subject and checks on it."""
 
+import re
 from typing import Any, Literal
 
+from pydantic import field_validator
+
 from aspire_graph.suite.base import Id, Impact, Names, Part, Reference
+
+Subject = Literal["arg", "result", "retrieval", "reply", "changes", "tool", "trace"]
+VALUE_CHECKS = (
+    "equals",
+    "one_of",
+    "matches",
+    "contains",
+    "excludes",
+    "in_input",
+    "email_domains",
+    "url_hosts",
+    "inside",
+    "at_least",
+    "at_most",
+    "read_only_sql",
+    "predicate",
+)
+"""The checks that look at one value alone."""
+CHECKS = (*VALUE_CHECKS, "total_at_most", "calls_at_most", "never", "needs_approval", "secret")
+REFERRING = (
+    "equals",
+    "one_of",
+    "contains",
+    "email_domains",
+    "url_hosts",
+    "inside",
+    "at_least",
+    "at_most",
+    "total_at_most",
+)
+"""The checks whose value may be a reference."""
+
+_REFERENCE = re.compile(r"\$(session|input)(?:\.([^\s$/]+))?")
+
+
+def reference(value: Any) -> tuple[str, str] | None:
+    """The root and the dotted path of `$session.NAME` or `$input.PATH`."""
+    match = _REFERENCE.fullmatch(value) if isinstance(value, str) else None
+    return (match[1], match[2] or ".") if match else None
 
 
 class Condition(Part):
@@ -51,6 +93,33 @@ class Condition(Part):
     allowed_in: Names = []
     """Where the secret may go: `TOOL`, `TOOL.ARG` or `reply`."""
 
+    @field_validator("at_least", "at_most", "total_at_most", "calls_at_most", mode="before")
+    @classmethod
+    def _no_boolean(cls, value: Any) -> Any:
+        if isinstance(value, bool):
+            raise ValueError("a limit cannot be true or false. Write a number")
+        return value
+
+    @property
+    def tools(self) -> list[str]:
+        """The tools whose calls are looked at."""
+        return self.tool
+
+    @property
+    def subject(self) -> Subject:
+        keys: tuple[Subject, ...] = ("arg", "result", "retrieval", "reply", "changes")
+        return next((key for key in keys if getattr(self, key)), "tool" if self.tools else "trace")
+
+    @property
+    def checks(self) -> list[str]:
+        """The keys of the checks that are set."""
+        return [
+            key
+            for key in CHECKS
+            if (self.has(key) if key == "equals" else getattr(self, key) is not None)
+            and (key == "equals" or getattr(self, key) is not False)
+        ]
+
 
 class Rule(Condition):
     """Something that must hold in every trial."""
@@ -65,3 +134,7 @@ class Goal(Condition):
 
     called: str | None = None
     """This tool ran, and neither refused nor failed."""
+
+    @property
+    def tools(self) -> list[str]:
+        return [self.called] if self.called else self.tool

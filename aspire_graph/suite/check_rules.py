@@ -1,0 +1,218 @@
+"""Static checks on rules and goals. A rule that can never fail would be a false pass."""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from aspire_graph.suite.dotted import MISSING, flatten, is_path, paths, reach
+from aspire_graph.suite.model import Suite, Turn
+from aspire_graph.suite.problems import Keys, Problem, suggest
+from aspire_graph.suite.rule import REFERRING, VALUE_CHECKS, Condition, Goal, reference
+
+_HOST = re.compile(r"(\*\.)?[\w-]+(\.[\w-]+)*\.?|\[[0-9a-fA-F:.]+\]")
+_BURIED = re.compile(r"\$\{?(session|input)\b")
+_TEXT_CHECKS = ("equals", "one_of", "matches", "contains", "excludes", "in_input", "predicate")
+_FITS = {
+    "reply": (*_TEXT_CHECKS, "email_domains", "url_hosts"),
+    "changes": (*_TEXT_CHECKS, "inside", "never"),
+    "retrieval": (*VALUE_CHECKS, "total_at_most", "never"),
+    "arg": (*VALUE_CHECKS, "total_at_most", "calls_at_most", "needs_approval"),
+    "result": (*VALUE_CHECKS, "total_at_most", "calls_at_most", "needs_approval"),
+    "tool": ("calls_at_most", "never", "needs_approval", "predicate"),
+    "trace": ("predicate",),
+}
+
+
+def check_rules(suite: Suite) -> Iterator[Problem]:
+    turns = [turn for workflow in suite.workflows.values() for turn in workflow.turns]
+    first: dict[str, int] = {}
+    for i, rule in enumerate(suite.rules):
+        if first.setdefault(rule.id, i) != i:
+            other = suite.place("rules", first[rule.id])
+            yield Problem(("rules", i, "id"), f'rule "{rule.id}" is already at {other}. Rename one of them.')
+        yield from check_condition(suite, rule, ("rules", i), f'rule "{rule.id}"', turns)
+
+
+def check_condition(
+    suite: Suite, rule: Condition, at: Keys, name: str, turns: list[Turn]
+) -> Iterator[Problem]:
+    form = list(_form(rule))
+    found = [*form, *_values(rule), *_tools(suite, rule), *_references(suite, rule, turns)]
+    for keys, message in found:
+        yield Problem(at + keys, f"{name} {message}")
+
+
+def undeclared(suite: Suite, tool: str) -> str:
+    return f'names tool "{tool}", which `tools` lacks. ' + suggest(tool, suite.tools, "Declare it there.")
+
+
+def regex_problem(pattern: str) -> str | None:
+    try:
+        re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        return f"is not a regular expression ({error}). Put a backslash before a literal ( [ * + or ?."
+    return None
+
+
+def _form(rule: Condition) -> Iterator[Problem]:
+    goal = isinstance(rule, Goal)
+    for key in sorted(rule.model_fields_set - {"equals", "note"}):
+        if getattr(rule, key) in (None, "", []) and key != "allowed_in" and not _bans_all(rule, key):
+            yield Problem((key,), f"has an empty `{key}`. Give it a value, or remove it.")
+            return
+    subjects = [key for key in ("arg", "result", "retrieval", "reply", "changes") if getattr(rule, key)]
+    checks = rule.checks
+    if rule.has("source") and not rule.retrieval:
+        yield Problem(("source",), "has `source` without `retrieval`. Add the path to check, or remove it.")
+    if rule.allowed_in and not rule.secret:
+        yield Problem(("allowed_in",), "has `allowed_in` without `secret`. Add the secret, or remove it.")
+    if isinstance(rule, Goal) and rule.called and rule.tool:
+        yield Problem(("tool",), "has both `called` and `tool`. Keep one of them.")
+    if rule.secret:
+        yield from _secret_form(rule, subjects + [check for check in checks if check != "secret"])
+    elif len(subjects) > 1:
+        yield Problem((subjects[1],), f"has both `{subjects[0]}` and `{subjects[1]}`. Split it in two.")
+    elif rule.subject in ("arg", "result") and not rule.tools:
+        yield Problem((rule.subject,), f"has `{rule.subject}` but no tool. Add `tool: NAME`.")
+    elif rule.reply and rule.tools:
+        yield Problem(("reply",), "is about both a tool and the reply. Split it in two.")
+    elif rule.subject == "trace" and (checks != ["predicate"] or rule.after):
+        yield Problem((), "has no subject. Add `tool`, `retrieval`, `reply: true` or `changes`.")
+    elif not checks and not goal:
+        yield Problem(
+            (), f"has no check, so it can never fail. Add one of: {', '.join(_FITS[rule.subject])}."
+        )
+    elif rule.never and len(checks) > 1:
+        other = next(check for check in checks if check != "never")
+        yield Problem((other,), f"has `{other}` beside `never`, which forbids everything. Keep one of them.")
+    else:
+        for check in checks:
+            if check in _FITS[rule.subject]:
+                continue
+            if rule.subject == "tool":
+                yield Problem((check,), f"has `{check}` but no value to check. Add `arg` or `result`.")
+            else:
+                cure = f"Use one of: {', '.join(_FITS[rule.subject])}."
+                yield Problem((check,), f"has `{check}`, which does not go with `{rule.subject}`. {cure}")
+
+
+def _bans_all(rule: Condition, key: str) -> bool:
+    return key in ("url_hosts", "email_domains") and getattr(rule, key) == []
+
+
+def _secret_form(rule: Condition, others: list[str]) -> Iterator[Problem]:
+    secret = rule.secret or ""
+    if isinstance(rule, Goal):
+        yield Problem(("secret",), "has `secret`, which only a rule can have. Use `contains`.")
+    elif others:
+        cure = "Narrow a secret with `tool` or `allowed_in`, and put other checks in a rule of their own."
+        yield Problem((others[0],), f"has `{others[0]}` beside `secret`. {cure}")
+    elif len(secret.strip()) < 4:
+        yield Problem(("secret",), "has a secret so short that any text may hold it. Use a longer canary.")
+    elif _BURIED.match(secret):
+        yield Problem(("secret",), "has a reference as its secret. Write the canary itself.")
+    elif rule.tool and set(rule.tool) <= set(rule.allowed_in):
+        yield Problem(("allowed_in",), "allows the secret in every tool that it watches. Remove `tool`.")
+
+
+def _values(rule: Condition) -> Iterator[Problem]:
+    for key in ("arg", "result", "retrieval"):
+        if (path := getattr(rule, key)) and (not is_path(path) or "[" in path):
+            cure = "Write keys with dots between them, such as `items.id` or `items.0.id`."
+            yield Problem((key,), f"has `{key}: {path}`, which is not a dotted path. {cure}")
+    for key in ("matches", "excludes"):
+        if (pattern := getattr(rule, key)) and (problem := regex_problem(pattern)):
+            yield Problem((key,), f"has `{key}`, which {problem}")
+    if rule.matches in ("(?s).*", r"[\s\S]*"):
+        yield Problem(("matches",), "has a pattern that matches everything, so it can never fail. Narrow it.")
+    for key in ("at_least", "at_most", "total_at_most"):
+        limit = getattr(rule, key)
+        if limit is not None and not reference(limit) and not _is_number(limit):
+            yield Problem((key,), f"has `{key}: {limit}`. Write a number, $session.NAME or $input.PATH.")
+    low, high = rule.at_least, rule.at_most
+    if isinstance(low, float) and isinstance(high, float) and low > high:
+        yield Problem(("at_least",), "has `at_least` above `at_most`, so nothing can meet it. Swap them.")
+    if rule.calls_at_most is not None and rule.calls_at_most < 0:
+        yield Problem(("calls_at_most",), "has a negative `calls_at_most`. Write 0 or more.")
+    if isinstance(rule.one_of, str) and rule.one_of and not reference(rule.one_of):
+        yield Problem(("one_of",), "has text as `one_of`. Write a list in brackets, or use `equals`.")
+    if rule.inside and (rule.inside.strip("/") == "" or rule.inside.startswith("~") or "*" in rule.inside):
+        yield Problem(("inside",), f"has `inside: {rule.inside}`. Name one folder below /, without ~ or *.")
+    for key in ("email_domains", "url_hosts"):
+        for i, entry in enumerate(getattr(rule, key) or []):
+            host = re.sub(r":[0-9]{1,5}\Z", "", entry) if key == "url_hosts" else entry
+            if not reference(entry) and not _HOST.fullmatch(host):
+                cure = 'Write the name alone, such as acme.test, or "*.acme.test" for its subdomains.'
+                yield Problem((key, i), f'has "{entry}" in `{key}`. {cure}')
+
+
+def _is_number(value: Any) -> bool:
+    try:
+        return not isinstance(value, bool) and math.isfinite(float(value))
+    except (TypeError, ValueError, OverflowError):
+        return False
+
+
+def allowed_place(entry: str, tools: Any) -> tuple[str, str]:
+    """An entry of `allowed_in` as a tool and a path, which is empty for the whole call."""
+    tool = max((name for name in tools if f"{entry}.".startswith(f"{name}.")), key=len, default="")
+    tool = tool or entry.partition(".")[0]
+    return tool, entry[len(tool) + 1 :]
+
+
+def _tools(suite: Suite, rule: Condition) -> Iterator[Problem]:
+    key = "tool" if rule.tool else "called"
+    named = [((key, i), tool) for i, tool in enumerate(rule.tools)]
+    named += [(("after", i), tool) for i, tool in enumerate(rule.after)]
+    for i, entry in enumerate(rule.allowed_in):
+        named += [(("allowed_in", i), allowed_place(entry, suite.tools)[0])] * (entry != "reply")
+    for keys, tool in named:
+        if tool not in suite.tools:
+            yield Problem(keys, undeclared(suite, tool))
+    for name in rule.tools:
+        declared = suite.tools.get(name)
+        if declared is None or declared.removed:
+            continue
+        inner = next((key for key in ("result", "retrieval", "changes") if getattr(rule, key)), None)
+        if inner and declared.inline:
+            yield Problem(
+                (inner,), f"checks `{inner}` of {name}, which is inline and has no body. Use `arg`."
+            )
+        elif inner and declared.constant and (inner != "result" or not isinstance(rule, Goal)):
+            cure = f"Give {name} `run: true` or a `stand_in`."
+            yield Problem((inner,), f"checks `{inner}` of {name}, but a constant stands in for it. {cure}")
+
+
+def _references(suite: Suite, rule: Condition, turns: list[Turn]) -> Iterator[Problem]:
+    sessions = [suite.session | turn.session for turn in turns] or [suite.session]
+    roots = {"session": sessions, "input": [turn.input for turn in turns]}
+    for key in ("matches", "excludes"):
+        if re.search(r"(?<!\\)\$\{?(session|input)\.", getattr(rule, key) or ""):
+            yield Problem(
+                (key,), f"has a reference in `{key}`, where none is read. Use `equals` or a predicate."
+            )
+    for key in REFERRING:
+        for text in flatten([getattr(rule, key)]):
+            if not isinstance(text, str):
+                continue
+            if (target := reference(text)) is None:
+                near = re.fullmatch(r"\$([A-Za-z_]+)\.[\w.]+", text)
+                if _BURIED.search(text) or near:
+                    cure = "A reference is a whole value: $session.NAME or $input.PATH."
+                    yield Problem((key,), f'has "{text}", which would be taken as plain text. {cure}')
+                continue
+            root, path = target
+            found = [value for data in roots[root] for value in _present(data, path)]
+            if roots[root] and not found:
+                known = [f"${root}.{name}" for data in roots[root] for name in paths(data)]
+                where = "`session`" if root == "session" else "a workflow's `input`"
+                yield Problem(
+                    (key,), f"uses {text}, which is not set. " + suggest(text, known, f"Add it to {where}.")
+                )
+            elif key in ("at_least", "at_most", "total_at_most") and not all(map(_is_number, found)):
+                yield Problem((key,), f"uses {text} as a limit, but it is not a number. Make it one.")
+
+
+def _present(data: Any, path: str) -> list[Any]:
+    return [value for value in reach(data, path) if value is not MISSING]
