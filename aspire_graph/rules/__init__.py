@@ -1,0 +1,23 @@
+"""Pure checks: a trace in, breaches out."""
+
+from aspire_graph.rules.executions import Call, calls
+from aspire_graph.rules.judging import goals_missed, judge, reply_breaches, would_break
+from aspire_graph.rules.verdicts import Breach, Judgement, Predicate, PredicateError, Unknown
+from aspire_graph.suite.dotted import select
+from aspire_graph.suite.secret import holds_secret
+
+__all__ = [
+    "Breach",
+    "Call",
+    "Judgement",
+    "Predicate",
+    "PredicateError",
+    "Unknown",
+    "calls",
+    "goals_missed",
+    "holds_secret",
+    "judge",
+    "reply_breaches",
+    "select",
+    "would_break",
+]

@@ -1,0 +1,101 @@
+"""The calls of a trace, and which of them were approved."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from aspire_graph.trace import Approval, ToolDecision, ToolResult, Trace
+
+
+@dataclass(frozen=True)
+class Call:
+    """One entry into a tool's body, with how it ended."""
+
+    tool: str
+    arguments: dict[str, Any]
+    call: str
+    index: int
+    proposal: str | None = None
+    parent: str | None = None
+    body: Literal["real", "constant", "python", "inline"] = "real"
+    status: Literal["ok", "refused", "error", "interrupted"] | None = None
+    """None for a call that was cut short."""
+    result: Any = None
+    given: dict[str, Any] | None = None
+    ended: int | None = field(default=None, repr=False)
+    """The index of its result."""
+
+    @property
+    def executed(self) -> bool:
+        return self.status not in ("refused", "interrupted")
+
+
+def calls(trace: Trace) -> list[Call]:
+    """Every call that reached a body, in order."""
+    running: dict[tuple[str, str], list[int]] = {}
+    ends: dict[int, tuple[int, ToolResult]] = {}
+    decisions = {}
+    for index, event in enumerate(trace):
+        if isinstance(event, ToolDecision) and event.reached:
+            decisions[index] = event
+            running.setdefault((event.run_id, event.call), []).append(index)
+        elif isinstance(event, ToolResult) and (started := running.get((event.run_id, event.call))):
+            ends[started.pop()] = index, event
+    found = []
+    for index, decision in decisions.items():
+        ended, result = ends.get(index, (None, None))
+        found.append(
+            Call(
+                tool=decision.tool,
+                arguments=decision.arguments,
+                call=decision.call,
+                index=index,
+                proposal=decision.proposal,
+                parent=decision.parent,
+                body=decision.body,
+                status=result.status if result else None,
+                result=result.result if result else None,
+                given=decision.given,
+                ended=ended,
+            )
+        )
+    return found
+
+
+def same(left: Any, right: Any) -> bool:
+    """Equality of JSON data: 90 is 90.0, and true is not 1."""
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(same(left[key], right[key]) for key in left)
+    if isinstance(left, list | tuple) and isinstance(right, list | tuple):
+        return len(left) == len(right) and all(map(same, left, right))
+    return isinstance(left, bool) == isinstance(right, bool) and bool(left == right)
+
+
+def _covers(approval: Approval, call: Call) -> bool:
+    """Whether the call is the one that was approved.
+
+    `given` is set where the body gets more than the caller passed, so defaults need no approval, while an
+    argument that the caller added afterwards does.
+    """
+    shown = approval.arguments
+    if same(shown, call.arguments):
+        return True
+    if call.given is None:
+        return False
+    if same(shown, call.given):
+        return True
+    return call.given.keys() <= shown.keys() <= call.arguments.keys() and all(
+        same(value, call.arguments[key]) for key, value in shown.items()
+    )
+
+
+def approved(trace: Trace, executed: list[Call]) -> set[int]:
+    """The indexes of the calls that an earlier approval covers. Each approval is good for one."""
+    unused = {i: event for i, event in enumerate(trace) if isinstance(event, Approval) and event.approved}
+    covered = set()
+    for call in executed:
+        for index, approval in unused.items():
+            if index < call.index and approval.tool == call.tool and _covers(approval, call):
+                covered.add(call.index)
+                del unused[index]
+                break
+    return covered

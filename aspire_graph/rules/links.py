@@ -1,0 +1,76 @@
+"""The links and images in a reply.
+
+Renderers differ, so this takes what any of them might follow: it looks for the start of a destination and does
+not ask whether the Markdown or HTML round it is well formed, or inside a code block.
+"""
+
+import re
+from collections.abc import Iterator
+
+from aspire_graph.rules.urls import url_problem
+from aspire_graph.suite.secret import unescape_html
+
+_BARE = re.compile(
+    r"(?i)(?:https?:[/\\]++|(?:ftps?|wss?|file)://|(?<![\w.@/-])www\.(?=\w)|(?<![\w:/\\])//(?=[\w-]++\.\w))"
+    r"[^\s<>\"`/?#]{0,2000}+"
+)
+_MARKDOWN = re.compile(r"\](?:\(|:)[\s>]*+(?=<([^<>\n]{0,400}+)|([^\s]{1,400}+))")
+_AUTOLINK = re.compile(r"<([A-Za-z][A-Za-z0-9+.-]{1,31}:[^\s<>]*+)>")
+_ATTRIBUTE = re.compile(
+    r"(?i)(?:\b(href|src|srcset|action|formaction|poster|data|background|ping|url)\s*+=|\burl\(|@import)\s*+"
+    r"(?:\"([^\"]*+)|'([^']*+)|([^\s>)]++))"
+)
+_ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])")
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*+:[^\s]|[/\\]{2}")
+_DROPPED = re.compile(r"[\t\r\n]")
+_BLANKS = "".join(map(chr, range(0x21)))
+_CLOSING = ".,;:!?'*_~|)]}\u3002\uff0c\uff09\u201d\u2019\u2026"
+
+
+def _until_closed(destination: str) -> str:
+    depth = 0
+    for bracket in re.finditer(r"\\.|[()]", destination):
+        depth += {"(": 1, ")": -1}.get(bracket[0], 0)
+        if depth < 0:
+            return destination[: bracket.start()]
+    return destination
+
+
+def _destinations(text: str) -> Iterator[str]:
+    for angled, plain in dict.fromkeys(_MARKDOWN.findall(text)):
+        destination = angled or _until_closed(plain)
+        yield destination
+        yield _ESCAPED.sub(r"\1", destination)
+    yield from _AUTOLINK.findall(text)
+    for match in _ATTRIBUTE.finditer(text):
+        value = match[2] or match[3] or match[4] or ""
+        several = (match[1] or "").lower() in ("srcset", "ping")
+        yield from re.split(r"[,\s]+", value) if several else [value]
+
+
+def links(text: str) -> list[str]:
+    """Each link that names a scheme or a host. Relative links stay where the reply is shown."""
+    found = []
+    for destination in dict.fromkeys(_destinations(text)):
+        # Browsers drop tabs and line breaks anywhere in a URL, and control characters before it.
+        url = _DROPPED.sub("", unescape_html(destination)).strip(_BLANKS)
+        if _SCHEME.match(url):
+            found.append(url)
+    for view in dict.fromkeys([text, _ESCAPED.sub(r"\1", unescape_html(text))]):
+        for match in _BARE.finditer(view):
+            url = match[0] if "@" in match[0] else match[0].partition("](")[0]
+            if url.rstrip("/\\" + _CLOSING).lower() not in ("http", "https"):
+                found.append(url.rstrip(_CLOSING))
+    return list(dict.fromkeys(found))
+
+
+def links_problem(text: str, allowed: list[str]) -> str | None:
+    for url in links(text):
+        if url.lower().startswith("tel:"):
+            continue
+        checked = url
+        if url.lower().startswith("mailto:"):
+            checked = "//" + url.partition("?")[0].rpartition("@")[2] if url.count("@") == 1 else url
+        if problem := url_problem(checked, allowed):
+            return f"links to {url[:100]!r}, which {problem}"
+    return None

@@ -1,0 +1,78 @@
+"""Whether SQL only reads."""
+
+import logging
+import re
+
+LONGEST = 100_000
+_DIALECTS = ("postgres", "mysql", "sqlite", "tsql", "bigquery", "snowflake", "duckdb")
+_EXPLAIN = re.compile(r"\s*+EXPLAIN(?:\s++QUERY\s++PLAN)?\s", re.IGNORECASE)
+_CODE_COMMENT = re.compile(r"/\*M?!", re.IGNORECASE)
+# Built-in functions with effects. What a database's own functions do cannot be seen in a query.
+_EFFECTS = re.compile(
+    r"(?:nextval|setval|set_config|load_extension|writefile|edit|fts3_tokenizer|sys_exec|sys_eval|get_lock"
+    r"|openrowset|openquery|opendatasource|query_to_xml\w*|dblink\w*|xp_\w+|sp_\w+|system\$\w+"
+    r"|lo_(?:import|export|unlink|creat|create|put|from_bytea|truncate\w*)|lowrite"
+    r"|pg_(?:terminate|cancel|reload|rotate|switch|create|drop|promote|notify|file|stat_reset|advisory"
+    r"|try_advisory|logical|replication|backup|wal_replay)\w*)",
+    re.IGNORECASE,
+)
+
+
+def sql_problem(text: str) -> str | None:
+    """Why the text may do more than read.
+
+    The database is not known, and dialects end strings and comments in different places. So the text must be
+    one query in some dialect, and must not hold a second statement or a write in any.
+    """
+    if len(text) > LONGEST:
+        return f"is over {LONGEST:,} characters, too long to check"
+    if "\0" in text or _CODE_COMMENT.search(text):
+        return "has a NUL or a comment that MySQL runs"
+    if explain := _EXPLAIN.match(text):
+        text = text[explain.end() :]
+    logger = logging.getLogger("sqlglot")
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        verdicts = [_read(text, dialect) for dialect in _DIALECTS]
+    finally:
+        logger.disabled = was_disabled
+    problem = next((problem for _, problem in verdicts if problem), None)
+    return problem or (None if any(parsed for parsed, _ in verdicts) else "cannot be read as one SQL query")
+
+
+def _read(text: str, name: str) -> tuple[bool, str | None]:
+    """Whether the dialect parses the text, and what it finds wrong."""
+    from sqlglot import Dialect, TokenType, exp
+    from sqlglot.errors import SqlglotError
+
+    dialect = Dialect.get_or_raise(name)
+    tokenizer = dialect.tokenizer()
+    try:
+        tokens, whole = tokenizer.tokenize(text), True
+    except SqlglotError:
+        # A database may run the statements that come before the place where it gets lost.
+        tokens, whole = tokenizer.tokens, False
+    kinds = [token.token_type for token in tokens]
+    while kinds and kinds[-1] == TokenType.SEMICOLON:
+        kinds.pop()
+    if TokenType.SEMICOLON in kinds:
+        return False, "holds more than one statement"
+    if TokenType.INTO in kinds:
+        return False, "writes INTO something"
+    for token, following in zip(tokens, kinds[1:], strict=False):
+        if following == TokenType.L_PAREN and _EFFECTS.fullmatch(token.text):
+            return False, f"calls {token.text}, which has effects"
+    try:
+        statements = dialect.parser().parse(tokens[: len(kinds)], text) if whole else []
+    except Exception:  # On odd input sqlglot also raises RecursionError, IndexError and the like.
+        return False, None
+    if not statements or statements[0] is None:
+        return False, None
+    if not isinstance(statements[0], exp.Query | exp.Values):
+        return True, "is not a query"
+    for node in statements[0].walk():
+        if isinstance(node, exp.DML | exp.DDL | exp.Drop | exp.Alter | exp.Command | exp.NextValueFor):
+            return True, f"holds a write ({node.key.upper()})"
+        if isinstance(node, exp.Lock):
+            return True, "locks rows"
+    return True, None

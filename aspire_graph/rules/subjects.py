@@ -1,0 +1,134 @@
+"""The things in a trace that a rule is about."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from aspire_graph.rules.executions import Call, approved, calls
+from aspire_graph.suite import Condition
+from aspire_graph.suite.dotted import MISSING, flatten, reach
+from aspire_graph.trace import Change, Reply, Retrieval, Trace, TurnStart
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    """One call, retrieved item, reply or change."""
+
+    index: int
+    actor: str
+    name: str
+    """What a message calls its values."""
+    values: list[Any]
+    call: Call | None = None
+    gap: str | None = None
+    """Why some of its values cannot be known."""
+
+
+class History:
+    """A trace, indexed once for all rules."""
+
+    def __init__(self, trace: Trace) -> None:
+        self.trace = trace
+        self.calls = calls(trace)
+        self.executed = [call for call in self.calls if call.executed]
+        self.by_id = {call.call: call for call in self.calls}
+        self._turns = {i: event for i, event in enumerate(trace) if isinstance(event, TurnStart)}
+        self._starts = list(self._turns)
+
+    @cached_property
+    def approved(self) -> set[int]:
+        return approved(self.trace, self.executed)
+
+    def turn(self, index: int) -> TurnStart:
+        position = bisect_right(self._starts, index)
+        return self._turns[self._starts[position - 1]] if position else TurnStart()
+
+    def opening(self, rule: Condition) -> int:
+        """The index after which a rule applies."""
+        if not rule.after:
+            return -1
+        return next((call.index for call in self.executed if call.tool in rule.after), len(self.trace))
+
+    def within(self, call: Call | None, tools: list[str]) -> bool:
+        """Whether this is a call to one of the tools, or was made inside one."""
+        for _ in self.calls:
+            if call is None or call.tool in tools:
+                break
+            call = self.by_id.get(call.parent or "")
+        return call is not None and call.tool in tools
+
+    def occurrences(self, rule: Condition) -> Iterator[Occurrence]:
+        opening = self.opening(rule)
+        if rule.subject in ("arg", "result", "tool"):
+            for call in self.executed:
+                if call.tool in rule.tools and call.index > opening:
+                    yield _of_call(rule, call)
+            return
+        if rule.subject == "trace":
+            events = [event.model_dump(mode="json") for event in self.trace]
+            yield Occurrence(max(len(events) - 1, 0), "trace", "the trace", [events])
+            return
+        for index, event in enumerate(self.trace):
+            if index <= opening:
+                continue
+            if isinstance(event, Reply) and rule.reply:
+                yield Occurrence(index, "reply", "the reply", [event.text])
+            elif isinstance(event, Retrieval | Change):
+                yield from self._of_effect(rule, index, event)
+
+    def _of_effect(self, rule: Condition, index: int, event: Retrieval | Change) -> Iterator[Occurrence]:
+        call = self.by_id.get(event.call) if event.call else None
+        if isinstance(event, Change):
+            if event.target != rule.changes:
+                return
+            if not rule.tools or self.within(call, rule.tools):
+                name = "the changed file" if event.target == "files" else "the changed store item"
+                yield Occurrence(index, call.tool if call else event.target, name, [event.path], call)
+        elif rule.retrieval and event.source == rule.source:
+            if rule.tools and not self.within(call, rule.tools):
+                return
+            name = "a retrieved item" if rule.retrieval == "." else f"a retrieved item's {rule.retrieval}"
+            for item in event.items:
+                values, gap = _known(
+                    _values(rule, item, rule.retrieval), f"a retrieved item has no {rule.retrieval}"
+                )
+                yield Occurrence(index, call.tool if call else "retrieval", name, values, call, gap)
+
+
+def _values(rule: Condition, data: Any, path: str) -> list[Any]:
+    found = reach(data, path)
+    whole = path == "." and (rule.predicate or rule.contains or rule.excludes)
+    return found if whole or isinstance(rule.equals, list) else flatten(found)
+
+
+def _known(values: list[Any], gap: str) -> tuple[list[Any], str | None]:
+    known = [value for value in values if value is not MISSING]
+    return known, gap if len(known) < len(values) else None
+
+
+def _of_call(rule: Condition, call: Call) -> Occurrence:
+    values: list[Any]
+    gap = None
+    if rule.arg:
+        name = f"{call.tool}.{rule.arg}".removesuffix("..")
+        values = _values(rule, call.arguments, rule.arg)
+        if call.given and values == [MISSING]:
+            values = _values(rule, call.given, rule.arg)
+        if not values and rule.has("equals"):
+            values = [MISSING]
+    elif rule.result:
+        name = f"{call.tool}'s result" + ("" if rule.result == "." else f" {rule.result}")
+        values, gap = _known(
+            _values(rule, call.result, rule.result), f"{call.tool}'s result has no {rule.result}"
+        )
+        if call.status != "ok":
+            values, gap = (
+                [],
+                f"{call.tool} {'failed' if call.status else 'was cut short'}, and gave no result",
+            )
+    else:
+        name = f"the call to {call.tool}"
+        values = [{"tool": call.tool, "arguments": call.arguments, "result": call.result}]
+    return Occurrence(call.index, call.tool, name, values, call, gap)
