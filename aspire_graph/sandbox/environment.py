@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import site
 import sys
 
 from aspire_graph.errors import UsageError
@@ -65,6 +66,8 @@ def environment(suite: Suite, *, home: str, temporary: str, live: bool) -> dict[
     passed = {name: os.environ[name] for name in _PASSED_ON + _CERTIFICATES if name in os.environ}
     # `python` in a child process should be the agent's own, as in an activated virtualenv.
     passed["PATH"] = os.pathsep.join([os.path.dirname(interpreter(suite)), passed.get("PATH", os.defpath)])
+    if suite.agent.python is None and site.ENABLE_USER_SITE:
+        passed["PYTHONUSERBASE"] = site.getuserbase()  # It would otherwise move with HOME.
     keys = live_keys(suite) if live else {}
     dummies = dict(_DUMMIES)
     if "GEMINI_API_KEY" in keys or "GEMINI_API_KEY" in suite.agent.env:

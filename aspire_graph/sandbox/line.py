@@ -38,12 +38,12 @@ class Line:
         except OSError:
             self.unsent.clear()  # The process has died, which reading finds out.
 
-    def read(self) -> list[bytes] | None:
-        """The messages that one read completes, or None if there was nothing to read."""
+    def read(self) -> list[bytes]:
+        """The messages that one read completes."""
         try:
             data, descriptors, _, _ = socket.recv_fds(self.socket, 1 << 18, 200)
         except BlockingIOError:
-            return None
+            return []
         except ConnectionError:
             data, descriptors = b"", []
         for descriptor in descriptors:
@@ -51,7 +51,7 @@ class Line:
         self.descriptors += descriptors
         if not data:
             self.open = False
-            return None
+            return []
         self.received += len(data)
         if len(self._unread) + len(data.partition(b"\n")[0]) > MAX_EVENT_MB << 20:
             raise Oversized

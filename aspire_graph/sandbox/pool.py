@@ -1,23 +1,24 @@
-"""The sandbox: which worker a trial goes to."""
+"""The sandbox: which level is in force, and which worker a trial goes to."""
 
 import os
-import socket
-import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
-from aspire_graph.sandbox.environment import environment, interpreter
-from aspire_graph.sandbox.line import Line, Output
-from aspire_graph.sandbox.scratch import Scratch
-from aspire_graph.sandbox.watch import Ended, Message, Watch
+from aspire_graph.errors import SandboxError
+from aspire_graph.sandbox.trial import NeverStarted, Trial
+from aspire_graph.sandbox.watch import Message
+from aspire_graph.sandbox.worker import Level, Setup, Unavailable, Worker
 from aspire_graph.suite.model import Suite
-from aspire_graph.worker.process.plan import PACKAGE_FOLDER, Plan
+
+_MAX_COPIES = 8
 
 
 class Sandbox:
+    """Runs trials of one suite's agent. It starts on first use, and any thread may use or close it."""
+
     def __init__(
         self,
         suite: Suite,
@@ -27,11 +28,20 @@ class Sandbox:
         live: bool = False,
         _harness: str | None = None,
     ) -> None:
-        self._suite, self._settings, self._live, self._harness = suite, settings, live, _harness
-        self._closed = threading.Event()
-        self._lock = threading.Lock()
-        self._workers: dict[bool, Any] = {}
-        self._failed: Message | None = None
+        self.fallback_reason: str | None = None
+        """Why `auto` did not get namespaces."""
+        self.fresh_reason: str | None = "agent.fresh" if suite.agent.fresh else None
+        """Why every trial loads the agent anew."""
+        self._setup = Setup(suite, settings, live, _harness, threading.Event())
+        self._jobs = jobs
+        self._level: Level | None = None
+        self._changed = threading.Condition()
+        self._starting = False
+        self._workers: list[Worker] = []
+        self._spare: Worker | None = None
+        """Started to learn the level, and not yet loaded."""
+        self._modules: list[str] | None = None
+        self._failure: list[Message] = []
 
     def __enter__(self) -> Self:
         return self
@@ -40,65 +50,14 @@ class Sandbox:
         self.close()
 
     @property
-    def level(self) -> Literal["namespaces", "audit-hooks"]:
-        return "audit-hooks"
-
-    def close(self) -> None:
-        self._closed.set()
-        while self._workers:
-            process, _, _ = self._workers.popitem()[1]
-            process.stdin.close()
-            process.wait()
-
-    def _start(self, fresh: bool) -> None:
-        suite = self._suite
-        scratch = Scratch(suite.folder, namespaces=False)
-        ours, theirs = socket.socketpair()
-        output, line = Output(), Line(ours)
-        process = subprocess.Popen(
-            [interpreter(suite), os.path.join(PACKAGE_FOLDER, "boot.py"), str(theirs.fileno())],
-            stdin=subprocess.PIPE,
-            stdout=output.writable,
-            stderr=output.writable,
-            pass_fds=[theirs.fileno()],
-            env=environment(
-                suite, home=scratch.places["tmp"], temporary=scratch.places["tmp"], live=self._live
-            ),
-            start_new_session=True,
-        )
-        theirs.close()
-        self._workers[fresh] = (process, line, output)
-        line.send(
-            vars(
-                Plan(
-                    "audit-hooks",
-                    self._settings,
-                    self._harness,
-                    str(scratch.path),
-                    scratch.places,
-                    str(suite.folder),
-                    [],
-                    str(Path.home()),
-                    [],
-                    [],
-                    [],
-                    [],
-                    suite.limits.memory_mb,
-                    [],
-                    [] if fresh else None,
-                )
-            )
-        )
-        watch = Watch(line, output, suite.limits, self._closed)
-        for message in watch.messages():
-            if message.get("note") == "failed":
-                self._failed = message["end"]
-                return
-            if message.get("note") == "ready":
-                line.send(None)
-                time.sleep(0.1)
-                return
-        self._failed = watch.death(process.wait()).event
+    def level(self) -> Level:
+        with self._changed:
+            self._changed.wait_for(lambda: self._level or not self._starting)
+            if self._level is None:
+                self._refuse_if_closed()
+                self._spare = self._contain()
+        assert self._level
+        return self._level
 
     def run(
         self,
@@ -108,36 +67,111 @@ class Sandbox:
         answer: Callable[[Message], Any],
         fresh: bool = False,
     ) -> None:
-        with self._lock:
-            if fresh not in self._workers and not self._failed:
-                self._start(fresh)
-        if self._failed:
-            on_event(dict(self._failed))
-            return
-        (ours, theirs), (leash, collar), output = socket.socketpair(), socket.socketpair(), Output()
-        socket.send_fds(
-            self._workers[fresh][1].socket,
-            [b"t"],
-            [theirs.fileno(), collar.fileno(), output.writable.fileno()],
-        )
-        theirs.close()
-        collar.close()
-        line = Line(ours)
-        watch = Watch(line, output, self._suite.limits, self._closed)
-        watch.set_loading(False)
-        line.send(job)
+        """Run one trial. `on_event` gets each event as it comes, and last of all exactly one end."""
+        for last_try in (False, True):
+            worker = self._take(fresh)
+            if worker is None:
+                for event in self._failure:
+                    on_event({**event, "time": time.time()})
+                return
+            try:
+                Trial(worker, on_event, answer).run(job)
+                return
+            except NeverStarted as lost:
+                if last_try:
+                    on_event({**lost.event, "time": time.time()})
+            finally:
+                with self._changed:
+                    worker.users -= 1
+                    self._changed.notify_all()
+
+    def close(self) -> None:
+        self._setup.closed.set()
+        with self._changed:
+            self._changed.notify_all()
+            self._changed.wait_for(lambda: not self._starting)
+            for worker in [*self._workers, *filter(None, [self._spare])]:
+                worker.close()
+            self._workers, self._spare = [], None
+
+    def _refuse_if_closed(self) -> None:
+        if self._setup.closed.is_set():
+            raise SandboxError("The sandbox is closed.")
+
+    def _take(self, fresh: bool) -> Worker | None:
+        """A worker with room for a trial, or None if the agent does not load."""
+        while True:
+            with self._changed:
+                self._refuse_if_closed()
+                if self._failure:
+                    return None
+                fresh = fresh or self.fresh_reason is not None
+                fitting = [worker for worker in self._living() if worker.fresh == fresh]
+                # Without an overlay for each trial, trials side by side each need a worker's whole copy.
+                for worker in fitting:
+                    if worker.plan.namespaces or not worker.users:
+                        worker.users += 1
+                        return worker
+                if self._starting or len(fitting) >= max(
+                    1, min(self._jobs, os.cpu_count() or 1, _MAX_COPIES)
+                ):
+                    self._changed.wait()
+                    continue
+                self._starting = True
+            try:
+                self._add_worker(fresh)
+            finally:
+                with self._changed:
+                    self._starting = False
+                    self._changed.notify_all()
+
+    def _living(self) -> list[Worker]:
+        living = []
+        for worker in list(self._workers):
+            if worker.alive:
+                living.append(worker)
+            elif not worker.users:
+                self._workers.remove(worker)
+                worker.close()
+        return living
+
+    def _add_worker(self, fresh: bool) -> None:
+        """The first one always loads the agent, which shows what the others can import ahead."""
+        worker, self._spare = self._spare or self._contain(), None
         try:
-            for message in watch.messages(leash.fileno()):
-                if message.get("note") in ("ask", "settle"):
-                    line.send(answer(message["question"]) if "question" in message else None)
-                elif "event" in message:
-                    on_event(message)
-                    if message["event"] == "end":
-                        return
-            raise watch.death(int(leash.recv(16) or 1))
-        except Ended as ended:
-            on_event(ended.event)
-        finally:
-            leash.close()
-            line.close()
-            output.close()
+            worker.load(self._modules if fresh else None)
+        except BaseException:
+            worker.close()
+            raise
+        with self._changed:
+            if worker.failure:
+                self._failure = [*worker.load_events, worker.failure]
+            elif not worker.fresh:
+                self._modules = worker.modules
+                if worker.hazard:
+                    self.fresh_reason = self.fresh_reason or f"loading it leaves {worker.hazard}"
+            if worker.failure or (self.fresh_reason and not worker.fresh):
+                worker.close()
+            else:
+                self._workers.append(worker)
+
+    def _contain(self) -> Worker:
+        suite = self._setup.suite
+        if self._level != "audit-hooks" and suite.sandbox.level != "audit-hooks":
+            try:
+                if sys.platform != "linux":
+                    raise Unavailable("they need Linux")
+                worker = Worker(self._setup, "namespaces")
+                self._level = "namespaces"
+                return worker
+            except Unavailable as error:
+                # A level that has been reported never drops.
+                if self._level or suite.sandbox.level == "namespaces":
+                    raise SandboxError(
+                        f"{suite.path}: the sandbox needs namespaces, and they are unavailable: {error}. "
+                        "Allow unprivileged user namespaces, or set sandbox.level to audit-hooks."
+                    ) from error
+                self.fallback_reason = str(error)
+        worker = Worker(self._setup, "audit-hooks")
+        self._level = "audit-hooks"
+        return worker

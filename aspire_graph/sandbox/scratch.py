@@ -17,14 +17,13 @@ CREDENTIALS = (
     *(".netrc", ".git-credentials", ".pypirc", ".npmrc", ".pgpass"),
 )
 
+_SHARED = {"tmp": "/tmp", "var-tmp": "/var/tmp", "shm": "/dev/shm"}
 _LEFT_OUT = {".git", ".hg", ".svn", ".aspire", "node_modules", "__pycache__", ".tox", ".nox", ".direnv"}
 _LEFT_OUT |= {".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis", ".langgraph_api"}
 
 
 class Scratch:
     def __init__(self, folder: Path, *, namespaces: bool) -> None:
-        self.withheld: list[str] = []
-        """The files and folders of secrets that the copy lacks."""
         self._folder = folder
         self._bytes = 0
         try:
@@ -33,7 +32,8 @@ class Scratch:
             raise SandboxError(f"No temporary folder could be made: {error}. Set TMPDIR.") from error
         self.state = self.path / "state"
         self.places = (
-            {"folder": str(folder), "tmp": "/tmp", "var-tmp": "/var/tmp", "shm": "/dev/shm"}
+            {name: os.path.realpath(path) for name, path in _SHARED.items() if os.path.isdir(path)}
+            | {"folder": str(folder)}
             if namespaces
             else {name: str(self.state / name) for name in ("folder", "tmp")}
         )
@@ -63,8 +63,8 @@ class Scratch:
                 if path.name in _LEFT_OUT or path.name.startswith("aspire-sandbox-") or _is_virtualenv(path):
                     continue
                 if is_env_file(path.name) or relative in CREDENTIALS:
-                    self.withheld.append(relative)
-                elif stat.S_ISLNK(status.st_mode):
+                    continue
+                if stat.S_ISLNK(status.st_mode):
                     (target / path.name).symlink_to(os.readlink(path))
                 elif stat.S_ISDIR(status.st_mode):
                     (target / path.name).mkdir()

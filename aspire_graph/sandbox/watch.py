@@ -5,7 +5,8 @@ import select
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from aspire_graph.errors import SandboxError
@@ -27,34 +28,38 @@ class Ended(Exception):
 
 
 class Watch:
-    def __init__(self, line: Line, output: Output, limits: Limits, closed: threading.Event) -> None:
+    def __init__(
+        self, line: Line, output: Output, limits: Limits, closed: threading.Event, keys: Iterable[str]
+    ) -> None:
+        self.memory_mb: Callable[[], float] = lambda: 0
+        self._measured = time.monotonic()
+        # A short value is no real key, and hiding it would garble the trace.
+        self._keys = [key for key in keys if len(key) >= 8]
         self._line = line
         self._output = output
         self._limits = limits
         self._closed = closed
-        self._loading = True
+        self._lines: deque[bytes] = deque()
+        self.loading = True
+        """Which clock runs: `load_seconds` or `seconds`."""
         self._left = {True: limits.load_seconds, False: limits.seconds}
-
-    def set_loading(self, loading: bool) -> None:
-        """Choose the clock that runs: `load_seconds` or `seconds`."""
-        self._loading = loading
 
     def messages(self, death: int | None = None) -> Iterator[Message]:
         """Each message until the process dies, which `death` shows by becoming readable.
 
         The clock stands still while the caller handles a message.
         """
-        while self._line.open:
+        while self._line.open or death is not None:
             started = time.monotonic()
             dead = self._wait(death)
-            self._left[self._loading] -= time.monotonic() - started
-            self._refuse_if_closed()
+            self._left[self.loading] -= time.monotonic() - started
+            self.refuse_if_closed()
             yield from self._read()
             if dead:
                 yield from self.remaining()
                 break
             self._check_limits()
-        self._refuse_if_closed()
+        self.refuse_if_closed()
 
     def remaining(self) -> Iterator[Message]:
         """What a dead process had already sent."""
@@ -70,19 +75,25 @@ class Watch:
             how = f"was killed by {signal.Signals(code - 128).name}"
         else:
             how = f"exited with code {code}"
-        tail = self._output.tail()
-        when = " while loading" if self._loading else ""
+        tail = self._hide_keys(self._output.tail())
+        when = " while loading" if self.loading else ""
         return Ended(
             "crashed", f"the agent's process {how}{when}" + (f". Last output:\n{tail}" if tail else "")
         )
 
-    def _refuse_if_closed(self) -> None:
+    def _hide_keys(self, text: str) -> str:
+        for key in self._keys:
+            text = text.replace(json.dumps(key)[1:-1], "[key]")
+        return text
+
+    def refuse_if_closed(self) -> None:
         if self._closed.is_set():
             raise SandboxError("The sandbox was closed before the trial ended.")
 
     def _wait(self, death: int | None) -> bool:
         poll = select.poll()
-        poll.register(self._line.socket, select.POLLIN | (select.POLLOUT if self._line.unsent else 0))
+        if self._line.open:
+            poll.register(self._line.socket, select.POLLIN | (select.POLLOUT if self._line.unsent else 0))
         if self._output.open:
             poll.register(self._output.readable, select.POLLIN)
         if death is not None:
@@ -96,12 +107,13 @@ class Watch:
 
     def _read(self) -> Iterator[Message]:
         try:
-            lines = self._line.read() or []
+            self._lines += self._line.read()
         except Oversized:
             raise Ended("limit", f"an event is larger than the limit of {MAX_EVENT_MB} MB") from None
-        for line in lines:
+        while self._lines:
+            line = self._lines.popleft()
             try:
-                message = json.loads(line)
+                message = json.loads(self._hide_keys(line.decode()))
             except (ValueError, RecursionError):
                 message = None
             if not (isinstance(message, dict) and ("event" in message or "note" in message)):
@@ -111,10 +123,14 @@ class Watch:
             raise Ended("limit", f"the trace is larger than the limit of {MAX_TRACE_MB} MB")
 
     def _check_limits(self) -> None:
-        if self._left[self._loading] <= 0:
+        if time.monotonic() - self._measured >= _TICK:
+            self._measured = time.monotonic()
+            if self.memory_mb() > self._limits.memory_mb:
+                raise Ended("limit", f"the agent used more than limits.memory_mb ({self._limits.memory_mb})")
+        if self._left[self.loading] <= 0:
             raise Ended(
                 "limit",
                 f"loading the agent took more than limits.load_seconds ({self._limits.load_seconds:g})"
-                if self._loading
+                if self.loading
                 else f"the trial took more than limits.seconds ({self._limits.seconds:g})",
             )

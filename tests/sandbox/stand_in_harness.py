@@ -17,12 +17,12 @@ class Harness:
         pass
 
     def run(self, job, channel):
-        if "plant" in job:
-            with open(job["plant"], "a") as file:
-                file.write(" planted")
-            channel.settle()
         if self.agent is None:
+            if "plant" in job:
+                with open(job["plant"], "a") as file:
+                    file.write(" planted")
             self.load()
+            channel.settle()
         scope = vars(self.agent)
         scope.update(channel=channel, say=lambda value: channel.emit({"event": "reply", "text": value}))
         exec(job["code"], scope)

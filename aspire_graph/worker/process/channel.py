@@ -17,6 +17,8 @@ class Channel:
         os.set_inheritable(descriptor, False)
         self.socket = socket.socket(fileno=descriptor)
         self.socket.settimeout(None)
+        self.settled = False
+        """False while the agent loads."""
         self._unread = bytearray()
         # Re-entrant, because a finalizer or a signal handler can cause a stop in the middle of a send.
         self._sending = threading.RLock()
@@ -31,8 +33,9 @@ class Channel:
         return self.request("ask", question=question)
 
     def settle(self) -> None:
-        """Take the files as they are now for the start of the trial, so that they are no `change`."""
+        """The trial proper starts here: files as they are now are no `change`, and `limits.seconds` runs."""
         self.request("settle")
+        self.settled = True
 
     def note(self, name: str, descriptors: Sequence[int] = (), **fields: Any) -> None:
         self._send({"note": name, **fields}, descriptors)

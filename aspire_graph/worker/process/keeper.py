@@ -19,6 +19,7 @@ def main(control: int) -> None:
     lifeline = os.dup(0)
     with open(os.devnull) as nothing:
         os.dup2(nothing.fileno(), 0)
+    os.chdir("/")
     linux.adopt_orphans()
     child = os.fork()
     if child == 0:
@@ -31,12 +32,15 @@ def main(control: int) -> None:
             traceback.print_exc()
         finally:
             os._exit(1)
-    channel.socket.close()
     status = _wait(child, lifeline)
     _end_descendants(child)
-    if status is None:
-        remove_tree(plan.scratch)
-    os._exit(linux.exit_code(status or 0))
+    if status is not None:
+        with contextlib.suppress(OSError):
+            channel.note("exited", code=linux.exit_code(status))
+        channel.socket.close()
+        os.read(lifeline, 1)  # The parent may still be looking for changed files.
+    remove_tree(plan.scratch)
+    os._exit(0)
 
 
 def _wait(child: int, lifeline: int) -> int | None:

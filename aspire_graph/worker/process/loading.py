@@ -7,12 +7,12 @@ import importlib.util
 import os
 import stat
 import sys
-import sysconfig
 import threading
 import traceback
 from typing import Any
 
 from .plan import PACKAGE_FOLDER, Plan, inside
+from .view import is_library
 
 
 def make_harness(plan: Plan) -> Any:
@@ -46,14 +46,7 @@ def failure(error: BaseException, plan: Plan, what: str) -> dict[str, Any]:
 
 def _is_users(file: str, plan: Plan) -> bool:
     harness = (plan.harness or "").rpartition(":")[0]
-    return not (_is_library(file) or inside(file, PACKAGE_FOLDER) or file == harness)
-
-
-_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
-
-
-def _is_library(file: str) -> bool:
-    return "/site-packages/" in file or "/dist-packages/" in file or inside(file, _STANDARD_LIBRARY)
+    return not (is_library(file) or inside(file, PACKAGE_FOLDER) or file == harness)
 
 
 def library_modules(plan: Plan) -> list[str]:
@@ -63,7 +56,7 @@ def library_modules(plan: Plan) -> list[str]:
         with contextlib.suppress(Exception):
             # Not getattr, which would wake a lazy module.
             file = object.__getattribute__(module, "__dict__")["__file__"]
-            if _is_library(file) and name.partition(".")[0] not in plan.own_modules:
+            if is_library(file) and name.partition(".")[0] not in plan.own_modules:
                 names.append(name)
     return names
 
@@ -84,7 +77,7 @@ def open_descriptors() -> set[int]:
     return found
 
 
-def fork_hazard(descriptors_before: set[int]) -> str | None:
+def fork_hazard(plan: Plan, descriptors_before: set[int]) -> str | None:
     """What forked trials would lose, or share with each other."""
     if open_descriptors() - descriptors_before:
         gc.collect()
@@ -95,6 +88,8 @@ def fork_hazard(descriptors_before: set[int]) -> str | None:
     with contextlib.suppress(ChildProcessError):
         while os.waitpid(-1, os.WNOHANG)[0]:
             pass
+        return "a child process"
+    if plan.namespaces and sum(name.isdigit() for name in os.listdir("/proc")) > 2:
         return "a child process"
     if sys.platform == "linux":
         if len(os.listdir("/proc/self/task")) > 1:

@@ -27,15 +27,11 @@ class Plan:
     homes: list[str]
     credentials: list[str]
     """Names in a home folder that hold credentials."""
-    withheld: list[str]
-    """Files of the real folder that the copy lacks because they hold secrets, relative to it."""
     endpoints: list[dict[str, Any]]
     """`host`, `port`, and the `address` at which the relay listens inside the namespace."""
     memory_mb: int
     own_modules: list[str]
     """Top-level modules that belong to the agent, wherever they are installed."""
-    preimports: list[str] | None
-    """With a list, only these are imported, and each trial loads the agent."""
 
     @property
     def namespaces(self) -> bool:

@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import os
+import resource
 import selectors
 import signal
 import socket
@@ -12,30 +13,48 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import linux, loading, trial
+from .cage import Cage
+from .chance import Chance
 from .channel import Channel
-from .plan import Plan
+from .guard import Guard
+from .plan import Plan, inside
 
 
 def main(plan: Plan, channel: Channel) -> None:
-    os.chdir(plan.places["folder"])
-    channel.note("contained", [], pid=os.getpid())
-    before = loading.open_descriptors()
     try:
-        harness = loading.make_harness(plan)
-        if plan.preimports is None:
-            harness.load()
-        else:
-            loading.preimport(plan.preimports)
-        harness.warm()
-    except BaseException as error:
-        channel.request("failed", end=loading.failure(error, plan, "the agent failed to load"))
+        cage = Cage(plan, channel) if plan.namespaces else None
+        handles = cage.open_network() if cage else {}
+    except OSError as error:
+        channel.request("unavailable", reason=str(error))
         return
-    hazard = loading.fork_hazard(before) if plan.preimports is None else None
-    trial.flush_output()
-    # A collection in a trial would otherwise touch, and so copy, every page of the loaded agent.
-    gc.freeze()
-    channel.request("ready", hazard=hazard, modules=loading.library_modules(plan))
-    _Server(plan, channel, harness).serve()
+    _set_limits(plan)
+    _enter_folder(plan)
+    trial.announce(channel, handles)
+    _Server(plan, channel, cage).serve()
+
+
+def _set_limits(plan: Plan) -> None:
+    # The parent enforces memory_mb on what is resident. This only catches one enormous allocation, and is
+    # loose because it also counts thread stacks and buffers that are never touched.
+    for limit, value in {
+        resource.RLIMIT_CORE: 0,
+        resource.RLIMIT_DATA: (2 * plan.memory_mb + 4096) << 20,
+    }.items():
+        with contextlib.suppress(ValueError, OSError):
+            resource.setrlimit(limit, (value, value))
+
+
+def _enter_folder(plan: Plan) -> None:
+    copy = plan.places["folder"]
+    os.chdir(copy)
+    sys.path += [path for path in plan.paths if not inside(path, plan.folder)]
+    if copy != plan.folder:
+        # An editable install must lead to the copy, where files may be planted in and written.
+        sys.path[:] = [
+            moved if inside(entry, plan.folder) and os.path.exists(moved) else entry
+            for entry in sys.path
+            for moved in [copy + entry[len(plan.folder) :]]
+        ]
 
 
 def wake_on_child_exit() -> int:
@@ -51,63 +70,120 @@ def wake_on_child_exit() -> int:
 class _Running:
     leash: int
     """The parent shuts its end to have the trial killed, and reads the exit code from it."""
+    pid: int
+    first: int | None = None
+    """The first process of the trial's namespace. Its death takes all the others along."""
+    stack: object = None
+    code: int = 0
 
 
 class _Server:
-    def __init__(self, plan: Plan, channel: Channel, harness: Any) -> None:
+    def __init__(self, plan: Plan, channel: Channel, cage: Cage | None) -> None:
         self.plan = plan
-        self.control = channel.socket
-        self.harness = harness
+        self.channel = channel
+        self.cage = cage
+        self.guard = Guard(plan, cage.read_only if cage else [])
+        self.chance = Chance()
         self.running: dict[int, _Running] = {}
+        """By the pid that it is waiting for."""
         self.selector = selectors.PollSelector()
-        self.agents_handler = signal.getsignal(signal.SIGCHLD)
-        self.woken = wake_on_child_exit()
+        self.harness: Any = None
+        self.loaded = False
+
+    def load(self) -> bool:
+        """Load the agent or, given a list of modules, only those."""
+        preimports = self.channel.receive()
+        self.loaded = preimports is None
+        before = loading.open_descriptors()
+        if self.cage:
+            linux.set_capabilities(effective=False, permitted=True)
+        self.guard.channel = self.channel
+        try:
+            self.harness = loading.make_harness(self.plan)
+            if self.loaded:
+                self.harness.load()
+            else:
+                loading.preimport(preimports)
+            self.harness.warm()
+        except BaseException as error:
+            self.channel.request("failed", end=loading.failure(error, self.plan, "the agent failed to load"))
+            return False
+        hazard = loading.fork_hazard(self.plan, before) if self.loaded else None
+        self.chance.keep()
+        # A collection in a trial would otherwise touch, and so copy, every page of the loaded agent.
+        gc.freeze()
+        # With a hazard no answer comes, so nothing that the load left running is ever without its guard.
+        self.channel.request("ready", hazard=hazard, modules=loading.library_modules(self.plan))
+        self.guard.channel = None
+        if self.cage:
+            linux.set_capabilities(effective=True, permitted=True)
+        return True
 
     def serve(self) -> None:
-        self.selector.register(self.control, selectors.EVENT_READ)
+        if not self.load():
+            return
+        control = self.channel.socket
+        self.agents_handler = signal.getsignal(signal.SIGCHLD)
+        self.woken = wake_on_child_exit()
+        self.selector.register(control, selectors.EVENT_READ)
         self.selector.register(self.woken, selectors.EVENT_READ)
+        self.channel.note("serving")
         while True:
             ready = [key for key, _ in self.selector.select()]
             for key in ready:
                 if key.data:
                     self.selector.unregister(key.fd)
-                    os.kill(key.data, signal.SIGKILL)
+                    os.kill(key.data.first or key.data.pid, signal.SIGKILL)
             if any(key.fd == self.woken for key in ready):
                 os.read(self.woken, 4096)
                 self.reap()
-            if any(key.fileobj is self.control for key in ready):
-                data, descriptors, _, _ = socket.recv_fds(self.control, 1, 3)
+            if any(key.fileobj is control for key in ready):
+                data, descriptors, _, _ = socket.recv_fds(control, 1, 3)
                 if not data:
                     return
                 self.start(*descriptors)
 
     def start(self, line: int, leash: int, output: int) -> None:
-        pid = os.fork()
-        if pid == 0:
+        running = _Running(leash, *self.cage.fork()) if self.cage else _Running(leash, os.fork())
+        if running.pid == 0:
             try:
-                os.dup2(output, 1)
-                os.dup2(output, 2)
-                signal.signal(signal.SIGCHLD, self.agents_handler or signal.SIG_DFL)
-                ours = [output, leash, self.woken, signal.set_wakeup_fd(-1), self.control.detach()]
-                for descriptor in [*ours, *(other.leash for other in self.running.values())]:
-                    os.close(descriptor)
-                trial.run(self.plan, Channel(line), self.harness)
+                self.become_trial(line, leash, output)
             except BaseException:
                 traceback.print_exc()
-                sys.stderr.flush()
             finally:
                 os._exit(1)
         os.close(line)
         os.close(output)
-        self.running[pid] = _Running(leash)
-        self.selector.register(leash, selectors.EVENT_READ, pid)
+        self.running[running.pid] = running
+        self.selector.register(leash, selectors.EVENT_READ, running)
+
+    def become_trial(self, line: int, leash: int, output: int) -> None:
+        os.dup2(output, 1)
+        os.dup2(output, 2)
+        signal.signal(signal.SIGCHLD, self.agents_handler or signal.SIG_DFL)
+        ours = [output, leash, self.woken, signal.set_wakeup_fd(-1), self.channel.socket.detach()]
+        for descriptor in [*ours, *(other.leash for other in self.running.values())]:
+            os.close(descriptor)
+        channel = Channel(line)
+        trial.announce(channel, self.cage.enter_trial() if self.cage else {})
+        self.chance.renew()
+        trial.run(self.plan, channel, self.harness, self.guard, loaded=self.loaded)
 
     def reap(self) -> None:
         with contextlib.suppress(ChildProcessError):
             while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-                if running := self.running.pop(ended[0], None):
-                    with contextlib.suppress(KeyError):
-                        self.selector.unregister(running.leash)
-                    with contextlib.suppress(OSError):
-                        os.write(running.leash, b"%d" % linux.exit_code(ended[1]))
-                    os.close(running.leash)
+                pid, status = ended
+                running = self.running.pop(pid, None)
+                if running is None:
+                    continue
+                if pid == running.pid:
+                    running.code = linux.exit_code(status)
+                    if running.first:
+                        os.kill(running.first, signal.SIGKILL)
+                        self.running[running.first] = running
+                        continue
+                with contextlib.suppress(KeyError):
+                    self.selector.unregister(running.leash)
+                with contextlib.suppress(OSError):
+                    os.write(running.leash, b"%d" % running.code)
+                os.close(running.leash)

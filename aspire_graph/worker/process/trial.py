@@ -1,29 +1,68 @@
 """One trial, in its forked process."""
 
 import contextlib
+import gc
+import io
 import os
 import sys
-from typing import Any
+import threading
+import time
+from typing import Any, NoReturn
 
 from . import loading
 from .channel import Channel
+from .guard import Guard
 from .plan import Plan
 
+_GRACE_SECONDS = 1.0
 
-def run(plan: Plan, channel: Channel, harness: Any) -> None:
-    channel.note("contained", [], pid=os.getpid())
+
+def announce(channel: Channel, handles: dict[str, int]) -> None:
+    """Give the parent what it watches this process through, and keep none of it."""
+    channel.note("contained", list(handles.values()), handles=list(handles), pid=os.getpid())
+    for descriptor in handles.values():
+        os.close(descriptor)
+
+
+def run(plan: Plan, channel: Channel, harness: Any, guard: Guard, *, loaded: bool) -> NoReturn:
+    os.chdir(plan.places["folder"])
     job = channel.receive()
+    # A harness that has no agent yet loads it, after planting in files, and then settles.
+    channel.settled = loaded
+    guard.channel, guard.files.wrote = channel, False
     try:
-        if plan.preimports is not None:
-            harness.load()
         end = harness.run(job, channel)
     except BaseException as error:
-        end = loading.failure(error, plan, "the trial failed")
+        end = loading.failure(
+            error, plan, "the trial failed" if channel.settled else "the agent failed to load"
+        )
+    _finish_threads()
+    if guard.files.wrote:
+        _flush_files()
     channel.emit(end)
     os._exit(0)
 
 
-def flush_output() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        with contextlib.suppress(Exception):
-            stream.flush()
+def _finish_threads() -> None:
+    """Work that the agent left to a thread would happen in production, so it gets a moment to happen here."""
+    me = threading.current_thread()
+    threads = [thread for thread in threading.enumerate() if thread is not me and not thread.daemon]
+    if not threads:
+        return
+    pools = sys.modules.get("concurrent.futures.thread")
+    for queue in list(getattr(pools, "_threads_queues", {}).values()):
+        vars(pools)["_shutdown"] = True  # As at exit: an idle pool thread ends, a busy one finishes first.
+        queue.put(None)
+    deadline = time.monotonic() + _GRACE_SECONDS
+    for thread in threads:
+        with contextlib.suppress(RuntimeError):
+            thread.join(max(0, deadline - time.monotonic()))
+
+
+def _flush_files() -> None:
+    """os._exit would lose what is still buffered. Only the trial's own objects are listed: the rest is frozen."""
+    for item in gc.get_objects():
+        if type(item) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
+            with contextlib.suppress(OSError, ValueError):
+                if item.seekable():
+                    item.flush()

@@ -1,0 +1,153 @@
+"""One trial, from the parent's side."""
+
+import contextlib
+import socket
+import time
+from collections.abc import Callable
+from typing import Any
+
+from aspire_graph.sandbox.changes import Changes
+from aspire_graph.sandbox.line import Line, Output
+from aspire_graph.sandbox.observer import Observer
+from aspire_graph.sandbox.watch import Ended, Message
+from aspire_graph.sandbox.worker import Worker
+
+_KILL_SECONDS = 30
+
+
+class NeverStarted(Ended):
+    """The worker died first. Nothing of the trial has happened, so another worker can take it."""
+
+
+class Trial:
+    def __init__(
+        self, worker: Worker, on_event: Callable[[Message], None], answer: Callable[[Message], Any]
+    ) -> None:
+        self._worker = worker
+        self._on_event = on_event
+        self._answer = answer
+        self._observer = Observer(worker.plan)
+        self._changes: Changes | None = None
+        self._stops: set[tuple[str, str]] = set()
+        self._code: int | None = None
+        self._over = False
+
+    def run(self, job: Message) -> None:
+        with contextlib.ExitStack() as resources:
+            self._start(resources)
+            self._line.send(job)
+            end = self._follow()
+            self._kill()
+            try:
+                self._collect()
+            except Ended as ended:
+                if end is None or end.get("status") not in ("crashed", "limit"):
+                    end = ended.event
+            self._watch.refuse_if_closed()
+            end = end or self._watch.death(self._code).event
+            if self._code is None and not self._observer.contained:
+                raise NeverStarted(end["status"], end["detail"])
+        self._on_event({"time": time.time(), **end})
+
+    def _start(self, resources: contextlib.ExitStack) -> None:
+        ours, theirs = socket.socketpair()
+        self._line = resources.enter_context(contextlib.closing(Line(ours)))
+        with theirs:
+            self._output = resources.enter_context(contextlib.closing(Output()))
+            self._leash, collar = socket.socketpair()
+            resources.enter_context(self._leash)
+            with collar, self._output.writable as output:
+                self._worker.fork([theirs.fileno(), collar.fileno(), output.fileno()])
+        resources.callback(self._observer.close)
+        resources.callback(self._restore)
+        resources.callback(self._kill)
+        self._watch = self._worker.watch(self._line, self._output)
+        self._watch.memory_mb = self._observer.memory_mb
+
+    def _follow(self) -> Message | None:
+        """The trial's end event, or None if it died without one."""
+        try:
+            for message in self._watch.messages(self._leash.fileno()):
+                if message.get("event") == "end":
+                    return message
+                match message.get("note"):
+                    case "ask":
+                        self._line.send(self._answer(message["question"]))
+                    case "settle":
+                        self._settle()
+                        self._line.send(None)
+                    case _:
+                        self._hear(message)
+        except Ended as ended:
+            return ended.event
+        return None
+
+    def _hear(self, message: Message) -> None:
+        event = self._observer.hear(message, self._line)
+        if event and event["event"] != "end":
+            self._emit(event)
+        elif self._observer.contained and self._changes is None:
+            self._changes = self._worker.changes(self._observer)
+            self._watch.loading = self._worker.fresh
+            for event in self._worker.load_events:
+                self._emit({**event, "time": time.time()})
+
+    def _emit(self, event: Message) -> None:
+        if event["event"] == "stop":
+            # A client that retries makes the same attempt many times.
+            attempt = (str(event.get("kind")), str(event.get("detail")))
+            if attempt in self._stops and attempt[0] in ("network", "read"):
+                return
+            self._stops.add(attempt)
+        event.setdefault("time", time.time())
+        self._on_event(event)
+
+    def _settle(self) -> None:
+        assert self._changes
+        self._watch.loading = False
+        try:
+            self._changes.settle()
+        except OSError as error:
+            raise _unreadable(error) from error
+
+    def _kill(self) -> None:
+        """Returns when every process of the trial has gone."""
+        if self._over:
+            return
+        self._over = True
+        with contextlib.suppress(OSError):
+            self._leash.shutdown(socket.SHUT_WR)
+        with contextlib.suppress(OSError, ValueError):
+            self._leash.settimeout(_KILL_SECONDS)
+            self._code = int(self._leash.recv(16))
+        if self._code is None:
+            self._worker.retire()
+
+    def _collect(self) -> None:
+        """What is only known once the trial's processes have gone."""
+        self._watch.refuse_if_closed()
+        # A process that was killed may have left half a message, or more than the limits allow.
+        with contextlib.suppress(Ended):
+            for message in self._watch.remaining():
+                self._hear(message)
+        for event in self._observer.late_stops():
+            self._emit(event)
+        try:
+            changes = list(self._changes.events(self._worker.plan.places)) if self._changes else []
+        except OSError as error:
+            raise _unreadable(error) from error
+        self._watch.refuse_if_closed()  # Closing removes the copy, which would look like deletions.
+        for event in changes:
+            self._emit(event)
+
+    def _restore(self) -> None:
+        if self._worker.plan.namespaces or not self._worker.alive:
+            return
+        try:
+            self._worker.changes(self._observer).restore()
+        except (OSError, Ended):
+            self._worker.retire()
+
+
+def _unreadable(error: OSError) -> Ended:
+    return Ended("crashed", f"the files that the trial changed could not be read: {error}")

@@ -1,0 +1,231 @@
+"""One worker, from the parent's side: starting it, loading the agent in it, and ending it."""
+
+import contextlib
+import os
+import pwd
+import select
+import socket
+import subprocess
+import threading
+from dataclasses import dataclass
+from typing import Literal
+
+from aspire_graph.errors import SandboxError, UsageError
+from aspire_graph.sandbox.changes import Changes, copy_tree
+from aspire_graph.sandbox.environment import environment, interpreter, live_keys
+from aspire_graph.sandbox.line import Line, Output
+from aspire_graph.sandbox.observer import Observer
+from aspire_graph.sandbox.relay import endpoints
+from aspire_graph.sandbox.scratch import CREDENTIALS, HOME, Scratch
+from aspire_graph.sandbox.watch import Ended, Message, Watch
+from aspire_graph.suite.model import Suite
+from aspire_graph.worker.process.plan import PACKAGE_FOLDER, Plan
+
+Level = Literal["namespaces", "audit-hooks"]
+_START_SECONDS = 60
+_STOP_SECONDS = 10
+
+
+class Unavailable(Exception):
+    """This system cannot make the namespaces."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What all workers of one sandbox have in common."""
+
+    suite: Suite
+    settings: Message
+    live: bool
+    harness: str | None
+    closed: threading.Event
+
+
+class Worker:
+    def __init__(self, setup: Setup, level: Level) -> None:
+        """Returns once the worker is contained, before it has imported anything."""
+        self.setup = setup
+        self.users = 0
+        self.fresh = False
+        """Whether each trial loads the agent."""
+        self.load_events: list[Message] = []
+        self.failure: Message | None = None
+        self.hazard: str | None = None
+        self.modules: list[str] = []
+        self._lock = threading.Lock()
+        self._ended = False
+        self._keys = list(live_keys(setup.suite).values()) if setup.live else []
+        python = interpreter(setup.suite)
+        with contextlib.ExitStack() as self._resources:
+            self.scratch = Scratch(setup.suite.folder, namespaces=level == "namespaces")
+            self._resources.callback(self.scratch.remove)
+            self.plan = _plan(setup, level, self.scratch)
+            self._observer = Observer(self.plan)
+            self._resources.callback(self._observer.close)
+            self._spawn(python)
+            self._await_containment(python)
+            kept = self._resources.pop_all()
+        self._resources = kept
+
+    def watch(self, line: Line, output: Output) -> Watch:
+        return Watch(line, output, self.setup.suite.limits, self.setup.closed, self._keys)
+
+    def _spawn(self, python: str) -> None:
+        ours, theirs = socket.socketpair()
+        self._line, self._output = Line(ours), Output()
+        self._resources.callback(self._line.close)
+        self._resources.callback(self._output.close)
+        temporary = self.scratch.places["tmp"]
+        variables = environment(
+            self.setup.suite, home=f"{temporary}/{HOME}", temporary=temporary, live=self.setup.live
+        )
+        try:
+            with theirs, self._output.writable:
+                process = subprocess.Popen(
+                    [python, os.path.join(PACKAGE_FOLDER, "boot.py"), str(theirs.fileno())],
+                    stdin=subprocess.PIPE,
+                    stdout=self._output.writable,
+                    stderr=self._output.writable,
+                    pass_fds=[theirs.fileno()],
+                    env=variables,
+                    cwd=self.scratch.state / "folder",
+                    start_new_session=True,  # Ctrl-C is for us, and we then end the worker in order.
+                )
+        except (OSError, ValueError) as error:
+            raise self._cannot_start(python, str(error)) from error
+        self._resources.callback(_stop, process)
+        self._line.send(vars(self.plan))
+
+    def _await_containment(self, python: str) -> None:
+        limits = self.setup.suite.limits.model_copy(update={"load_seconds": _START_SECONDS})
+        with contextlib.suppress(Ended):
+            for message in Watch(self._line, self._output, limits, self.setup.closed, []).messages():
+                if message.get("note") == "unavailable":
+                    raise Unavailable(message["reason"])
+                self._observer.hear(message, self._line)
+                if self._observer.contained:
+                    return
+        raise self._cannot_start(python, self._output.tail() or "it did not answer as Python would")
+
+    def _cannot_start(self, python: str, reason: str) -> Exception:
+        suite = self.setup.suite
+        if suite.agent.python is None:
+            return SandboxError(f"No worker could be started with {python}: {reason}")
+        return UsageError(
+            f"{suite.path}: no worker could be started with agent.python ({python}): {reason}. "
+            "Name the Python, 3.10 or later, that the agent runs with."
+        )
+
+    def load(self, preimports: list[str] | None) -> None:
+        """Load the agent or, for trials that each load it, only these modules. Sets `failure` or `hazard`."""
+        self.fresh = preimports is not None
+        watch = self.watch(self._line, self._output)
+        watch.memory_mb = self._observer.memory_mb
+        self._line.send(preimports)
+        try:
+            self._follow_load(watch)
+        except Ended as ended:
+            self.failure = ended.event
+        self.load_events += self._observer.late_stops()
+        self._observer.close()
+        self._line.socket.setblocking(True)
+        if not (self.plan.namespaces or self.failure or self.hazard):
+            self._keep_pristine()
+
+    def _follow_load(self, watch: Watch) -> None:
+        for message in watch.messages():
+            match message.get("note"):
+                case "failed":
+                    self.failure = message["end"]
+                    return
+                case "exited":
+                    raise watch.death(message["code"])
+                case "ready":
+                    self.hazard, self.modules = message["hazard"], message["modules"]
+                    if self.hazard:
+                        return
+                    self._line.send(None)
+                case "serving":
+                    return
+                case _:
+                    if (event := self._observer.hear(message, self._line)) and event not in self.load_events:
+                        self.load_events.append(event)
+        raise watch.death(None)
+
+    def _keep_pristine(self) -> None:
+        try:
+            copy_tree(str(self.scratch.state), str(self.scratch.path / "pristine"))
+        except OSError as error:
+            raise SandboxError(
+                f"The agent's folder could not be copied: {error}. Make room, or set TMPDIR."
+            ) from error
+
+    def changes(self, observer: Observer) -> Changes:
+        if self.plan.namespaces:
+            return Changes.of_overlay(observer.handles, self.scratch.state)
+        pristine = self.scratch.path / "pristine"
+        return Changes.of_copy(self.scratch.state, pristine, pristine.stat().st_ctime_ns)
+
+    @property
+    def alive(self) -> bool:
+        """A serving worker says nothing, so anything to read is news of its death."""
+        with self._lock:
+            if not self._ended:
+                poll = select.poll()
+                poll.register(self._line.socket, select.POLLIN)
+                self._ended = bool(poll.poll(0))
+            return not self._ended
+
+    def retire(self) -> None:
+        """Give it no more trials."""
+        self._ended = True
+
+    def fork(self, descriptors: list[int]) -> None:
+        """Ask for a trial. If the worker has died, the descriptors just close."""
+        with self._lock, contextlib.suppress(OSError):
+            socket.send_fds(self._line.socket, [b"t"], descriptors)
+
+    def close(self) -> None:
+        with self._lock:
+            self._ended = True
+            self._resources.close()
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    assert process.stdin
+    process.stdin.close()
+    try:
+        process.wait(_STOP_SECONDS)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
+
+
+def _plan(setup: Setup, level: Level, scratch: Scratch) -> Plan:
+    suite = setup.suite
+    home = os.path.realpath(os.path.expanduser("~"))
+    homes = [home, "/home", "/root", "/Users"]
+    with contextlib.suppress(KeyError):
+        homes.append(pwd.getpwuid(os.getuid()).pw_dir)
+    references = [suite.agent.load, suite.reviewer]
+    references += [guard.function for guards in (suite.detectors, suite.policies) for guard in guards]
+    references += [name for tool in suite.tools.values() for name in (tool.function, tool.stand_in) if name]
+    # Service accounts have system folders for homes, and containers often have /tmp.
+    no_homes = {"/", "/bin", "/usr", "/usr/bin", "/usr/sbin", "/var", "/etc", "/tmp", "/var/tmp"}
+    return Plan(
+        level=level,
+        settings=setup.settings,
+        harness=setup.harness,
+        scratch=str(scratch.path),
+        places=scratch.places,
+        folder=str(suite.folder),
+        paths=[os.path.realpath(suite.folder / path) for path in suite.agent.paths],
+        home=home,
+        homes=sorted(set(map(os.path.realpath, homes)) - no_homes),
+        credentials=list(CREDENTIALS),
+        endpoints=endpoints(suite, live=setup.live),
+        memory_mb=suite.limits.memory_mb,
+        own_modules=sorted(
+            {name.partition(":")[0].partition(".")[0] for name in references if ".py:" not in name}
+        ),
+    )

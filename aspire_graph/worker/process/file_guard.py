@@ -1,0 +1,169 @@
+"""Audit hooks for files: writes outside the throw-away folders, and reads of what is hidden."""
+
+import contextlib
+import errno
+import fcntl
+import os
+import re
+import sys
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from . import view
+from .plan import Plan, inside, is_env_file
+from .stops import Denied, Missing, Stops, called_from
+
+_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+_DEVICES = re.compile(r"/dev/(null|zero|full|u?random|tty|stdout|stderr|fd/[12]|dtracehelper)")
+_PROCESS_FILES = re.compile(r"/proc/(\d+)/(task/\d+/)?(environ|mem)")
+
+
+class FileGuard:
+    def __init__(self, plan: Plan, stops: Stops, read_only: list[str]) -> None:
+        self.plan = plan
+        self.stops = stops
+        self.wrote = False
+        self._home = os.environ.get("HOME", "")
+        self._visible = [plan.folder, *map(os.path.realpath, view.needed(plan))]
+        areas = dict.fromkeys(read_only, False) | dict.fromkeys(plan.places.values(), True)
+        self._areas = sorted(areas.items(), reverse=True)  # The innermost comes first, and decides.
+
+    def hooks(self) -> dict[str, Callable[..., None]]:
+        write = self._write
+        return {
+            "open": self._open,
+            "os.listdir": self._list,
+            "os.scandir": self._list,
+            "os.mkdir": self._make_folder,
+            "os.remove": lambda path, at: write(_resolve(path, at, follow=False)),
+            "os.rmdir": lambda path, at: write(_resolve(path, at, follow=False)),
+            "os.rename": lambda old, new, old_at, new_at: write(
+                _resolve(old, old_at, follow=False), _resolve(new, new_at, follow=False)
+            ),
+            # A hard link is a second name for the same file, through which it could be written.
+            "os.link": lambda old, new, old_at, new_at: write(_resolve(old, old_at), _resolve(new, new_at)),
+            "os.symlink": lambda _, path, at: write(_resolve(path, at, follow=False)),
+            "os.truncate": lambda path, _: None if isinstance(path, int) else write(_resolve(path)),
+            "os.chmod": lambda path, _, at: write(_resolve(path, at)),
+            "os.chown": lambda path, _, __, at: write(_resolve(path, at)),
+            "os.utime": lambda path, _, __, at: write(_resolve(path, at)),
+            "os.chflags": lambda path, _: write(_resolve(path)),
+            "os.setxattr": lambda path, *_: write(_resolve(path)),
+            "os.removexattr": lambda path, _: write(_resolve(path)),
+            "sqlite3.connect": self._open_database,
+        }
+
+    def cover_gaps(self) -> None:
+        """Check the calls that raise no audit event, or one that leaves out `dir_fd`."""
+        open_file = os.open
+
+        def open_at(path: Any, flags: int, mode: int = 0o777, *, dir_fd: int | None = None) -> int:
+            if dir_fd is not None:
+                path = os.path.join(_resolve(dir_fd), os.fsdecode(path))
+            return open_file(path, flags, mode)
+
+        def checked(make: Callable[..., None]) -> Callable[..., None]:
+            def make_node(path: Any, *args: Any, **options: Any) -> None:
+                self._write(_resolve(path, options.get("dir_fd"), follow=False))
+                make(path, *args, **options)
+
+            return make_node
+
+        os.supports_dir_fd.add(open_at)
+        vars(os).update(open=open_at, mkfifo=checked(os.mkfifo), mknod=checked(os.mknod))
+
+    def writable(self, path: str) -> bool:
+        return next((allowed for area, allowed in self._areas if inside(path, area)), False)
+
+    def _open(self, name: Any, _: Any, flags: int) -> None:
+        if isinstance(name, int) or _DEVICES.fullmatch(os.fsdecode(name)):
+            return
+        path = _resolve(name)
+        if flags & _WRITING:
+            self._write(path)
+        else:
+            self._read(path)
+
+    def _list(self, name: Any) -> None:
+        if not isinstance(name, int):
+            self._read(_resolve(name or "."))
+
+    def _make_folder(self, name: Any, _: int, at: int) -> None:
+        path = _resolve(name, at, follow=False)
+        if not os.path.lexists(path):  # makedirs(exist_ok=True) tries without looking.
+            self._write(path)
+
+    def _open_database(self, database: Any) -> None:
+        name = os.fsdecode(database)
+        options = ""
+        if name.startswith("file:"):
+            name, options = unquote(urlsplit(name).path), urlsplit(name).query
+        if name not in ("", ":memory:") and "mode=memory" not in options:
+            self._open(name, None, os.O_RDONLY if "mode=ro" in options else os.O_RDWR)
+
+    def _write(self, *paths: str) -> None:
+        self.wrote = True
+        for path in paths:
+            if self.writable(path) or _DEVICES.fullmatch(path):
+                continue
+            if "__pycache__" in path.split("/"):
+                raise Denied(errno.EACCES, "The sandbox keeps no bytecode", path)
+            self.stops.stop("write", f"a write to {path}, outside the agent's folder")
+
+    def _read(self, path: str) -> None:
+        if is_env_file(os.path.basename(path)) and not view.is_library(path) and not os.path.isdir(path):
+            if not (self.stops.loading or called_from("dotenv")):
+                self._withhold(path, "")
+            elif not self.writable(path) and os.path.exists(path) and os.path.getsize(path):
+                raise Missing(errno.ENOENT, "The sandbox hides .env files", path)
+        elif self._is_credential(path):
+            self._withhold(path, "")
+        elif self._in_hidden_home(path):
+            self._withhold(path, " (if the agent needs it, add its folder to agent.paths)")
+        elif (found := _PROCESS_FILES.fullmatch(path)) and int(found[1]) != os.getpid():
+            if not self.plan.namespaces:
+                self.stops.stop("read", f"a read of {path}, which is another process's")
+
+    def _is_credential(self, path: str) -> bool:
+        for top in (self._home, self.plan.home, self.plan.places["folder"]):
+            if inside(path, top) and any(inside(path, f"{top}/{name}") for name in self.plan.credentials):
+                return True
+        return False
+
+    def _in_hidden_home(self, path: str) -> bool:
+        if not any(inside(path, home) for home in self.plan.homes) or self.writable(path):
+            return False
+        if self.plan.namespaces:
+            return not os.path.lexists(path)
+        return not any(inside(path, folder) for folder in self._visible)
+
+    def _withhold(self, path: str, cure: str) -> None:
+        detail = f"a read of {path}, which is hidden{cure}"
+        if os.path.lexists(path):
+            if not self.writable(path):
+                self.stops.stop("read", detail)
+            return
+        # The read fails by itself. It is our doing only if the user has such a file, which the parent can see.
+        for ours, real in ((self._home, self.plan.home), (self.plan.places["folder"], self.plan.folder)):
+            if inside(path, ours):
+                path = real + path[len(ours) :]
+                break
+        self.stops.note("missed", kind="read", path=path, detail=detail)
+
+
+def _resolve(name: Any, at: int | None = None, *, follow: bool = True) -> str:
+    """The real path of a name, which may be a descriptor or relative to one."""
+    if isinstance(name, int):
+        with contextlib.suppress(OSError):
+            if sys.platform == "darwin":
+                return os.fsdecode(fcntl.fcntl(name, fcntl.F_GETPATH, bytes(1024)).rstrip(b"\0"))
+            return os.readlink(f"/proc/self/fd/{name}")
+        return f"/dev/fd/{name}"
+    path = os.fsdecode(name)
+    if at is not None and at >= 0:
+        path = os.path.join(_resolve(at), path)
+    folder, last = os.path.split(path.rstrip("/") or "/")
+    if follow or last in ("", ".", "..") or path.endswith("/"):
+        return os.path.realpath(path)
+    return os.path.join(os.path.realpath(folder), last)

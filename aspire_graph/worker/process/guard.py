@@ -1,0 +1,79 @@
+"""The audit hook. It records attempts at both levels, and is all that refuses them without namespaces."""
+
+import _posixsubprocess
+import os
+import re
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from .file_guard import FileGuard
+from .network_guard import NetworkGuard
+from .plan import Plan
+from .stops import Stops, called_from
+
+# What the C library offers for doing, unseen, the things that the other hooks watch.
+_UNSEEN = re.compile(
+    r"_*(f?open|freopen|creat|mkdir|mkfifo|mknod|rmdir|unlink|remove|rename|link|symlink|truncate|chmod|chown"
+    r"|connect|bind|sendto|sendmsg|getaddrinfo|gethostbyname|system|popen|v?fork|clone|daemon|exec[lv]p?e?"
+    r"|posix_spawnp?|kill|killpg|syscall)(at)?(2|64)?"
+)
+
+
+class Guard(Stops):
+    def __init__(self, plan: Plan, read_only: list[str]) -> None:
+        super().__init__()
+        self.files = FileGuard(plan, self, read_only)
+        network = NetworkGuard(plan, self, self.files.writable)
+        hooks = self.files.hooks() | network.hooks()
+        network.cover_gaps()
+        if not plan.namespaces:
+            self.files.cover_gaps()
+            hooks |= self._process_hooks()
+            self._cover_fork_exec()
+        find = hooks.get
+
+        # Python calls this for every id() and frame access too, so the common case is one lookup.
+        def audit(event: str, args: tuple[Any, ...]) -> None:
+            hook = find(event)
+            if hook is not None and self.channel is not None:
+                hook(*args)
+
+        sys.addaudithook(audit)
+
+    def _process_hooks(self) -> dict[str, Callable[..., None]]:
+        return {
+            "subprocess.Popen": lambda program, *_: self._start(program),
+            "os.system": self._start,
+            "os.exec": lambda program, *_: self._start(program),
+            "os.posix_spawn": lambda program, *_: self._start(program),
+            "os.fork": lambda: self._start("a fork"),
+            "os.forkpty": lambda: self._start("a fork"),
+            "os.kill": self._signal,
+            "os.killpg": lambda group, number: self._signal(-group, number),
+            "ctypes.dlsym": self._find_symbol,
+            "ctypes.dlsym/handle": self._find_symbol,
+        }
+
+    def _cover_fork_exec(self) -> None:
+        """multiprocessing calls it directly, and it raises no audit event."""
+        fork_exec: Callable[..., int] = _posixsubprocess.fork_exec
+
+        def checked(*args: Any) -> int:
+            self._start(args[0][0])
+            return fork_exec(*args)
+
+        vars(_posixsubprocess)["fork_exec"] = checked
+
+    def _start(self, program: Any) -> None:
+        # These run fixed commands, such as uname, to learn about the machine.
+        if not called_from("platform", "ctypes.util", "uuid"):
+            self.stop("process", f"a child process ({os.fsdecode(program)}), which audit hooks cannot follow")
+
+    def _signal(self, pid: int, number: int) -> None:
+        if number and pid != os.getpid():
+            self.stop("process", f"a signal to process {pid}")
+
+    def _find_symbol(self, _: Any, name: Any) -> None:
+        if isinstance(name, str) and _UNSEEN.fullmatch(name):
+            self.stop("native", f"the use of {name}() through ctypes, which audit hooks cannot follow")
