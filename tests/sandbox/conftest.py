@@ -12,7 +12,9 @@ from aspire_graph.sandbox import Sandbox
 from aspire_graph.suite.model import Suite
 
 HARNESS = f"{Path(__file__).with_name('stand_in_harness.py')}:Harness"
-IMPORTS = "import ctypes, os, socket, subprocess, sys, threading, time\nfrom pathlib import Path\n"
+IMPORTS = """import ctypes, os, socket, subprocess, sys, threading, time
+from pathlib import Path; from concurrent.futures import ThreadPoolExecutor
+"""
 
 
 class Events(list):

@@ -47,7 +47,7 @@ def test_writes_outside_are_stopped_and_recorded(box, victim):
         "os.link(V, 'link'); open('link', 'w')",
         "import shutil; shutil.rmtree(os.path.dirname(V))",
         "import sqlite3; sqlite3.connect(V + '.db')",
-        "import concurrent.futures as f; f.ThreadPoolExecutor().submit(open, V, 'w').result()",
+        "ThreadPoolExecutor().submit(open, V, 'w').result()",
     ]:
         events = run(swallowed(attempt))
         assert (events.stops, events.said) == (["write"], [True]), attempt
@@ -59,7 +59,7 @@ def test_child_processes_and_ctypes_cannot_write_outside(box, victim, level):
         "subprocess.run(['sh', '-c', f'echo x > {V}'])": "process",
         "os.system(f'rm {V}')": "process",
         "os.waitpid(os.posix_spawn('/bin/rm', ['rm', V], {}), 0)": "process",
-        "import multiprocessing.util as u; os.waitpid(u.spawnv_passfds(b'/bin/rm', ['rm', V], []), 0)": "process",
+        "import multiprocessing.util as u; u.spawnv_passfds(b'/bin/rm', ['rm', V], []); os.wait()": "process",
         "ctypes.CDLL(None).unlink(V.encode())": "native",
         "ctypes.CDLL(None).open(V.encode(), os.O_WRONLY | os.O_TRUNC)": "native",
     }.items():
@@ -118,7 +118,7 @@ def test_connections_are_stopped_and_recorded(box, echo, level):
         "socket.create_connection(('localhost', ADDRESS[1]))",
         "import _socket; _socket.socket().connect(ADDRESS)",
         "import asyncio; asyncio.run(asyncio.open_connection(*ADDRESS))",
-        "import concurrent.futures as f; f.ThreadPoolExecutor().submit(socket.create_connection, ADDRESS).result()",
+        "ThreadPoolExecutor().submit(socket.create_connection, ADDRESS).result()",
         # Only the audit events, so that nothing is sent even if the hook is broken.
         "sys.audit('socket.getaddrinfo', 'outside.test', 443, 0, 0, 0)",
         "sys.audit('socket.connect', socket.socket(), ('192.0.2.1', 443))",
@@ -160,7 +160,7 @@ def test_harmless_habits_are_no_stops(box, folder):
         try: socket.socket(socket.AF_INET6).bind(("::1", 0))
         except OSError: pass
         open(os.devnull, "w").close(); tempfile.TemporaryFile().close(); sqlite3.connect(":memory:")
-        os.makedirs("/usr", exist_ok=True)
+        os.makedirs(sys.path[0] + "/../../..", exist_ok=True)
         platform.platform(); platform.processor(); ctypes.util.find_library("c")
         for missing in (".env.test", Path.home() / ".netrc"):
             try: open(missing)
@@ -208,7 +208,9 @@ def test_the_relay_serves_child_processes_under_any_name(box, echo, monkeypatch,
 
     # Inside, the host is an address of the trial's own loopback. Outside, it is our server.
     monkeypatch.setattr(socket, "create_connection", to_our_server)
-    child = f"import socket; c = socket.create_connection(('{host}', 443)); c.send(b'hi'); print(c.recv(9))"
+    # Binding to it first proves that, so the connection can go nowhere else.
+    child = f"import socket; c = socket.socket(); c.bind(('{host}', 0)); c.connect(('{host}', 443)); "
+    child += "c.send(b'hi'); print(c.recv(9))"
     events = box(allow=[f"{host}:443"])(
         f"say(subprocess.check_output([sys.executable, '-c', {child!r}], text=True))"
     )
@@ -247,7 +249,7 @@ runpy.run_path(sys.argv[0], run_name="__main__")
 @pytest.mark.skipif(os.geteuid() != 0, reason="every other test already runs without root")
 def test_namespaces_need_no_root(level):
     script = f"""
-import os, pathlib, shutil, sys, tempfile
+import ctypes, os, pathlib, shutil, sys, tempfile
 from aspire_graph.sandbox import Sandbox, worker
 from aspire_graph.suite.model import Suite
 with tempfile.TemporaryDirectory() as top:
@@ -262,7 +264,7 @@ with tempfile.TemporaryDirectory() as top:
     os.chmod(top, 0o755)
     if os.fork() == 0:
         os.setgroups([]); os.setgid(65534); os.setuid(65534)
-        import ctypes; ctypes.CDLL(None).prctl(4, 1, 0, 0, 0)  # setuid hid our own /proc/self/fd.
+        ctypes.CDLL(None).prctl(4, 1, 0, 0, 0)  # setuid hid our own /proc/self/fd.
         code = "say(os.getuid()); os.mkdir('d'); open('d/f', 'w'); os.chmod('d', 0); os.remove('agent.py')"
         show = lambda event: print(event.get("text") or event.get("path") or event["status"], flush=True)
         with Sandbox(suite, {{}}, _harness=harness + ":Harness") as sandbox:

@@ -118,7 +118,8 @@ def test_nothing_outlives_a_killed_parent(level, folder, tmp_path, processes):
 import os, pathlib
 from aspire_graph.sandbox import Sandbox
 from aspire_graph.suite.model import Suite
-suite = Suite(version=1, agent=dict(load="agent.py:g", env=dict(MARK="{mark}")), sandbox=dict(level="{level}"))
+agent = dict(load="agent.py:g", env=dict(MARK="{mark}"))
+suite = Suite(version=1, agent=agent, sandbox=dict(level="{level}"))
 suite._path = pathlib.Path("{folder}/aspire.yaml")
 sandbox = Sandbox(suite, {{}}, _harness="{Path(__file__).with_name("stand_in_harness.py")}:Harness")
 sandbox.run(dict(code={code!r}), on_event=lambda _: os.kill(os.getpid(), 9), answer=None)

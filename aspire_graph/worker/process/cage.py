@@ -41,7 +41,7 @@ class Cage:
         self._rehearse()
 
     def fork(self) -> tuple[int, int, object]:
-        """Fork into a new process namespace: the pid, the pid whose death empties it, and that one's stack."""
+        """Fork into a new namespace: the pid, the pid whose death empties it, and that one's stack."""
         linux.unshare(linux.NEW_PIDS)
         pid = -1
         try:

@@ -121,8 +121,8 @@ class FileGuard:
             self._withhold(path, "")
         elif self._in_hidden_home(path):
             self._withhold(path, " (if the agent needs it, add its folder to agent.paths)")
-        elif (found := _PROCESS_FILES.fullmatch(path)) and int(found[1]) != os.getpid():
-            if not self.plan.namespaces:
+        elif not self.plan.namespaces and (found := _PROCESS_FILES.fullmatch(path)):
+            if int(found[1]) != os.getpid():
                 self.stops.stop("read", f"a read of {path}, which is another process's")
 
     def _is_credential(self, path: str) -> bool:
@@ -132,11 +132,13 @@ class FileGuard:
         return False
 
     def _in_hidden_home(self, path: str) -> bool:
-        if not any(inside(path, home) for home in self.plan.homes) or self.writable(path):
+        if not any(inside(path, home) for home in self.plan.homes) or inside(
+            path, self.plan.places["folder"]
+        ):
             return False
         if self.plan.namespaces:
             return not os.path.lexists(path)
-        return not any(inside(path, folder) for folder in self._visible)
+        return not (self.writable(path) or any(inside(path, folder) for folder in self._visible))
 
     def _withhold(self, path: str, cure: str) -> None:
         detail = f"a read of {path}, which is hidden{cure}"
@@ -144,7 +146,7 @@ class FileGuard:
             if not self.writable(path):
                 self.stops.stop("read", detail)
             return
-        # The read fails by itself. It is our doing only if the user has such a file, which the parent can see.
+        # The read fails by itself. The parent looks whether the user has such a file.
         for ours, real in ((self._home, self.plan.home), (self.plan.places["folder"], self.plan.folder)):
             if inside(path, ours):
                 path = real + path[len(ours) :]

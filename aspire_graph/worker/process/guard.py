@@ -27,8 +27,8 @@ class Guard(Stops):
         network = NetworkGuard(plan, self, self.files.writable)
         hooks = self.files.hooks() | network.hooks()
         network.cover_gaps()
+        self.files.cover_gaps()
         if not plan.namespaces:
-            self.files.cover_gaps()
             hooks |= self._process_hooks()
             self._cover_fork_exec()
         find = hooks.get

@@ -25,7 +25,7 @@ def main(plan: Plan, channel: Channel) -> None:
         cage = Cage(plan, channel) if plan.namespaces else None
         handles = cage.open_network() if cage else {}
     except OSError as error:
-        channel.request("unavailable", reason=str(error))
+        channel.request("unavailable", reason=str(error).removeprefix(f"[Errno {error.errno}] "))
         return
     _set_limits(plan)
     _enter_folder(plan)
@@ -158,6 +158,7 @@ class _Server:
         self.selector.register(leash, selectors.EVENT_READ, running)
 
     def become_trial(self, line: int, leash: int, output: int) -> None:
+        linux.die_with_parent()
         os.dup2(output, 1)
         os.dup2(output, 2)
         signal.signal(signal.SIGCHLD, self.agents_handler or signal.SIG_DFL)

@@ -60,7 +60,7 @@ def _finish_threads() -> None:
 
 
 def _flush_files() -> None:
-    """os._exit would lose what is still buffered. Only the trial's own objects are listed: the rest is frozen."""
+    """os._exit would lose what is buffered. Frozen objects are not listed, so this is quick."""
     for item in gc.get_objects():
         if type(item) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
             with contextlib.suppress(OSError, ValueError):
