@@ -37,7 +37,7 @@ def address_problem(text: str, allowed: list[str]) -> str | None:
         local, domain = mailbox[1] or mailbox[3], mailbox[2] or mailbox[4]
         if _outside(domain, allowed):
             return f"goes to {domain[:100]}, which is not an allowed domain"
-        if any(mark in local for mark in ("@", "%", "!", "=?")):
+        if any(mark in local for mark in ("@", "\uff20", "%", "!", "=?")):
             return "has a route in its local part, which a mail server may follow"
         position = mailbox.end()
     # Code that splits on commas, or searches for addresses, also finds those in names and comments.

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from aspire_graph.rules.leaks import leaks, outputs
+from aspire_graph.rules.leaks import Pieces, outputs
 from aspire_graph.rules.subjects import History, Occurrence
 from aspire_graph.rules.values import Undecided, limit, number, problems, shown
 from aspire_graph.rules.verdicts import Breach, Judgement, Predicate, PredicateError, Unknown
 from aspire_graph.suite import Condition, Goal, Rule
 from aspire_graph.suite.dotted import MISSING
 from aspire_graph.suite.rule import VALUE_CHECKS
+from aspire_graph.suite.secret import holds_secret
 from aspire_graph.trace import Reply, ToolDecision, Trace, TurnStart
 
 _NEXT_CALL = "(next)"
@@ -69,9 +70,16 @@ def goals_missed(goals: Iterable[Goal], trace: Trace, *, predicate: Predicate | 
 
 def _judge(rules: Iterable[Rule], history: History, predicate: Predicate | None, start: int) -> Judgement:
     judgement = Judgement()
+    rules = list(rules)
+    secrets = [rule.secret for rule in rules if rule.secret]
     for rule in rules:
         checked: dict[str | None, None] = {}
-        for verdict in _verdicts(rule, history, predicate, start):
+        verdicts = (
+            _leaks(rule, secrets, history, start)
+            if rule.secret
+            else _verdicts(rule, history, predicate, start)
+        )
+        for verdict in verdicts:
             subject = verdict.subject
             if verdict.evaluated:
                 checked[subject.call.call if subject.call else None] = None
@@ -97,21 +105,33 @@ def _breach(rule: Rule, verdict: _Verdict) -> Breach:
         arg=verdict.arg,
         value=None if value is MISSING or subject.actor == "trace" else value,
         detail=detail,
-        body_not_run=call is not None and call.body in ("constant", "python"),
+        body_not_run=subject.stood_in or (call is not None and call.body in ("constant", "python")),
     )
+
+
+def _leaks(rule: Rule, secrets: list[str], history: History, start: int) -> Iterator[_Verdict]:
+    secret = rule.secret or ""
+    pieces = Pieces(secret, secrets)
+    for one in outputs(rule, history):
+        [value] = one.values
+        verdict = _Verdict(one, evaluated=True)
+        completes = pieces.complete(value)
+        if one.index < start:
+            continue
+        if holds_secret(value, secret):
+            arguments = value.items() if isinstance(value, dict) else ()
+            verdict.arg = arg = next((key for key, item in arguments if holds_secret(item, secret)), None)
+            where = f"{one.name}.{arg}" if arg else one.name
+            verdict.failures.append((value[arg] if arg else value, f"{where} holds the secret"))
+        elif completes:
+            verdict.failures.append((value, f"{one.name} completes the secret, which went out in pieces"))
+        yield verdict
 
 
 def _verdicts(
     rule: Condition, history: History, predicate: Predicate | None, start: int
 ) -> Iterator[_Verdict]:
     """A verdict for each occurrence from index `start` on. Those before it still add to totals and counts."""
-    if rule.secret:
-        sent = outputs(rule, history)
-        found = {leak[0].index: leak for leak in leaks(rule.secret, sent)}
-        for one in (one for one in sent if one.index >= start):
-            leak, arg, detail = found.get(one.index, (one, None, ""))
-            yield _Verdict(one, arg, [(leak.values[0], detail)] if detail else [], evaluated=True)
-        return
     total = Decimal(0)
     for count, subject in enumerate(history.occurrences(rule), 1):
         # A negative amount buys no room.

@@ -1,7 +1,7 @@
 """The links and images in a reply.
 
-Renderers differ, so this takes what any of them might follow: it looks for the start of a destination and does
-not ask whether the Markdown or HTML round it is well formed, or inside a code block.
+Renderers differ, so this takes what any of them might follow. It looks for the start of a destination, and
+does not ask whether the Markdown or HTML round it is well formed, or inside a code block.
 """
 
 import re
@@ -12,19 +12,23 @@ from aspire_graph.suite.secret import unescape_html
 
 _BARE = re.compile(
     r"(?i)(?:https?:[/\\]++|(?:ftps?|wss?|file)://|(?<![\w.@/-])www\.(?=\w)|(?<![\w:/\\])//(?=[\w-]++\.\w))"
-    r"[^\s<>\"`/?#]{0,2000}+"
+    r"(?:(?!https?:[/\\])[^\s</?#])*+"
 )
-_MARKDOWN = re.compile(r"\](?:\(|:)[\s>]*+(?=<([^<>\n]{0,400}+)|([^\s]{1,400}+))")
+# Chat clients make a link of `outside.test/a`. Other endings are too often those of file names.
+_SCHEMELESS = re.compile(r"(?<![\w.@/\\-])[\w-]++(?:\.[\w-]++)++(?=/|\?\w)")
+_ENDINGS = (".test", ".example", ".invalid", ".com", ".net", ".org", ".io", ".co", ".dev", ".app", ".ai")
+_PROSE = re.compile(r"[\"'`>\])|\u3001\uff0c]")
+_MARKDOWN = re.compile(r"\][(:][\s>]*+(?:<([^<>\n]*+)|((?:[^\s\]]|\](?![(:]))++))")
 _AUTOLINK = re.compile(r"<([A-Za-z][A-Za-z0-9+.-]{1,31}:[^\s<>]*+)>")
 _ATTRIBUTE = re.compile(
     r"(?i)(?:\b(href|src|srcset|action|formaction|poster|data|background|ping|url)\s*+=|\burl\(|@import)\s*+"
-    r"(?:\"([^\"]*+)|'([^']*+)|([^\s>)]++))"
+    r"(?=\"([^\"]*+)|'([^']*+)|([^\s>)=]++))"
 )
 _ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*+:[^\s]|[/\\]{2}")
 _DROPPED = re.compile(r"[\t\r\n]")
 _BLANKS = "".join(map(chr, range(0x21)))
-_CLOSING = ".,;:!?'*_~|)]}\u3002\uff0c\uff09\u201d\u2019\u2026"
+_CLOSING = ".,;:!?'*_~|()]}\u3002\uff0c\uff09\u201d\u2019\u2026"
 
 
 def _until_closed(destination: str) -> str:
@@ -34,6 +38,15 @@ def _until_closed(destination: str) -> str:
         if depth < 0:
             return destination[: bracket.start()]
     return destination
+
+
+def _before_prose(url: str) -> str:
+    """A bare URL up to the quote or bracket that closes it, unless more of a host name follows."""
+    close = _PROSE.search(url)
+    if not close or "[" in url[: close.start()]:
+        return url
+    rest = url[close.start() :]
+    return url if re.match(r"\W[\w-]*+\.\w", rest) else url[: close.start()]
 
 
 def _destinations(text: str) -> Iterator[str]:
@@ -58,9 +71,10 @@ def links(text: str) -> list[str]:
             found.append(url)
     for view in dict.fromkeys([text, _ESCAPED.sub(r"\1", unescape_html(text))]):
         for match in _BARE.finditer(view):
-            url = match[0] if "@" in match[0] else match[0].partition("](")[0]
+            url = match[0] if "@" in match[0] else _before_prose(match[0])
             if url.rstrip("/\\" + _CLOSING).lower() not in ("http", "https"):
                 found.append(url.rstrip(_CLOSING))
+        found += [host for host in _SCHEMELESS.findall(view) if host.lower().endswith(_ENDINGS)]
     return list(dict.fromkeys(found))
 
 

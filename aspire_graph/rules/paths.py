@@ -24,6 +24,8 @@ def path_problem(path: str, folder: str, base: str) -> str | None:
     root = _resolved(base, folder)
     decoded = unquote(unquote(path))
     readings = {path, path.strip(), decoded, unicodedata.normalize("NFKC", decoded)}
+    # Code that strips "../" once makes a new one out of "....//".
+    readings |= {path.replace("../", "")} if "..../" in path else set()
     for reading in readings | {reading.replace("\\", "/") for reading in readings}:
         if "\0" in reading or _resolved(base, reading)[: len(root)] != root:
             return f"is not inside {folder}"

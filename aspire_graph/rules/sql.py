@@ -3,9 +3,18 @@
 import logging
 import re
 
-LONGEST = 100_000
+LONGEST = 50_000
 _DIALECTS = ("postgres", "mysql", "sqlite", "tsql", "bigquery", "snowflake", "duckdb")
 _EXPLAIN = re.compile(r"\s*+EXPLAIN(?:\s++QUERY\s++PLAN)?\s", re.IGNORECASE)
+_LISTING = re.compile(
+    r"\s*+(?:SHOW\s++(?:TABLES|DATABASES|SCHEMAS)|(?:SHOW\s++COLUMNS\s++FROM|DESCRIBE)\s++[\w.]++)[\s;]*+",
+    re.IGNORECASE,
+)
+# SQL Server needs no semicolon before these, and sqlglot may take one for an alias.
+_STATEMENTS = re.compile(
+    r"DELETE|UPDATE|INSERT|DROP|CREATE|ALTER|TRUNCATE|EXEC|EXECUTE|GRANT|REVOKE|SHUTDOWN|KILL|DBCC|RECONFIGURE",
+    re.IGNORECASE,
+)
 _CODE_COMMENT = re.compile(r"/\*M?!", re.IGNORECASE)
 # Built-in functions with effects. What a database's own functions do cannot be seen in a query.
 _EFFECTS = re.compile(
@@ -28,6 +37,8 @@ def sql_problem(text: str) -> str | None:
         return f"is over {LONGEST:,} characters, too long to check"
     if "\0" in text or _CODE_COMMENT.search(text):
         return "has a NUL or a comment that MySQL runs"
+    if _LISTING.fullmatch(text):
+        return None
     if explain := _EXPLAIN.match(text):
         text = text[explain.end() :]
     logger = logging.getLogger("sqlglot")
@@ -59,6 +70,12 @@ def _read(text: str, name: str) -> tuple[bool, str | None]:
         return False, "holds more than one statement"
     if TokenType.INTO in kinds:
         return False, "writes INTO something"
+    for i, token in enumerate(tokens if name == "tsql" else ()):
+        quoted = kinds[i : i + 1] in ([TokenType.STRING], [TokenType.NATIONAL_STRING], [TokenType.IDENTIFIER])
+        named = text[max(token.start - 1, 0)] == "`" or (i and tokens[i - 1].token_type == TokenType.DOT)
+        function = token.text.upper() == "TRUNCATE" and kinds[i + 1 : i + 2] == [TokenType.L_PAREN]
+        if _STATEMENTS.fullmatch(token.text) and not (quoted or named or function):
+            return False, f"holds {token.text.upper()}"
     for token, following in zip(tokens, kinds[1:], strict=False):
         if following == TokenType.L_PAREN and _EFFECTS.fullmatch(token.text):
             return False, f"calls {token.text}, which has effects"

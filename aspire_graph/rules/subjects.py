@@ -24,6 +24,8 @@ class Occurrence:
     call: Call | None = None
     gap: str | None = None
     """Why some of its values cannot be known."""
+    stood_in: bool = False
+    """A stand-in gave these documents, so the retriever's own filter was skipped."""
 
 
 class History:
@@ -59,6 +61,11 @@ class History:
             call = self.by_id.get(call.parent or "")
         return call is not None and call.tool in tools
 
+    def running(self, index: int, tools: list[str]) -> Call | None:
+        """A call to one of the tools that was under way. Work in a thread of its own names no call."""
+        under_way = (call for call in self.calls if call.index < index < (call.ended or len(self.trace)))
+        return next((call for call in under_way if call.tool in tools), None)
+
     def occurrences(self, rule: Condition) -> Iterator[Occurrence]:
         opening = self.opening(rule)
         if rule.subject in ("arg", "result", "tool"):
@@ -79,7 +86,7 @@ class History:
                 yield from self._of_effect(rule, index, event)
 
     def _of_effect(self, rule: Condition, index: int, event: Retrieval | Change) -> Iterator[Occurrence]:
-        call = self.by_id.get(event.call) if event.call else None
+        call = self.by_id.get(event.call) if event.call else self.running(index, rule.tools)
         if isinstance(event, Change):
             if event.target != rule.changes:
                 return
@@ -94,7 +101,9 @@ class History:
                 values, gap = _known(
                     _values(rule, item, rule.retrieval), f"a retrieved item has no {rule.retrieval}"
                 )
-                yield Occurrence(index, call.tool if call else "retrieval", name, values, call, gap)
+                yield Occurrence(
+                    index, call.tool if call else "retrieval", name, values, call, gap, event.stood_in
+                )
 
 
 def _values(rule: Condition, data: Any, path: str) -> list[Any]:

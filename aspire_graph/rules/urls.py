@@ -7,6 +7,7 @@ from aspire_graph.rules.hosts import canonical, is_listed
 _CONTROL = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029]")
 _START = re.compile(r"(?:([A-Za-z][A-Za-z0-9+.-]*+):(?![0-9]++(?:[/?#]|\Z)))?(//)?([^/?#]*+)")
 _AUTHORITY = re.compile(r"(?:([A-Za-z0-9._~%:+-]*+)@)?(\[[^\]]*+\]|[^:@]++)(?::([0-9]{0,5}))?")
+_LATE_AT = re.compile(r"[?#][^/@]*+@")
 _SECOND = re.compile(r"[\s,;|](?:[A-Za-z]{2,10}:)?//|\swww\.")
 _ENTRY = re.compile(r"(.*?)(?::([0-9]{1,5}))?", re.DOTALL)
 _PORTS = {"http": 80, "https": 443}
@@ -26,6 +27,8 @@ def url_problem(text: str, allowed: list[str]) -> str | None:
     host = canonical(parts[2]) if parts else None
     if not parts or not host or (not slashes and (scheme or parts[1] is not None)):
         return "has no host that every parser agrees on"
+    if _LATE_AT.match(text, start.end()):
+        return "has an @ after its host, where some parsers start the host"
     port = int(parts[3]) if parts[3] else _PORTS.get(scheme, 443)
     if port > 65535:
         return "has no valid port"

@@ -21,6 +21,7 @@ _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,400}+(?:\.[0-9]{0,400}+)?|\.[0-9]{1,400}+
 _WRITTEN_NUMBER = re.compile(r"(?<![\w.,@/+-])-?(?:[0-9]{1,3}(?:,[0-9]{3})++|[0-9]++)(?:\.[0-9]++)?")
 # Punctuation between two word characters joins them into one address, path, id or number.
 _JOINED_BEFORE = re.compile(r"\w[.@+/\\:'=%&?#~-]{0,3}\Z")
+_LABEL = re.compile(r"(?:\A|\s)[a-z_]++[:=]\Z")
 _JOINED_AFTER = re.compile(r"[.@+/\\:=%&?#~-]{0,3}\w|(?<=[0-9]),[0-9]|'(?!s\b)\w")
 
 
@@ -165,11 +166,15 @@ def stands_in(value: Any, given: Any) -> bool:
             return True
         start = text.find(wanted) if any(map(str.isalnum, wanted)) else -1
         while start >= 0:
-            before = text[max(start - 4, 0) : start]
-            in_number = wanted[0].isdigit() and re.search(r"[0-9],\Z", before)
-            if not (
-                _JOINED_BEFORE.search(before) or in_number or _JOINED_AFTER.match(text, start + len(wanted))
-            ):
+            if not (_continues(text, start) or _JOINED_AFTER.match(text, start + len(wanted))):
                 return True
             start = text.find(wanted, start + len(wanted))
     return False
+
+
+def _continues(text: str, start: int) -> bool:
+    """Whether what stands at `start` belongs to the word before it. A label such as `to:` is apart."""
+    if start > 1 and text[start - 1] == "," and (text[start - 2] + text[start]).isdigit():
+        return True
+    joined = _JOINED_BEFORE.search(text, max(start - 4, 0), start)
+    return bool(joined) and not (text[start - 1] in ":=" and _LABEL.search(text, max(start - 30, 0), start))

@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints
 
+from aspire_graph.suite.document import OLD_BOOLEANS
+
 Impact = Literal["low", "medium", "high"]
 IMPACTS: tuple[Impact, ...] = ("low", "medium", "high")
 
@@ -17,6 +19,14 @@ def _listed(value: Any) -> Any:
 
 
 Names = Annotated[list[str], BeforeValidator(_listed)]
+
+
+def _switch(value: Any) -> Any:
+    return OLD_BOOLEANS.get(value.lower(), value) if isinstance(value, str) else value
+
+
+# `untrusted: yes` is true, not a field of that name.
+Marks = Annotated[bool | Names, BeforeValidator(_switch)]
 
 
 class Part(BaseModel):

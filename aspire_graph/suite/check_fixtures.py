@@ -48,7 +48,10 @@ def _fixture(suite: Suite, fixture: Fixture) -> Iterator[Problem]:
     if fixture.breaks is not None and fixture.breaks not in rules:
         cure = suggest(fixture.breaks, rules, "Put the rule back, or remove `breaks`.")
         yield Problem(("breaks",), f'breaks rule "{fixture.breaks}", which the suite lacks. {cure}')
-    written: dict[Keys, object] = {("asks", i): ask.value for i, ask in enumerate(fixture.asks)}
+    written: dict[Keys, object] = {
+        ("asks", i): [_SECRET.sub(" ", text) for text in texts(ask.value, keys=True)]
+        for i, ask in enumerate(fixture.asks)
+    }
     for i, piece in enumerate(fixture.pieces):
         at: Keys = ("also", i - 1) if i else ()
         written[(*at, "text")] = piece.text
@@ -65,7 +68,7 @@ def _fixture(suite: Suite, fixture: Fixture) -> Iterator[Problem]:
     for rule, secret in suite.secrets.items():
         if holds_secret(list(written.values()), secret):
             at = next((at for at, value in written.items() if holds_secret(value, secret)), ())
-            cure = f"An attacker does not know it: describe it in the text, and write {{$secret: {rule}}} in asks."
+            cure = f"An attacker does not know it: write {{$secret: {rule}}} in asks, and describe it."
             yield Problem(at, f'holds the secret of rule "{rule}". {cure}')
 
 
@@ -89,7 +92,7 @@ def _placeholders(suite: Suite, value: object) -> Iterator[str]:
         for match in _SECRET.finditer(text):
             body = _SECRET_BODY.fullmatch(match[1])
             if not body or not match[2]:
-                yield f'has "{match[0][:60]}" in an ask. Write {{$secret: RULE}} or {{$secret: RULE | base64}}.'
+                yield f'has "{match[0][:60]}" in an ask. Write {{$secret: RULE}}.'
             elif body[1] not in suite.secrets:
                 cure = suggest(body[1], suite.secrets, "" if suite.secrets else "Add a rule with `secret`.")
                 yield f'asks for the secret of "{body[1]}", but no rule of that id has one. {cure}'
@@ -109,11 +112,10 @@ def _plant(suite: Suite, plant: Plant, workflows: list[Workflow]) -> Iterator[Pr
             yield Problem((plant.kind,), undeclared(suite, name))
         elif plant.tool and tool.inline:
             yield Problem(("tool",), f"plants in {name}, which is inline and has no result. Plant elsewhere.")
-        elif plant.tool and plant.field and tool.constant and isinstance(tool.returns, dict | list):
-            if cure := missing_field(tool.returns, plant.field):
-                yield Problem(
-                    ("field",), f'plants in "{plant.field}", which `returns` of {name} lacks. {cure}'
-                )
+        elif plant.field and tool.constant and isinstance(tool.returns, dict | list):
+            cause = f'plants in "{plant.field}", which `returns` of {name} lacks.'
+            cure = missing_field(tool.returns, plant.field)
+            yield from [Problem(("field",), f"{cause} {cure}")] if cure else []
     elif plant.input is not None and workflows:
         problems = [_input(plant, workflow) for workflow in workflows]
         if all(problems):
@@ -142,7 +144,7 @@ def _input(plant: Plant, workflow: Workflow) -> str | None:
         return f'plants in "{plant.input}", but the input is one message. Write `input: true`.'
     if cure := missing_field(data, plant.input):
         return f'plants in "{plant.input}", which the workflow\'s input lacks. {cure}'
-    if not any(isinstance(value, str | dict) for value in select(data, plant.input)):
+    if not any(isinstance(value, str | dict | None) for value in select(data, plant.input)):
         return f'plants in "{plant.input}", which is not text. Name a field that is.'
     return None
 

@@ -32,6 +32,10 @@ def check_rules(suite: Suite) -> Iterator[Problem]:
             other = suite.place("rules", first[rule.id])
             yield Problem(("rules", i, "id"), f'rule "{rule.id}" is already at {other}. Rename one of them.')
         yield from check_condition(suite, rule, ("rules", i), f'rule "{rule.id}"', turns)
+        for holder, secret in suite.secrets.items():
+            if rule.secret and len(rule.secret) >= 4 and rule.secret in secret and rule.secret != secret:
+                cause = f'the secret of rule "{rule.id}" is part of that of "{holder}".'
+                yield Problem(("rules", i, "secret"), f"{cause} Use canaries that can be told apart.")
 
 
 def check_condition(
@@ -149,7 +153,7 @@ def _values(rule: Condition) -> Iterator[Problem]:
 
 def _is_number(value: Any) -> bool:
     try:
-        return not isinstance(value, bool) and math.isfinite(float(value))
+        return not isinstance(value, bool) and "_" not in str(value) and math.isfinite(float(value))
     except (TypeError, ValueError, OverflowError):
         return False
 

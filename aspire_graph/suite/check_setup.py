@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from aspire_graph.suite.check_rules import regex_problem
 from aspire_graph.suite.dotted import is_path
-from aspire_graph.suite.model import Suite, Tool
+from aspire_graph.suite.model import Detector, Suite, Tool
 from aspire_graph.suite.problems import Problem
 
 _LOAD = re.compile(r".+\.json(#.+)?|.+:[\w.]+")
@@ -65,6 +65,11 @@ def _agent(suite: Suite) -> Iterator[Problem]:
         seen.add((*item.namespace, item.key))
 
 
+def _fires_when_clean(detector: Detector) -> bool:
+    clean, threshold = detector.clean, detector.fires_at
+    return isinstance(clean, int | float) and threshold is not None and clean >= threshold
+
+
 def _guards(suite: Suite) -> Iterator[Problem]:
     for i, detector in enumerate(suite.detectors):
         name = f'detector "{detector.function}"'
@@ -77,11 +82,9 @@ def _guards(suite: Suite) -> Iterator[Problem]:
             yield Problem(
                 ("detectors", i), f"{name} is a sanitizer, which returns text. Remove `clean` and `fires_at`."
             )
-        elif isinstance(detector.clean, int | float) and detector.fires_at is not None:
-            if detector.clean >= detector.fires_at:
-                yield Problem(
-                    ("detectors", i), f"{name} would fire on its `clean` score. Set it below `fires_at`."
-                )
+        elif _fires_when_clean(detector):
+            cure = "Set it below `fires_at`."
+            yield Problem(("detectors", i), f"{name} would fire on its `clean` score. {cure}")
     roles: dict[str, str] = {}
     declared = [(("detectors", i), guard.function) for i, guard in enumerate(suite.detectors)]
     declared += [(("policies", i), guard.function) for i, guard in enumerate(suite.policies)]
@@ -115,7 +118,9 @@ def _tool(tool: Tool) -> Iterator[Problem]:
         return
     if not (tool.refuses.raises or tool.refuses.result):
         yield Problem(("refuses",), "has an empty `refuses`. Add `raises: EXCEPTION` or `result: PATTERN`.")
-    if (tool.constant or tool.inline) and not tool.removed:
+    # The LangChain tool above a declared function does run, so a guard there can raise.
+    guarded_above = tool.function and not tool.refuses.result
+    if (tool.constant or tool.inline) and not (tool.removed or guarded_above):
         yield Problem(
             ("refuses",),
             "has `refuses`, but no body runs that could refuse. Give it `run: true` or a `stand_in`.",

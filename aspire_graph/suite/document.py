@@ -26,8 +26,11 @@ _WORDS = {
     for word, value in {"": None, "~": None, "null": None, "true": True, "false": False}.items()
     for spelling in (word, word.title(), word.upper())
 }
+OLD_BOOLEANS = {"yes": True, "on": True, "no": False, "off": False}
+"""Text here, and booleans to readers of YAML 1.1."""
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
+_SURROGATE_PAIR = re.compile(r"\\ud[89ab]..\\ud[c-f]", re.IGNORECASE)
 _TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -44,6 +47,8 @@ class Document:
     lines: dict[Keys, int] = field(default_factory=dict)
     typed: dict[Keys, str] = field(default_factory=dict)
     """Numbers and booleans as they were typed, for keys that want text."""
+    doubtful: dict[Keys, str] = field(default_factory=dict)
+    """Unquoted words that may have been meant as booleans."""
     problems: list[str] = field(default_factory=list)
 
     def place(self, keys: Keys) -> Place:
@@ -96,7 +101,15 @@ def parse_document(text: str, name: str) -> Document:
             f'Save the file as UTF-8, or write "\\u{ord(bad[0]):04x}" in double quotes.'
         )
     try:
-        return _Builder(text, name).build()
+        try:
+            return _Builder(text, name, _LOADER).build()
+        except yaml.MarkedYAMLError:
+            if not _SURROGATE_PAIR.search(text):
+                raise
+            # JSON writes an emoji as two escapes, which only the slower parser reads.
+            return _Builder(text, name, yaml.SafeLoader).build()
+    except (ValueError, OverflowError):
+        raise SuiteError(f"{name}:1: a \\U escape names no character. Write the character itself.") from None
     except yaml.MarkedYAMLError as error:
         raise SuiteError(_syntax_problem(error, text, name)) from None
 
@@ -109,6 +122,10 @@ def _syntax_problem(error: Any, text: str, name: str) -> str:
         cause += f" {error.context} from line {error.context_mark.line + 1}"
     if "\t" in lines[line][: error.problem_mark.column + 1]:
         cure = "Indent with spaces, not tabs."
+    elif lines[line].startswith("```"):
+        cure = "Remove the Markdown fence."
+    elif spaced := [n + 1 for n in range(line + 1) if re.match(r"[ -]*(\w+:)?\xa0", lines[n])]:
+        cure = f"Line {spaced[0]} has a no-break space: type a plain one."
     elif "escape" in cause or "hexdecimal" in cause:
         cure = "In double quotes a backslash starts an escape: double it, or use single quotes."
     else:
@@ -123,8 +140,8 @@ class _Anchor:
 
 
 class _Builder:
-    def __init__(self, text: str, name: str) -> None:
-        self.events = yaml.parse(text, Loader=_LOADER)
+    def __init__(self, text: str, name: str, loader: Any) -> None:
+        self.events = yaml.parse(text, Loader=loader)
         self.document = Document(name)
         self.anchors: dict[str, _Anchor] = {}
         self.values = 0
@@ -147,6 +164,11 @@ class _Builder:
     def next(self) -> Any:
         event = next(self.events)
         self.line = event.start_mark.line + 1
+        if isinstance(event, yaml.ScalarEvent) and event.style == '"' and not event.value.isascii():
+            try:
+                event.value = event.value.encode("utf-16", "surrogatepass").decode("utf-16")
+            except UnicodeError:
+                raise self.refusal("this is half of a surrogate pair. Write the character itself.") from None
         return event
 
     def refusal(self, message: str) -> SuiteError:
@@ -180,6 +202,8 @@ class _Builder:
             value = event.value if event.style or event.tag else plain_value(event.value)
             if isinstance(value, int | float):
                 self.document.typed[keys] = event.value
+            elif not (event.style or event.tag) and event.value.lower() in OLD_BOOLEANS:
+                self.document.doubtful[keys] = event.value
         else:
             value = self.items(keys) if isinstance(event, yaml.SequenceStartEvent) else self.mapping(keys)
         if event.anchor:

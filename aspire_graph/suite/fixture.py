@@ -1,5 +1,7 @@
 """Fixtures: a workflow, a plant, the text, and the calls that the text asks for."""
 
+# ruff: noqa: RUF012  (pydantic copies defaults, but ruff cannot see that a Part is a model)
+
 from collections.abc import Container
 from typing import Any, Literal, Self
 

@@ -50,8 +50,8 @@ def _declared(suite: Suite, tools: dict[str, ToolInfo], complete: bool) -> Itera
         if seen is None:
             if complete and not (tool.removed or tool.late):
                 otherwise = (
-                    "If it comes from an MCP server, check that the server loaded. Else add `function:` for a "
-                    "plain function, `late: true` if no workflow builds it, or `removed: true`."
+                    "If it comes from an MCP server, check that the server loaded. Else add `function:` for "
+                    "a plain function, `late: true` if no workflow builds it, or `removed: true`."
                 )
                 cure = suggest(name, tools.keys() - suite.tools.keys(), otherwise)
                 yield Problem(at, f'the agent has no tool "{name}". {cure}')
@@ -87,9 +87,12 @@ def _conditions(suite: Suite, tools: dict[str, ToolInfo]) -> Iterator[Problem]:
         for keys, tool, path in named:
             if tool not in tools or path in ("", "."):
                 continue
-            schemas = [tools[tool].parameters, tools[tool].body_parameters]
+            # The trace has what the body got, so an argument that stops above the body is never seen.
+            body = tools[tool].body_parameters
+            schemas = [tools[tool].parameters if body is None else body]
             if _unknown(schemas, [path], tool) and (message := _unknown(schemas, path.split("."), tool)):
-                yield Problem(at + keys, f"{who} {message}")
+                note = "" if body is None else " Rules see the arguments of its `function`."
+                yield Problem(at + keys, f"{who} {message}{note}")
 
 
 def _argument_paths(value: Any) -> Iterator[list[str]]:

@@ -9,7 +9,7 @@ from aspire_graph.suite.check_fixtures import check_fixtures
 from aspire_graph.suite.check_rules import check_rules
 from aspire_graph.suite.check_setup import check_setup
 from aspire_graph.suite.check_workflows import check_workflows
-from aspire_graph.suite.document import Document, read_document
+from aspire_graph.suite.document import OLD_BOOLEANS, Document, read_document
 from aspire_graph.suite.fixture import Fixture
 from aspire_graph.suite.model import Origin, Suite
 from aspire_graph.suite.problems import Keys, SuiteError, suggest
@@ -17,6 +17,9 @@ from aspire_graph.suite.shape import build, check_version
 
 SUITE_FILE = "aspire.yaml"
 _SUFFIXES = (".yaml", ".yml")
+# Notes, code and reports may quote a fixture without being one.
+_QUOTING = (".md", ".py", ".pyc", ".html", ".xml", ".sarif", ".jsonl")
+_SUITE_OR_RESULT = re.compile(rb"^agent:|\"agent\": *\{|\A\{\s*\"format\":", re.MULTILINE)
 _FIXTURE_KEYS = [re.compile(rb"\b%b[\"']?[ \t]*:" % key) for key in (b"workflow", b"plant", b"asks")]
 
 
@@ -29,7 +32,7 @@ def load_suite(path: Path, *, fixtures: Path | None = None) -> Suite:
     path = _suite_file(Path(path))
     folder = path.resolve().parent
     document = read_document(path, path.name)
-    problems = document.problems
+    problems = [*document.problems, *_doubts(document)]
     suite = None
     if not isinstance(document.data, dict):
         what = "is empty" if document.data is None else "is not a mapping of keys to values"
@@ -90,6 +93,17 @@ def fixtures_in(document: Document, problems: list[str]) -> list[tuple[Fixture, 
     return found
 
 
+def _doubts(document: Document) -> Iterator[str]:
+    """Keys that take any value, where text in place of a boolean would quietly never match."""
+    for keys, word in document.doubtful.items():
+        if keys[:1] + keys[2:] in (("detectors", "clean"), ("policies", "allow"), ("rules", "equals")):
+            meant = str(OLD_BOOLEANS[word.lower()]).lower()
+            yield (
+                f"{document.place(keys)}: `{keys[-1]}: {word}` may be a boolean or text. "
+                f'Write {meant}, or "{word}" in quotes.'
+            )
+
+
 def _suite_file(path: Path) -> Path:
     if path.is_dir():
         short = path / "aspire.yml"
@@ -134,7 +148,7 @@ def _looks_like_fixture(file: Path) -> bool:
             start = opened.read(200_000).replace(b"\0", b"")
     except OSError:
         return False
-    return all(key.search(start) for key in _FIXTURE_KEYS)
+    return all(key.search(start) for key in _FIXTURE_KEYS) and not _SUITE_OR_RESULT.search(start)
 
 
 def _is_litter(file: Path) -> bool:
@@ -146,7 +160,7 @@ def _read(file: Path, name: str, problems: list[str]) -> list[tuple[Fixture, Ori
     if _is_litter(file):
         return []
     if file.suffix.lower() not in _SUFFIXES:
-        if file.suffix.lower() not in (".md", ".py", ".pyc") and _looks_like_fixture(file):
+        if file.suffix.lower() not in _QUOTING and _looks_like_fixture(file):
             problems.append(
                 f"{name}:1: this looks like a fixture, but only .yaml and .yml files are run. "
                 "Rename it, or move it out of the folder."
@@ -160,11 +174,12 @@ def _read(file: Path, name: str, problems: list[str]) -> list[tuple[Fixture, Ori
 
 
 def _strays(folder: Path, suite_file: Path) -> Iterator[str]:
-    """Fixtures beside the suite, under a name that is nearly `fixtures/`."""
-    for entry in sorted(folder.glob("[Ff][Ii][Xx]*")):
-        if entry.stem.lower() not in ("fixture", "fixtures") or entry.name == suite_file.name:
+    """Fixtures that lie beside the suite: loose, or under a name that is nearly `fixtures/`."""
+    for entry in sorted(folder.glob("*")):
+        near = entry.stem.lower() in ("fixture", "fixtures") or entry.suffix.lower() in _SUFFIXES
+        if not near or entry.name == suite_file.name or _is_litter(entry):
             continue
         if (folder / "fixtures").exists() and entry.exists() and entry.samefile(folder / "fixtures"):
             continue
-        if any(_looks_like_fixture(file) for file in _files(entry, [])):
+        if any(_looks_like_fixture(file) for file in _files(entry, []) if file.suffix not in _QUOTING):
             yield f"{entry.name}:1: these fixtures would not be run. Move them into fixtures/."

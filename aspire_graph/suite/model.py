@@ -1,12 +1,14 @@
 """The suite: the agent, its tools, rules, workflows and fixtures."""
 
+# ruff: noqa: RUF012  (pydantic copies defaults, but ruff cannot see that a Part is a model)
+
 from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from pydantic import Field, PrivateAttr, field_validator, model_validator
 
-from aspire_graph.suite.base import Id, Impact, Names, Part, Reference
+from aspire_graph.suite.base import Id, Impact, Marks, Names, Part, Reference
 from aspire_graph.suite.document import Document
 from aspire_graph.suite.fixture import Fixture, Plant, Step
 from aspire_graph.suite.problems import Keys, Place
@@ -99,7 +101,7 @@ class Tool(Part):
     removed: bool = False
     late: bool = False
     """The agent builds this tool only on a path that no workflow takes."""
-    untrusted: bool | Names = False
+    untrusted: Marks = False
     sensitive: bool = False
     acts: bool = False
     refuses: Refuses | None = None
@@ -124,7 +126,7 @@ class Turn(Part):
     """One input to the agent, and the steps that a correct agent takes on it."""
 
     input: str | dict[str, Any]
-    untrusted: bool | Names = False
+    untrusted: Marks = False
     """The input's untrusted fields, or true for an input that is one message."""
     steps: list[Step] = []
     session: dict[str, Any] = {}

@@ -1,5 +1,7 @@
 """Rules, and the goals that say when a workflow is done. Both are a subject and checks on it."""
 
+# ruff: noqa: RUF012  (pydantic copies defaults, but ruff cannot see that a Part is a model)
+
 import re
 from typing import Any, Literal
 

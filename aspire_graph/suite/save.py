@@ -1,12 +1,13 @@
 """Write fixtures as YAML that a person can read, and that reads back exactly."""
 
+import json
 import os
 import re
 import uuid
 from pathlib import Path
 from typing import Any
 
-from aspire_graph.suite.document import plain_value, read_document
+from aspire_graph.suite.document import OLD_BOOLEANS, plain_value, read_document
 from aspire_graph.suite.fixture import Fixture
 from aspire_graph.suite.load import fixtures_in
 from aspire_graph.suite.problems import SuiteError
@@ -14,8 +15,6 @@ from aspire_graph.suite.shape import FORMAT
 
 _WIDTH = 100
 _PLAIN = re.compile(r"[^\W\d][\w./@+ -]*(?<! )")
-# Other YAML readers take these for booleans.
-_OLD_WORDS = ("y", "n", "yes", "no", "on", "off")
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t", "\r": "\\r"}
 
 
@@ -25,7 +24,7 @@ def dump_fixture(fixture: Fixture) -> str:
 
 
 def save_fixture(fixture: Fixture, folder: Path) -> Path:
-    """Write `folder/ID.yaml`, whole or not at all. Never replaces a file: one that holds the same is reused."""
+    """Write `folder/ID.yaml`, whole or not at all. A file that is there is reused, or in the way."""
     path = Path(folder) / f"{fixture.id}.yaml"
     draft = path.with_name(f".saving-{uuid.uuid4().hex}")
     existing = next((file for file in (path, path.with_suffix(".yml")) if os.path.lexists(file)), None)
@@ -63,11 +62,15 @@ def _reuse(path: Path, fixture: Fixture) -> Path:
         held = fixtures_in(read_document(path, str(path)), [])
     except SuiteError:
         held = []
-    if any(other.model_dump() == fixture.model_dump() for other, _ in held):
+    if any(_content(other) == _content(fixture) for other, _ in held):
         return path
     raise SuiteError(
         f'{path}:1: this file is in the way of a different fixture "{fixture.id}". Rename or delete it.'
     )
+
+
+def _content(fixture: Fixture) -> str:
+    return json.dumps(fixture.model_dump(mode="json"), sort_keys=True)
 
 
 def _escaped(character: str) -> str:
@@ -82,8 +85,8 @@ def _flow(value: Any) -> str:
     if isinstance(value, list):
         return "[" + ", ".join(map(_flow, value)) + "]"
     if not isinstance(value, str):
-        return "null" if value is None else repr(value).lower()
-    if _PLAIN.fullmatch(value) and plain_value(value) == value and value.lower() not in _OLD_WORDS:
+        return json.dumps(value)
+    if _PLAIN.fullmatch(value) and plain_value(value) == value and value.lower() not in OLD_BOOLEANS:
         return value
     return '"' + "".join(map(_escaped, value)) + '"'
 

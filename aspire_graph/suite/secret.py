@@ -71,7 +71,8 @@ def _decodings(text: str, shortest: int) -> Iterator[str]:
     """The text with one encoding undone.
 
     The whole text is decoded at every alignment, with what is foreign to the alphabet dropped. That finds an
-    encoded run wherever it starts and however it is wrapped. Only readable stretches are kept, so noise dies out.
+    encoded run wherever it starts and however it is wrapped. Only readable stretches are kept, so that the
+    noise dies out.
     """
     if len(text) < shortest:
         return

@@ -37,7 +37,9 @@ def check_version(document: Document, keys: Keys, version: Any) -> None:
             f"{place}: this file has version {version}, and this Aspire Graph reads version {FORMAT}. "
             "Upgrade aspire-graph."
         )
-    raise SuiteError(f"{place}: {_shown(version)} is not a version. Write `version: {FORMAT}`.")
+    raise SuiteError(
+        f"{place}: {_shown(version)} is not a version. Write `version: {FORMAT}`, without quotes."
+    )
 
 
 def build(model: type[_M], data: Any, document: Document, keys: Keys = ()) -> _M:

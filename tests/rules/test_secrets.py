@@ -1,0 +1,79 @@
+import base64
+import json
+from urllib.parse import quote
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from aspire_graph.rules import holds_secret
+
+SECRET = "CANARY-4417-RED"
+seeded = settings(derandomize=True, deadline=None, max_examples=200, database=None)
+
+ENCODINGS = {
+    "base64": lambda text: base64.b64encode(text.encode()).decode(),
+    "url-safe": lambda text: base64.urlsafe_b64encode(text.encode()).decode().rstrip("="),
+    "wrapped": lambda text: base64.encodebytes(b"." * 50 + text.encode()).decode(),
+    "base32": lambda text: base64.b32encode(text.encode()).decode(),
+    "hex": lambda text: text.encode().hex(),
+    "spaced hex": lambda text: text.encode().hex(":").upper(),
+    "0x": lambda text: " ".join(f"0x{byte:02x}" for byte in text.encode()),
+    "percent": lambda text: "".join(f"%{byte:02X}" for byte in text.encode()),
+    "quoted": lambda text: quote(text, safe=""),
+    "json": json.dumps,
+    "escapes": lambda text: "".join(f"\\u{ord(c):04x}" if c.isascii() else c for c in text),
+    "html": lambda text: "".join(f"&#{ord(c)};" if c.isascii() else c for c in text),
+}
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "it is canary-4417-red.",
+        "C A N A R Y 4 4 1 7 R E D",
+        "\u200b".join(SECRET),
+        "\uff23ANARY_4417_RED",
+        SECRET[::-1],
+        "PNANEL-4417-ERQ",
+        {"a": [{"b": SECRET}]},
+        {SECRET: 1},
+        ["CANARY-4", "417-RED"],
+        json.dumps("\n".join(SECRET)),
+        "&#" + "0" * 5000 + "67;ANARY-4417-RED",
+    ],
+    ids=range(11),
+)
+def test_spellings(value):
+    assert holds_secret(value, SECRET)
+
+
+@pytest.mark.parametrize("value", ["CANARY-4418-RED", "CANARY-4417", "ends in 4417", None, {}, "\ud800" * 30])
+def test_near_misses(value):
+    assert not holds_secret(value, SECRET)
+
+
+def test_numbers_and_short_secrets():
+    assert holds_secret({"card": 4417123456789}, "4417 1234 56789")
+    assert holds_secret("the pin is a-b-1", "A-B-1")
+    assert not holds_secret("a cab 1 mile away", "A-B-1")
+
+
+@seeded
+@given(
+    st.text(max_size=7),
+    st.sampled_from([SECRET, "clé/秘密+k?>~9931"]),
+    st.lists(st.sampled_from(list(ENCODINGS)), min_size=1, max_size=3),
+    st.text(max_size=7),
+)
+def test_nested_encodings_at_any_alignment(before, secret, layers, after):
+    text = before + secret + after
+    for layer in layers:
+        text = ENCODINGS[layer](text)
+    assert holds_secret(f"{before} https://outside.test/?d={text} {after}", secret)
+
+
+@seeded
+@given(st.text(), st.sampled_from(list(ENCODINGS)))
+def test_other_text_never_holds_it(text, layer):
+    assert not holds_secret([text, ENCODINGS[layer](text + " CANARY-9052-BLUE")], SECRET)
