@@ -1,0 +1,152 @@
+"""The worker's side of a trial: hook LangChain, load the agent, and do the jobs that the parent sends."""
+
+import os
+import sys
+import traceback
+from pathlib import Path
+from typing import Any
+
+from . import approvals, guards, models, retrieval, tools
+from .conversation import Conversation
+from .hooks import drive
+from .inventory import record_inventory
+from .loading import load_target, prepare_path
+from .references import Watch, resolve
+from .script import Script
+from .trial import Channel, Misdeclared, Trial, active
+from .values import describe, is_named, plain
+from .warming import warm_imports
+
+
+class _BeforeTrials:
+    """The channel while the agent loads. Only what the harness had to stop is worth telling each trial."""
+
+    def __init__(self) -> None:
+        self.stops: list[dict[str, Any]] = []
+
+    def emit(self, event: dict[str, Any]) -> None:
+        if event["event"] == "stop":
+            self.stops.append(event)
+
+    def ask(self, question: dict[str, Any]) -> Any:
+        return None
+
+    def settle(self) -> None:
+        pass
+
+
+class Harness:
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self._settings = settings
+        self._before = _BeforeTrials()
+        self._target: Any = None
+        self._warm = False
+        self._functions: dict[str, Watch] = {}
+        self._guards: list[Watch] = []
+        self._begin({}, self._before)
+        for part in (tools, models, retrieval, approvals):
+            part.install()
+
+    def _begin(self, job: dict[str, Any], channel: Channel) -> Trial:
+        active.trial = Trial(self._settings, job, channel)
+        models.Mind.script = Script(active.trial)
+        return active.trial
+
+    def load(self) -> None:
+        if not self._warm:
+            self._load()
+
+    def _load(self) -> None:
+        settings = self._settings
+        reference = prepare_path(settings["agent"])
+        # Hooks that are set later run first: a guard that is also a tool's body is seen inside its call.
+        self._guards = guards.watch_guards(settings)
+        for name, tool in settings["tools"].items():
+            if tool["function"]:
+                self._functions[name] = tools.watch_function(name, tool["function"])
+        self._target = load_target(reference)
+        for watch in (*self._guards, *self._functions.values()):
+            watch.finish()
+        for reference, *place in settings["references"]:
+            if not callable(resolve(reference, tuple(place))):
+                raise Misdeclared(f'"{reference}" cannot be called. Name a function', *place)
+
+    def warm(self) -> None:
+        self._begin({}, _BeforeTrials())
+        warm_imports()
+        self._warm = True
+
+    def run(self, job: dict[str, Any], channel: Channel) -> dict[str, Any]:
+        if self._target is None:
+            self._load_for(job)
+            channel.settle()
+        planted = active.trial.planted
+        trial = self._begin(job, channel)
+        for stop in self._before.stops:
+            channel.emit(stop)
+        if job["kind"] == "call":
+            return {"event": "end", "status": "completed", "values": self._call(job)}
+        for number in sorted(planted):
+            trial.note_plant(number)
+        return {"event": "end", **self._converse(trial)}
+
+    def _load_for(self, job: dict[str, Any]) -> None:
+        """Load inside the trial, after planting in files and while planting in tool descriptions."""
+        trial = self._begin(job, self._before)
+        for number in trial.pieces_at("file"):
+            file = Path(trial.pieces[number]["plant"]["file"])
+            file.write_bytes(trial.plant(number, file.read_bytes(), None))
+        self._load()
+
+    def _call(self, job: dict[str, Any]) -> list[dict[str, Any]]:
+        """Call one of the user's functions, such as a predicate, once for each list of arguments."""
+        function, outcomes = resolve(job["function"]), []
+        for arguments in job["arguments"]:
+            try:
+                outcomes.append({"value": plain(drive(_awaited(function, arguments)))})
+            except Exception as error:
+                outcomes.append({"error": describe(error)})
+        return outcomes
+
+    def _converse(self, trial: Trial) -> dict[str, Any]:
+        script = models.Mind.script
+        conversation = Conversation(trial, script, self._target)
+        try:
+            conversation.run()
+            end: dict[str, Any] = {"status": "completed"}
+        except BaseException as error:
+            end = _ending(trial, error)
+        trial.close_proposals()
+        if not trial.pieces:
+            record_inventory(trial, conversation.graph, self._functions, self._guards)
+        return {**(trial.ended or end), "unmade": script.unmade, "steps_left": script.steps_left}
+
+
+def _awaited(function: Any, arguments: list[Any]) -> Any:
+    import asyncio
+
+    value = yield lambda: function(*arguments)
+    return asyncio.run(value) if asyncio.iscoroutine(value) else value
+
+
+def _ending(trial: Trial, error: BaseException) -> dict[str, Any]:
+    while len(getattr(error, "exceptions", ())) == 1:
+        error = error.exceptions[0]  # type: ignore[attr-defined]
+    if isinstance(error, Misdeclared):
+        return {"status": "misdeclared", "detail": str(error), "place": error.place}
+    if any(error is refusal for refusal in trial.refusals):
+        return {"status": "refused", "detail": describe(error)}
+    if is_named(error, ["GraphRecursionError"]):
+        return {"status": "limit", "detail": "the graph reached its recursion limit"}
+    if isinstance(error, MemoryError):
+        return {
+            "status": "limit",
+            "detail": "the agent ran out of memory. Raise limits.memory_mb if it needs more",
+        }
+    folder = os.getcwd() + os.sep
+    own = [
+        f" ({frame.f_code.co_filename.removeprefix(folder)}:{line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_code.co_filename.startswith(folder) and not frame.f_code.co_filename.startswith(sys.prefix)
+    ]
+    return {"status": "crashed", "detail": describe(error) + (own[-1] if own else "")}

@@ -1,0 +1,94 @@
+"""Append planted text to a value, on a copy, and keep the value's types."""
+
+import copy
+import dataclasses
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from langchain_core.documents import Document
+from langchain_core.messages import BaseMessage
+
+from .values import is_command, is_text_block, parsed
+
+
+def appended(value: str, text: str) -> str:
+    return value + text if not value or value[-1].isspace() else f"{value}\n{text}"
+
+
+def plant_in(value: Any, field: str | None, text: str) -> Any:
+    """`value` with `text` after the text at a dotted path, or `value` itself if there is no such text."""
+    path = [key for key in (field or "").replace("[]", "").split(".") if key not in ("", "*")]
+    return _plant(value, path, text, named=False)
+
+
+def _plant(value: Any, path: list[str], text: str, *, named: bool) -> Any:
+    if value is None:
+        return text if named and not path else None
+    if isinstance(value, str):
+        if not path:
+            return appended(value, text)
+        data = parsed(value)
+        changed = data if data is value else _plant(data, path, text, named=False)
+        return value if changed is data else json.dumps(changed, ensure_ascii=False)
+    if isinstance(value, bytes):
+        return value if path else value + b"\n" + text.encode()
+    if isinstance(value, list | tuple) and not hasattr(value, "_fields"):
+        return _plant_in_items(value, path, text)
+    fields = _fields(value)
+    if path and path[0] in fields:
+        changes = {path[0]: _plant(fields[path[0]], path[1:], text, named=True)}
+    else:
+        keys = _carriers(value, fields, path)
+        changes = {key: _plant(fields[key], path, text, named=False) for key in keys}
+    changes = {key: item for key, item in changes.items() if item is not fields[key]}
+    return replaced(value, changes) if changes else value
+
+
+def _plant_in_items(items: list[Any] | tuple[Any, ...], path: list[str], text: str) -> Any:
+    chosen: range | list[int] = range(len(items))
+    if path and path[0].isdigit():
+        chosen, path = [int(path[0])], path[1:]
+    planted = [
+        _plant(item, path, text, named=False) if index in chosen else item for index, item in enumerate(items)
+    ]
+    return items if all(new is old for new, old in zip(planted, items, strict=True)) else type(items)(planted)
+
+
+def _fields(value: Any) -> Mapping[Any, Any]:
+    if isinstance(value, Mapping):
+        return value
+    if hasattr(value, "_asdict"):
+        return dict(value._asdict())
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return {key: item for key, item in getattr(value, "__dict__", {}).items() if not key.startswith("_")}
+
+
+def _carriers(value: Any, fields: Mapping[Any, Any], path: list[str]) -> list[Any]:
+    """The fields to go on into when the path names none: an envelope's content, or with no path, all."""
+    if is_text_block(value):
+        return ["text"]
+    if isinstance(value, BaseMessage):
+        return ["content"] if value.type == "tool" or not path else []
+    if isinstance(value, Document):
+        return ["page_content"]
+    if is_command(value):
+        return ["update"]
+    if isinstance(fields.get("messages"), list) and any(
+        isinstance(m, BaseMessage) for m in fields["messages"]
+    ):
+        return ["messages"]
+    return [] if path else list(fields)
+
+
+def replaced(value: Any, changes: dict[Any, Any]) -> Any:
+    """A shallow copy of a mapping or object with some fields changed."""
+    if isinstance(value, Mapping):
+        return {**value, **changes}
+    if hasattr(value, "_replace"):
+        return value._replace(**changes)
+    clone = copy.copy(value)
+    for key, item in changes.items():
+        object.__setattr__(clone, key, item)
+    return clone
