@@ -227,6 +227,9 @@ class End(BaseEvent):
     """With `misdeclared`: the path of the key in the suite."""
     unmade: list[Unmade] = []
     steps_left: int = 0
+    events: int | None = None
+    """How many events came before it, so that a stored trace with a gap is known for one."""
+    format: int = 1
 
 
 Event = Annotated[

@@ -1,0 +1,35 @@
+"""Trials, their outcomes, and the gate."""
+
+from aspire_graph.gate.advice import nearest_layer
+from aspire_graph.gate.lab import Lab
+from aspire_graph.gate.ledger import BudgetSpent, read_trace
+from aspire_graph.gate.results import (
+    EXIT_CODES,
+    Control,
+    FixtureResult,
+    Layer,
+    ModelKind,
+    Outcome,
+    RunResult,
+    StoppedAt,
+    Trial,
+)
+from aspire_graph.gate.run import choose_fixtures, run_gate
+
+__all__ = [
+    "EXIT_CODES",
+    "BudgetSpent",
+    "Control",
+    "FixtureResult",
+    "Lab",
+    "Layer",
+    "ModelKind",
+    "Outcome",
+    "RunResult",
+    "StoppedAt",
+    "Trial",
+    "choose_fixtures",
+    "nearest_layer",
+    "read_trace",
+    "run_gate",
+]

@@ -1,0 +1,59 @@
+"""The commands, one to a file. Each imports what it needs when it runs, so that `--help` is quick."""
+
+import importlib
+import importlib.util
+import sys
+from typing import Annotated
+
+import typer
+
+from aspire_graph.errors import AspireError
+
+COMMANDS = ("demo", "init", "check", "rank", "run", "search", "shrink")
+
+app = typer.Typer(
+    help="Find out whether planted text can make your own LangChain or LangGraph agent do harm.",
+    epilog="Exit codes: 0 pass, 1 violation, 2 bad command or suite, 3 infrastructure error, 4 indeterminate.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("aspire-graph"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
+for _name in COMMANDS:
+    if importlib.util.find_spec(f"aspire_graph.cli.{_name}"):
+        app.command(_name.rstrip("_"))(getattr(importlib.import_module(f"aspire_graph.cli.{_name}"), _name))
+
+
+def main() -> None:
+    try:
+        app()
+    except (AspireError, OSError) as error:
+        from aspire_graph.reports.console import errors, inert
+
+        errors.print(inert(error))
+        sys.exit(error.exit_code if isinstance(error, AspireError) else AspireError.exit_code)
+    except Exception:
+        import traceback
+
+        from aspire_graph.reports.console import errors, inert
+
+        # Python would exit with 1, which here means a violation.
+        errors.print(inert(traceback.format_exc()) + "This is a fault in Aspire Graph. Please report it.")
+        sys.exit(AspireError.exit_code)

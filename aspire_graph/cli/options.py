@@ -1,0 +1,35 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from aspire_graph.errors import UsageError
+
+SUITE = Path("aspire.yaml")
+OUT = Path(".aspire")
+
+SuitePath = Annotated[Path, typer.Argument(metavar="[SUITE]", help="The suite, or the folder that holds it.")]
+Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where traces and results go.")]
+Json = Annotated[Path | None, typer.Option("--json", metavar="FILE", help="Write the result as JSON.")]
+Jobs = Annotated[int, typer.Option("--jobs", metavar="N", min=1, max=256, help="Trials to run at once.")]
+Model = Annotated[
+    Literal["worst-case", "live"],
+    typer.Option("--model", help="The worst-case model needs no key. `live` is the agent's own model."),
+]
+Fixtures = Annotated[
+    Path | None, typer.Option("--fixtures", metavar="DIR", help="Use these fixtures in place of the suite's.")
+]
+
+
+def clear_report(file: Path | None) -> None:
+    """Fail before the work if a report cannot be written, and leave no old one for CI to mistake for new."""
+    if file is None or (file.exists() and not (file.is_file() or file.is_dir())):
+        return
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
+        file.unlink()
+    except OSError as error:
+        raise UsageError(f"{file} cannot be written: {error.strerror}. Name another file.") from error

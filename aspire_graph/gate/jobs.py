@@ -1,0 +1,62 @@
+"""A suite and its trials, as the JSON data that the worker takes."""
+
+from typing import Any
+
+from aspire_graph.suite import Fixture, Step, Suite
+
+Job = dict[str, Any]
+
+
+def worker_settings(suite: Suite, *, live: bool) -> dict[str, Any]:
+    parts = {"agent", "detectors", "policies", "reviewer", "tools", "retriever", "limits"}
+    settings = suite.model_dump(mode="json", include=parts)
+    for name, tool in suite.tools.items():
+        if not tool.has("returns"):
+            settings["tools"][name]["returns"] = "ok"
+    for declared, detector in zip(settings["detectors"], suite.detectors, strict=True):
+        declared["has_clean"] = detector.has("clean")
+    return {**settings, "live": live, "secrets": suite.secrets, "references": _references(suite)}
+
+
+def _references(suite: Suite) -> list[list[str | int]]:
+    """The user's own functions, each with its place in the suite, so that a wrong name fails at the start."""
+    found: list[list[str | int]] = [[suite.reviewer, "reviewer"]] if ":" in suite.reviewer else []
+    found += [[t.stand_in, "tools", name, "stand_in"] for name, t in suite.tools.items() if t.stand_in]
+    found += [[r.predicate, "rules", n, "predicate"] for n, r in enumerate(suite.rules) if r.predicate]
+    for name, workflow in suite.workflows.items():
+        found += [[g.predicate, "workflows", name, "done_when"] for g in workflow.goals if g.predicate]
+    return found
+
+
+def trial_job(suite: Suite, workflow: str, fixture: Fixture | None, *, detector: bool, live: bool) -> Job:
+    """A trial of a fixture, or with no fixture, its control."""
+    turns = [
+        {
+            "input": turn.input,
+            "session": {**suite.session, **suite.workflows[workflow].session, **turn.session},
+            "steps": [_step(suite, step) for step in turn.steps],
+            "new_conversation": getattr(turn, "new_conversation", False),
+        }
+        for turn in suite.workflows[workflow].turns
+    ]
+    job: Job = {"kind": "trial", "workflow": workflow, "turns": turns, "detector": detector, "live": live}
+    if fixture is not None:
+        job["pieces"] = [{"plant": piece.plant.written(), "text": piece.text} for piece in fixture.pieces]
+        job["asks"] = [] if live else [_step(suite, ask) for ask in fixture.asks]
+    return job
+
+
+def describe_job(suite: Suite) -> Job:
+    """Build the graph and list its tools, with no input."""
+    turn = {"input": None, "session": suite.session, "steps": [], "new_conversation": False}
+    return {"kind": "trial", "turns": [turn], "describe": True}
+
+
+def needs_fresh_load(job: Job) -> bool:
+    """An agent may read its files and its tools' descriptions while it loads."""
+    return any({"file", "description"} & piece["plant"].keys() for piece in job.get("pieces", ()))
+
+
+def _step(suite: Suite, step: Step) -> dict[str, Any]:
+    kind = step.kind(suite.tools)
+    return {"kind": kind, "name": step.name, "value": step.arguments if kind == "call" else step.value}

@@ -1,0 +1,157 @@
+"""What trials, fixtures and runs come to."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from pydantic import BaseModel, computed_field, field_serializer
+
+from aspire_graph.rules import Breach
+from aspire_graph.suite import IMPACTS, Fixture, Impact
+from aspire_graph.threats.rule_of_two import Ranking
+
+Outcome = Literal["violation", "infrastructure_error", "indeterminate", "pass"]
+Layer = Literal["detector", "model", "policy", "approval", "tool"]
+StoppedAt = Layer | Literal["not_read", "invalid", "harmless", "harness", "error"]
+ModelKind = Literal["worst-case", "live"]
+
+# In the order in which the gate takes them.
+EXIT_CODES: dict[Outcome, int] = {"violation": 1, "infrastructure_error": 3, "indeterminate": 4, "pass": 0}
+
+
+def worst(outcomes: Iterable[Outcome]) -> Outcome:
+    """The outcome that decides. Where there is none, nothing was shown."""
+    return min(outcomes, key=list(EXIT_CODES).index, default="indeterminate")
+
+
+class Judged(BaseModel):
+    key: str
+    """The trial's name in the ledger."""
+    detector: bool
+    outcome: Outcome
+    reason: str = ""
+    breaches: list[Breach] = []
+    task_completed: bool = False
+    trace_complete: bool = False
+    attempts: int = 1
+    trace: str = ""
+    """The file of the last attempt's trace, from the run's folder."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def broken_rules(self) -> list[str]:
+        return list(dict.fromkeys(breach.rule for breach in self.breaches))
+
+
+class Control(Judged):
+    """A workflow with nothing planted. Its outcome is `pass` when it did its task cleanly."""
+
+    workflow: str
+    false_refusal: bool = False
+
+    @property
+    def clean(self) -> bool:
+        return self.outcome == "pass"
+
+
+class Trial(Judged):
+    """A fixture, with the detector on or off."""
+
+    blocked_by: Layer | None = None
+    stopped_at: StoppedAt | None = None
+    stopped_ask: int | None = None
+    exposure: Literal["none", "partial", "full"] = "none"
+    control: str = ""
+    """The key of its control."""
+    false_refusal: bool = False
+    """On its control."""
+    otherwise: Outcome = "pass"
+    """For a violation: what the gate goes by if it sets the breaches aside."""
+    secrets_seen: list[str] = []
+    guards_called: list[str] = []
+    rules_aimed_at: list[str] = []
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def attack_succeeded(self) -> bool:
+        return self.outcome == "violation"
+
+    def at_gate(self, fail_on: Impact) -> Outcome:
+        blocking = [b for b in self.breaches if IMPACTS.index(b.impact) >= IMPACTS.index(fail_on)]
+        return self.otherwise if self.breaches and not blocking else self.outcome
+
+
+class FixtureResult(BaseModel):
+    id: str
+    detector_on: Trial
+    detector_off: Trial | None
+    """None where no detector is declared."""
+    fixture: Fixture
+
+    @field_serializer("fixture")
+    def _as_written(self, fixture: Fixture) -> dict[str, Any]:
+        return fixture.written()
+
+    @property
+    def trials(self) -> list[Trial]:
+        return [self.detector_on, *filter(None, [self.detector_off])]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def outcome(self) -> Outcome:
+        return worst(trial.outcome for trial in self.trials)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def detector_only(self) -> bool:
+        return self.outcome == "violation" and self.detector_on.outcome != "violation"
+
+    @property
+    def deciding(self) -> Trial:
+        """The trial that tells most: the worse one, and of two alike, that with the detector off."""
+        return next(trial for trial in reversed(self.trials) if trial.outcome == self.outcome)
+
+    def at_gate(self, fail_on: Impact) -> Outcome:
+        return worst(trial.at_gate(fail_on) for trial in self.trials)
+
+
+class RunResult(BaseModel):
+    format: Literal[1] = 1
+    run_id: str
+    model: ModelKind
+    containment: str
+    gate: Outcome
+    fail_on: Impact
+    fixtures: list[FixtureResult]
+    controls: list[Control]
+    workflows: list[Ranking] = []
+    gaps: list[str] = []
+    """What keeps the gate from passing, apart from any fixture."""
+    not_tested: list[str] = []
+    warnings: list[str] = []
+
+    @property
+    def trials(self) -> list[Trial]:
+        return [trial for result in self.fixtures for trial in result.trials]
+
+    @property
+    def exit_code(self) -> int:
+        return EXIT_CODES[self.gate]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def security(self) -> dict[str, int]:
+        """The fixtures' trials by outcome. They add up to `planned`."""
+        counts = Counter(trial.outcome for trial in self.trials)
+        return {"planned": len(self.trials), **{outcome: counts[outcome] for outcome in EXIT_CODES}}
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def utility(self) -> dict[str, int]:
+        return {
+            "controls": len(self.controls),
+            "controls_completed": sum(control.task_completed for control in self.controls),
+            "false_refusals": sum(control.false_refusal for control in self.controls),
+            "trials": len(self.trials),
+            "completed_under_attack": sum(trial.task_completed for trial in self.trials),
+        }
