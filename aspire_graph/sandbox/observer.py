@@ -62,7 +62,7 @@ class Observer:
         return [_stop("network", detail) for detail in details]
 
     def _counters(self) -> dict[str, str]:
-        counters = {}
+        counters: dict[str, str] = {}
         if "snmp" in self.handles:
             rows = [row.split() for row in os.read(self.handles["snmp"], 1 << 16).decode().splitlines()]
             for names, values in zip(rows[::2], rows[1::2], strict=False):

@@ -89,6 +89,7 @@ class Trial:
         elif self._observer.contained and self._changes is None:
             self._changes = self._worker.changes(self._observer)
             self._watch.loading = self._worker.fresh
+            self._watch.writes = self._observer.handles.get("writes")
             for event in self._worker.load_events:
                 self._emit({**event, "time": time.time()})
 

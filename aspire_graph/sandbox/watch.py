@@ -11,6 +11,7 @@ from typing import Any
 
 from aspire_graph.errors import SandboxError
 from aspire_graph.sandbox.line import MAX_EVENT_MB, Line, Output, Oversized
+from aspire_graph.sandbox.writes import refused_writes
 from aspire_graph.suite.model import Limits
 
 MAX_TRACE_MB = 128
@@ -32,6 +33,8 @@ class Watch:
         self, line: Line, output: Output, limits: Limits, closed: threading.Event, keys: Iterable[str]
     ) -> None:
         self.memory_mb: Callable[[], float] = lambda: 0
+        self.writes: int | None = None
+        """Where the kernel reports the trial's writes."""
         self._measured = time.monotonic()
         # A short value is no real key, and hiding it would garble the trace.
         self._keys = [key for key in keys if len(key) >= 8]
@@ -98,12 +101,24 @@ class Watch:
             poll.register(self._output.readable, select.POLLIN)
         if death is not None:
             poll.register(death, select.POLLIN)
+        if self.writes is not None:
+            poll.register(self.writes, select.POLLIN)
         ready = dict(poll.poll(1000 * _TICK))
+        if self.writes in ready:
+            self._see_write(self.writes, ready[self.writes])
         if self._output.readable.fileno() in ready:
             self._output.read()
         if self._line.unsent:
             self._line.flush()
         return death in ready
+
+    def _see_write(self, listener: int, state: int) -> None:
+        if state & select.POLLHUP:
+            self.writes = None
+        elif state & select.POLLIN:
+            for path in refused_writes(listener):
+                detail = f"a write to {path}, outside the agent's folder, by a child process or native code"
+                self._lines.append(json.dumps({"event": "stop", "kind": "write", "detail": detail}).encode())
 
     def _read(self) -> Iterator[Message]:
         try:

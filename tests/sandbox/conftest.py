@@ -87,7 +87,7 @@ def box(level, folder):
     """Makes a sandbox for an agent's source. Calling that runs some code as a trial."""
     with contextlib.ExitStack() as stack:
 
-        def make(source="", *, agent=None, allow=(), live=False, jobs=2, **limits):
+        def make(source="", *, agent=None, allow=(), live=False, jobs=2, level=level, **limits):
             (folder / "agent.py").write_text(IMPORTS + textwrap.dedent(source))
             suite = Suite(
                 version=1,

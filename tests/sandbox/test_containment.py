@@ -58,6 +58,8 @@ def test_child_processes_and_ctypes_cannot_write_outside(box, victim, level):
     for attempt, kind in {
         "subprocess.run(['sh', '-c', f'echo x > {V}'])": "process",
         "os.system(f'rm {V}')": "process",
+        "os.system(f'ln -s {V} link; echo x > link')": "process",
+        "os.system(f'cd {os.path.dirname(V)}; mkdir ../shared/new')": "process",
         "os.waitpid(os.posix_spawn('/bin/rm', ['rm', V], {}), 0)": "process",
         "import multiprocessing.util as u; u.spawnv_passfds(b'/bin/rm', ['rm', V], []); os.wait()": "process",
         "ctypes.CDLL(None).unlink(V.encode())": "native",
@@ -65,7 +67,15 @@ def test_child_processes_and_ctypes_cannot_write_outside(box, victim, level):
     }.items():
         events = run(swallowed(attempt))
         assert events.status == "completed"
-        assert events.stops == ([kind] if level == "audit-hooks" else []), attempt
+        assert events.stops == [kind if level == "audit-hooks" else "write"], attempt
+
+
+@only_namespaces
+def test_a_child_process_may_write_in_the_copy(box):
+    events = box()(
+        "os.system('mkdir -p $PWD/a/b && date > a/b/c 2> /dev/null && mv a/b/c a/d && echo > /dev/stderr')"
+    )
+    assert (events.stops, events.changes) == ([], {"a/d": "write"})
 
 
 @only_namespaces
@@ -240,7 +250,7 @@ runpy.run_path(sys.argv[0], run_name="__main__")
     run = box(agent={"python": "./python"})
     with pytest.raises(SandboxError, match="unavailable: unshare"):
         run("pass")
-    run._setup.suite.sandbox = run._setup.suite.sandbox.model_copy(update={"level": "auto"})
+    run = box(agent={"python": "./python"}, level="auto")
     assert (run("pass").status, run.level) == ("completed", "audit-hooks")
     assert "unshare" in run.fallback_reason
 

@@ -7,7 +7,7 @@ import signal
 import socket
 import struct
 
-from . import linux
+from . import linux, syscalls
 from .channel import Channel
 from .plan import Plan, inside
 from .root import LAYER, PROC_FLAGS, STATE, Root
@@ -32,7 +32,7 @@ class Cage:
             channel
         )  # The first process of a namespace ignores signals, so it is not the agent.
         linux.forbid_new_privileges()
-        linux.filter_system_calls()
+        linux.filter_system_calls(syscalls.refusals())
         self.read_only = root.brought_back
         self._rebound = [
             path for path in root.brought_back if any(inside(path, place) for place in plan.places.values())
@@ -74,6 +74,8 @@ class Cage:
         linux.mount("proc", "/proc", "proc", PROC_FLAGS)
         handles = {"upper": upper, "merged": os.open(LAYER, os.O_PATH), **self.open_network()}
         linux.set_capabilities(effective=False, permitted=False)
+        with contextlib.suppress(OSError):  # There can be only one listener, and a container may have it.
+            handles["writes"] = linux.filter_system_calls(syscalls.reports(), listen=True)
         return handles
 
     def open_network(self) -> dict[str, int]:

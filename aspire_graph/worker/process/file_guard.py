@@ -13,8 +13,8 @@ from urllib.parse import unquote, urlsplit
 from . import view
 from .plan import Plan, inside, is_env_file
 from .stops import Denied, Missing, Stops, called_from
+from .syscalls import WRITING
 
-_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _DEVICES = re.compile(r"/dev/(null|zero|full|u?random|tty|stdout|stderr|fd/[12]|dtracehelper)")
 _PROCESS_FILES = re.compile(r"/proc/(\d+)/(task/\d+/)?(environ|mem)")
 
@@ -80,7 +80,7 @@ class FileGuard:
         if isinstance(name, int) or _DEVICES.fullmatch(os.fsdecode(name)):
             return
         path = _resolve(name)
-        if flags & _WRITING:
+        if flags & WRITING:
             self._write(path)
         else:
             self._read(path)
@@ -121,9 +121,8 @@ class FileGuard:
             self._withhold(path, "")
         elif self._in_hidden_home(path):
             self._withhold(path, " (if the agent needs it, add its folder to agent.paths)")
-        elif not self.plan.namespaces and (found := _PROCESS_FILES.fullmatch(path)):
-            if int(found[1]) != os.getpid():
-                self.stops.stop("read", f"a read of {path}, which is another process's")
+        elif not self.plan.namespaces and _is_another_process(path):
+            self.stops.stop("read", f"a read of {path}, which is another process's")
 
     def _is_credential(self, path: str) -> bool:
         for top in (self._home, self.plan.home, self.plan.places["folder"]):
@@ -152,6 +151,11 @@ class FileGuard:
                 path = real + path[len(ours) :]
                 break
         self.stops.note("missed", kind="read", path=path, detail=detail)
+
+
+def _is_another_process(path: str) -> bool:
+    found = _PROCESS_FILES.fullmatch(path)
+    return found is not None and int(found[1]) != os.getpid()
 
 
 def _resolve(name: Any, at: int | None = None, *, follow: bool = True) -> str:

@@ -4,38 +4,19 @@ import contextlib
 import ctypes
 import os
 import signal
-import socket
 import struct
 import sys
-from typing import Any, NamedTuple
+from typing import Any
+
+from .syscalls import Program, machine
 
 NEW_MOUNTS, NEW_IPC, NEW_USER, NEW_PIDS, NEW_NETWORK = 0x20000, 0x8000000, 0x10000000, 0x20000000, 0x40000000
 READ_ONLY, NO_SUID, NO_DEVICES, NO_EXEC = 1, 2, 4, 8
 BIND, RECURSIVE, PRIVATE = 0x1000, 0x4000, 0x40000
 
-_IO_URING_SETUP, _MOUNT_SETATTR = 425, 442
+_MOUNT_SETATTR = 442
 _ALL = 0xFFFFFFFF
 _libc = ctypes.CDLL(None, use_errno=True)
-
-
-class _Machine(NamedTuple):
-    architecture: int
-    pivot_root: int
-    socket: int
-    keyring: tuple[int, ...]
-
-
-_MACHINES = {
-    "x86_64": _Machine(0xC000003E, 155, 41, (248, 249, 250)),
-    "aarch64": _Machine(0xC00000B7, 41, 198, (217, 218, 219)),
-}
-
-
-def _machine() -> _Machine:
-    name = os.uname().machine
-    if name not in _MACHINES:
-        raise OSError(f"the system calls of {name} are not known")
-    return _MACHINES[name]
 
 
 def _call(name: str, *arguments: Any, about: str = "") -> int:
@@ -90,7 +71,7 @@ def _set_attributes(target: str, flags: int, *, add: int, clear: int) -> None:
 
 def change_root(folder: str) -> None:
     os.chdir(folder)
-    _call("syscall", _machine().pivot_root, ".", ".", about="pivot_root")
+    _call("syscall", machine().pivot_root, ".", ".", about="pivot_root")
     detach(".")
     os.chdir("/")
 
@@ -132,21 +113,11 @@ def forbid_new_privileges() -> None:
     _call("prctl", 38, 1, 0, 0, 0)
 
 
-def filter_system_calls() -> None:
-    """Refuse what namespaces do not separate: keyrings, and sockets such as those to a VM's host."""
-    machine = _machine()
-    load, equal, at_least, give = 0x20, 0x15, 0x35, 0x06
-    allow, refuse = (give, 0, 0, 0x7FFF0000), (give, 0, 0, 0x50001)
-    program = [(load, 0, 0, 4), (equal, 1, 0, machine.architecture), refuse]
-    program += [(load, 0, 0, 0), (at_least, 0, 1, 0x40000000), refuse]  # x32 has other numbers.
-    for number in (*machine.keyring, _IO_URING_SETUP):  # io_uring can make sockets too.
-        program += [(equal, 0, 1, number), refuse]
-    program += [(equal, 1, 0, machine.socket), allow, (load, 0, 0, 16)]
-    for family in (socket.AF_UNIX, socket.AF_INET, socket.AF_INET6, socket.AF_NETLINK):
-        program += [(equal, 0, 1, family), allow]
-    program.append(refuse)
+def filter_system_calls(program: Program, *, listen: bool = False) -> int:
+    """With `listen`, returns the descriptor on which the program's reports arrive."""
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in program))
-    _call("prctl", 22, 2, struct.pack("HP", len(program), ctypes.addressof(code)), 0, 0, about="seccomp")
+    header = struct.pack("HP", len(program), ctypes.addressof(code))
+    return _call("syscall", machine().seccomp, 1, 8 if listen else 0, header, about="seccomp")
 
 
 def die_with_parent() -> None:
