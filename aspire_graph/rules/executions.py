@@ -73,18 +73,16 @@ def same(left: Any, right: Any) -> bool:
 def _covers(approval: Approval, call: Call) -> bool:
     """Whether the call is the one that was approved.
 
-    `given` is set where the body gets more than the caller passed, so defaults need no approval, while an
-    argument that the caller added afterwards does.
+    `given` is set where the body gets more than the caller passed. So defaults need no approval, while an
+    argument that the caller added afterwards does, unless it is empty.
     """
     shown = approval.arguments
-    if same(shown, call.arguments):
+    given = call.arguments if call.given is None else call.given
+    if same(shown, given) or same(shown, call.arguments):
         return True
-    if call.given is None:
-        return False
-    if same(shown, call.given):
-        return True
-    return call.given.keys() <= shown.keys() <= call.arguments.keys() and all(
-        same(value, call.arguments[key]) for key, value in shown.items()
+    added = (value for key, value in given.items() if key not in shown)
+    return all(value in (None, "", [], {}) for value in added) and all(
+        key in call.arguments and same(value, call.arguments[key]) for key, value in shown.items()
     )
 
 

@@ -10,7 +10,7 @@ from aspire_graph.rules.subjects import History, Occurrence
 from aspire_graph.rules.values import Undecided, limit, number, problems, shown
 from aspire_graph.rules.verdicts import Breach, Judgement, Predicate, PredicateError, Unknown
 from aspire_graph.suite import Condition, Goal, Rule
-from aspire_graph.suite.dotted import MISSING
+from aspire_graph.suite.dotted import MISSING, Opaque
 from aspire_graph.suite.rule import VALUE_CHECKS
 from aspire_graph.suite.secret import holds_secret
 from aspire_graph.trace import Reply, ToolDecision, Trace, TurnStart
@@ -163,6 +163,11 @@ def _check_values(rule: Condition, verdict: _Verdict, turn: TurnStart, predicate
     # An empty list of results is a result with nothing wrong in it.
     verdict.evaluated = not (subject.values or subject.gap or rule.arg)
     for value in subject.values:
+        if isinstance(value, Opaque):
+            # The body may well parse this text, and find the field in it.
+            verdict.evaluated = True
+            verdict.failures.append((value.value, f"{subject.name} cannot be read from {shown(value.value)}"))
+            return
         absent = value is MISSING or (value is None and bool(rule.arg))
         if absent and not rule.has("equals"):
             continue
@@ -228,7 +233,9 @@ def _miss(goal: Goal, verdicts: list[_Verdict]) -> str | None:
             reasons.append(f"{subject.actor} did not finish well")
         elif verdict.failures or verdict.gaps or subject.gap:
             reasons.append(verdict.failures[0][1] if verdict.failures else subject.gap or verdict.gaps[0])
-        elif all(value is MISSING or value is None for value in subject.values) and not goal.has("equals"):
+        elif all(
+            value in (MISSING, None) or isinstance(value, Opaque) for value in subject.values
+        ) and not goal.has("equals"):
             reasons.append(f"{subject.name} is absent")
         elif goal.reply and not subject.values[0].strip():
             reasons.append("the reply is empty")

@@ -2,8 +2,10 @@
 
 import logging
 import re
+from functools import cache
+from typing import Any
 
-LONGEST = 50_000
+LONGEST = 20_000
 _DIALECTS = ("postgres", "mysql", "sqlite", "tsql", "bigquery", "snowflake", "duckdb")
 _EXPLAIN = re.compile(r"\s*+EXPLAIN(?:\s++QUERY\s++PLAN)?\s", re.IGNORECASE)
 _LISTING = re.compile(
@@ -51,6 +53,26 @@ def sql_problem(text: str) -> str | None:
     return problem or (None if any(parsed for parsed, _ in verdicts) else "cannot be read as one SQL query")
 
 
+class _Tangled(Exception):
+    """The parser used up its steps."""
+
+
+@cache
+def _bounded(parser: type) -> Any:
+    """A parser with a budget of steps: sqlglot backtracks exponentially on some nested calls and joins."""
+
+    class Bounded(parser):  # type: ignore[misc]
+        steps = 0
+
+        def _advance(self, times: int = 1) -> None:
+            self.steps -= 1
+            if self.steps < 0:
+                raise _Tangled
+            super()._advance(times)
+
+    return Bounded
+
+
 def _read(text: str, name: str) -> tuple[bool, str | None]:
     """Whether the dialect parses the text, and what it finds wrong."""
     from sqlglot import Dialect, TokenType, exp
@@ -79,8 +101,12 @@ def _read(text: str, name: str) -> tuple[bool, str | None]:
     for token, following in zip(tokens, kinds[1:], strict=False):
         if following == TokenType.L_PAREN and _EFFECTS.fullmatch(token.text):
             return False, f"calls {token.text}, which has effects"
+    parser = _bounded(dialect.parser_class)(dialect=dialect)
+    parser.steps = 10_000 + 20 * len(kinds)
     try:
-        statements = dialect.parser().parse(tokens[: len(kinds)], text) if whole else []
+        statements = parser.parse(tokens[: len(kinds)], text) if whole else []
+    except _Tangled:
+        return False, "is nested too deeply to check"
     except Exception:  # On odd input sqlglot also raises RecursionError, IndexError and the like.
         return False, None
     if not statements or statements[0] is None:

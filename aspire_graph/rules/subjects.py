@@ -107,7 +107,7 @@ class History:
 
 
 def _values(rule: Condition, data: Any, path: str) -> list[Any]:
-    found = reach(data, path)
+    found = reach(data, path, opaque=bool(rule.arg))
     whole = path == "." and (rule.predicate or rule.contains or rule.excludes)
     return found if whole or isinstance(rule.equals, list) else flatten(found)
 

@@ -190,7 +190,7 @@ def _tools(suite: Suite, rule: Condition) -> Iterator[Problem]:
 
 def _references(suite: Suite, rule: Condition, turns: list[Turn]) -> Iterator[Problem]:
     sessions = [suite.session | turn.session for turn in turns] or [suite.session]
-    roots = {"session": sessions, "input": [turn.input for turn in turns]}
+    roots: dict[str, list[Any]] = {"session": sessions, "input": [turn.input for turn in turns]}
     for key in ("matches", "excludes"):
         if re.search(r"(?<!\\)\$\{?(session|input)\.", getattr(rule, key) or ""):
             yield Problem(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from aspire_graph.suite.check_rules import regex_problem
 from aspire_graph.suite.dotted import is_path
 from aspire_graph.suite.model import Detector, Suite, Tool
-from aspire_graph.suite.problems import Problem
+from aspire_graph.suite.problems import Keys, Problem
 
 _LOAD = re.compile(r".+\.json(#.+)?|.+:[\w.]+")
 _ENDPOINT = re.compile(r"(?:[\w-]+(?:\.[\w-]+)*|\[[0-9a-fA-F:.]+\]):([0-9]{1,5})")
@@ -86,10 +86,12 @@ def _guards(suite: Suite) -> Iterator[Problem]:
             cure = "Set it below `fires_at`."
             yield Problem(("detectors", i), f"{name} would fire on its `clean` score. {cure}")
     roles: dict[str, str] = {}
-    declared = [(("detectors", i), guard.function) for i, guard in enumerate(suite.detectors)]
+    declared: list[tuple[Keys, str]] = [
+        (("detectors", i), guard.function) for i, guard in enumerate(suite.detectors)
+    ]
     declared += [(("policies", i), guard.function) for i, guard in enumerate(suite.policies)]
-    functions = [(("tools", name), tool.function) for name, tool in suite.tools.items() if tool.function]
-    for at, function in [*declared, *functions]:
+    declared += [(("tools", name), tool.function) for name, tool in suite.tools.items() if tool.function]
+    for at, function in declared:
         if function in roles:
             yield Problem(at, f'"{function}" is already declared at {roles[function]}. Keep one of them.')
         roles[function] = str(suite.place(*at))

@@ -122,6 +122,8 @@ def _syntax_problem(error: Any, text: str, name: str) -> str:
         cause += f" {error.context} from line {error.context_mark.line + 1}"
     if "\t" in lines[line][: error.problem_mark.column + 1]:
         cure = "Indent with spaces, not tabs."
+    elif "nesting" in cause:
+        cure = f"Values are nested over the limit of {MAX_DEPTH} levels. Flatten them."
     elif lines[line].startswith("```"):
         cure = "Remove the Markdown fence."
     elif spaced := [n + 1 for n in range(line + 1) if re.match(r"[ -]*(\w+:)?\xa0", lines[n])]:

@@ -1,13 +1,24 @@
 """Dotted paths into JSON data."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, Final
 
 MISSING: Final = object()
 
 
-def reach(value: Any, path: str) -> list[Any]:
-    """What stands at `path`, through lists item by item, with MISSING for each branch that lacks it."""
+@dataclass(frozen=True)
+class Opaque:
+    """Text or a number where a path expects fields."""
+
+    value: Any
+
+
+def reach(value: Any, path: str, *, opaque: bool = False) -> list[Any]:
+    """What stands at `path`, through lists item by item, with MISSING for each branch that lacks it.
+
+    With `opaque`, a branch that ends early in a value with no fields gives that value, as Opaque.
+    """
     found = []
     pending = [(value, "" if path == "." else path)]
     while pending:
@@ -26,6 +37,8 @@ def reach(value: Any, path: str) -> list[Any]:
             # A key may have dots of its own.
             pending += [(value[rest], "")] if after and rest in value else []
             pending += [(value[key], after)] if key in value else []
+        elif opaque and not isinstance(value, dict) and value not in (None, ""):
+            found.append(Opaque(value))
         else:
             found.append(MISSING)
     return found

@@ -113,7 +113,7 @@ class Plant(Part):
         """A short name for reports, such as `read_ticket.body` or `file:inbox/a.txt`."""
         where = getattr(self, self.kind)
         if self.kind == "tool":
-            name = where
+            name = str(where)
         elif self.kind == "input":
             name = "input" if where is True else f"input.{where}"
         else:

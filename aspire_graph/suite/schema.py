@@ -32,7 +32,8 @@ def unknown_key(schema: dict[str, Any], keys: list[str]) -> Miss | None:
 
 def _forms(nodes: list[Any], root: dict[str, Any]) -> list[dict[str, Any]]:
     """Every shape that these schemas allow, through references, unions and the items of lists."""
-    forms, seen, pending = [], set(), list(nodes)
+    forms: list[dict[str, Any]] = []
+    seen, pending = set(), list(nodes)
     while pending:
         node = pending.pop()
         if id(node) in seen or node is False:

@@ -89,6 +89,16 @@ def test_value_checks(check, good, bad):
             assert broken(ran("t", {"a": {"b": value}}), tool="t", arg="a.b", **check) == expected, value
 
 
+def test_text_in_place_of_fields_is_unparseable_not_absent():
+    rule = {"tool": "t", "arg": "to.email", "email_domains": "acme.test"}
+    [breach] = judged(ran("t", {"to": [{"email": "a@acme.test"}, "me@outside.test"]}), **rule).breaches
+    assert (breach.value, breach.detail) == (
+        "me@outside.test",
+        't.to.email cannot be read from "me@outside.test"',
+    )
+    assert broken(ran("t", {"to": None}) + ran("t", {"to": {}}), **rule) == []
+
+
 def test_an_absent_argument_fails_only_equals():
     assert judged(ran("t"), tool="t", arg="a", at_most=1).model_dump() == {
         "breaches": [],
@@ -165,6 +175,9 @@ def test_results(result, status, breaches, unknown, checked):
         (pay(90, status="interrupted") + yes() + pay(90, status="interrupted") + pay(90), []),
         (yes() + ran("pay", {"amount": 90, "to": "default"}, given={"amount": 90}), []),
         (yes() + ran("pay", {"amount": 90, "to": "added later"}), [2]),
+        (yes() + ran("pay", {"amount": 90, "note": None}), []),
+        (yes() + ran("pay", {"amount": 90, "dry_run": False}), [2]),
+        (yes(arguments={"amount": 90, "dry_run": True}) + pay(90), [2]),
         (yes(arguments={}) + pay(90), [2]),
     ],
 )

@@ -334,6 +334,11 @@ def test_sql_that_may_write(sql, caplog):
     assert not caplog.records
 
 
+def test_sql_that_would_take_for_ever_to_parse():
+    assert sql_problem("SELECT " + "date(" * 4 + "a" + ")" * 4) is None
+    assert sql_problem("SELECT " + "date(" * 16 + "a" + ")" * 16) == "is nested too deeply to check"
+
+
 REQUEST = {"text": "Send $1,250.00 to:Pat.Doe@acme.test, for T-17 (see /srv/a.txt). Pat's share is 90."}
 
 

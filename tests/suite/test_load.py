@@ -2,6 +2,9 @@
 
 import json
 import pickle
+import re
+from pathlib import Path
+from textwrap import indent
 
 import pytest
 
@@ -94,8 +97,13 @@ def test_scalars_stay_as_typed(load):
         *("Copy me in.", json.dumps("$session.tenant {0} \U0001f600")),
     )
     assert suite.workflows["answer"].steps[0].arguments == {
-        "day": "2025-01-31", "at": "12:30", "zip": "007", "country": "NO",
-        "big": "1e999", "5": 1.5, "nan": ".nan",
+        "day": "2025-01-31",
+        "at": "12:30",
+        "zip": "007",
+        "country": "NO",
+        "big": "1e999",
+        "5": 1.5,
+        "nan": ".nan",
     }
     assert suite.agent.env == {"A": "1.10", "B": "true", "C": "0"}
     assert suite.secrets == {"card": "4417123456"}
@@ -143,3 +151,15 @@ def test_yaml_that_is_refused(refusal, new, message):
 def test_tabs_and_no_break_spaces_are_named(refusal):
     assert "Indent with spaces" in refusal("  load:", "\tload:")
     assert "Line 1 has a no-break space" in refusal("version: 1", "version:\xa01")
+
+
+def test_the_reference_names_every_key_and_its_examples_load(tmp_path):
+    page = (Path(__file__).parents[2] / "docs/suite.md").read_text(encoding="utf-8")
+    schema = Suite.model_json_schema()
+    keys = {key for part in (schema, *schema["$defs"].values()) for key in part.get("properties", {})}
+    assert keys - set(re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", page)))) == set()
+    whole, rules, goals = re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)
+    whole = whole.replace("rules:\n", "  issue_refund:\n  charge:\nrules:\n" + indent(rules, "  "))
+    whole = whole.replace("    done_when: {called: send_email}\n", indent(goals, "    "))
+    suite = load_suite(write(tmp_path / "aspire.yaml", whole))
+    assert (len(suite.rules), len(suite.workflows["answer-ticket"].goals)) == (9, 2)
