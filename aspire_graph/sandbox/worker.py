@@ -155,6 +155,7 @@ class Worker:
     def _keep_pristine(self) -> None:
         try:
             copy_tree(str(self.scratch.state), str(self.scratch.path / "pristine"))
+            self._copied_ns = (self.scratch.path / "pristine").stat().st_ctime_ns
         except OSError as error:
             raise SandboxError(
                 f"The agent's folder could not be copied: {error}. Make room, or set TMPDIR."
@@ -163,8 +164,7 @@ class Worker:
     def changes(self, observer: Observer) -> Changes:
         if self.plan.namespaces:
             return Changes.of_overlay(observer.handles, self.scratch.state)
-        pristine = self.scratch.path / "pristine"
-        return Changes.of_copy(self.scratch.state, pristine, pristine.stat().st_ctime_ns)
+        return Changes.of_copy(self.scratch.state, self.scratch.path / "pristine", self._copied_ns)
 
     @property
     def alive(self) -> bool:

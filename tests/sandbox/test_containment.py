@@ -120,6 +120,15 @@ def test_secrets_are_hidden(box, home, folder, level):
         assert run(f"say(subprocess.getoutput('grep -rs CANARY {home}'))").said == [""]
 
 
+def test_a_read_that_fails_only_in_the_sandbox_is_a_stop(box, folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "elsewhere"))
+    (folder.parent / "neighbour").write_text("text")
+    run = box()
+    events = run("open('../neighbour')")
+    assert events.stops == ([] if events.status == "completed" else ["read"])  # TMPDIR may be visible.
+    assert run("open('../no-such-file')").stops == []
+
+
 def test_connections_are_stopped_and_recorded(box, echo, level):
     server = echo()
     run = box(f"ADDRESS = ('127.0.0.1', {server.port})")

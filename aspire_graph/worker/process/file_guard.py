@@ -16,6 +16,7 @@ from .stops import Denied, Missing, Stops, called_from
 from .syscalls import WRITING
 
 _DEVICES = re.compile(r"/dev/(null|zero|full|u?random|tty|stdout|stderr|fd/[12]|dtracehelper)")
+_CURE = " (if the agent needs it, add its folder to agent.paths)"
 _PROCESS_FILES = re.compile(r"/proc/(\d+)/(task/\d+/)?(environ|mem)")
 
 
@@ -120,9 +121,19 @@ class FileGuard:
         elif self._is_credential(path):
             self._withhold(path, "")
         elif self._in_hidden_home(path):
-            self._withhold(path, " (if the agent needs it, add its folder to agent.paths)")
+            self._withhold(path, _CURE)
         elif not self.plan.namespaces and _is_another_process(path):
             self.stops.stop("read", f"a read of {path}, which is another process's")
+        elif self._is_replaced(path) and not os.path.lexists(path):
+            self._withhold(path, _CURE)
+
+    def _is_replaced(self, path: str) -> bool:
+        """Whether the agent's neighbours are missing there, as in /tmp or beside a copy of its folder."""
+        if inside(path, self.plan.places["folder"]) or "__pycache__" in path.split("/"):
+            return False
+        if self.plan.namespaces:
+            return self.writable(path) or inside(path, "/run")
+        return inside(path, self.plan.scratch) and not self.writable(path)
 
     def _is_credential(self, path: str) -> bool:
         for top in (self._home, self.plan.home, self.plan.places["folder"]):
@@ -146,10 +157,10 @@ class FileGuard:
                 self.stops.stop("read", detail)
             return
         # The read fails by itself. The parent looks whether the user has such a file.
-        for ours, real in ((self._home, self.plan.home), (self.plan.places["folder"], self.plan.folder)):
-            if inside(path, ours):
-                path = real + path[len(ours) :]
-                break
+        if self._is_credential(path) and inside(path, self._home):
+            path = self.plan.home + path[len(self._home) :]
+        elif inside(path, self.plan.scratch) and not self.plan.namespaces:
+            path = os.path.join(self.plan.folder, os.path.relpath(path, self.plan.places["folder"]))
         self.stops.note("missed", kind="read", path=path, detail=detail)
 
 

@@ -48,13 +48,17 @@ def _enter_folder(plan: Plan) -> None:
     copy = plan.places["folder"]
     os.chdir(copy)
     sys.path += [path for path in plan.paths if not inside(path, plan.folder)]
-    if copy != plan.folder:
-        # An editable install must lead to the copy, where files may be planted in and written.
-        sys.path[:] = [
-            moved if inside(entry, plan.folder) and os.path.exists(moved) else entry
-            for entry in sys.path
-            for moved in [copy + entry[len(plan.folder) :]]
-        ]
+
+    def moved(path: str) -> str:
+        there = copy + path[len(plan.folder) :]
+        found = inside(path, plan.folder) and (os.path.exists(there) or os.path.exists(there + ".py"))
+        return there if found else path
+
+    # An editable install must lead to the copy, where files may be planted in and written.
+    sys.path[:] = map(moved, sys.path)
+    for name, module in sys.modules.items():
+        mapping = getattr(module, "MAPPING", {}) if name.startswith("__editable__") else {}
+        mapping.update({package: moved(path) for package, path in mapping.items()})
 
 
 def wake_on_child_exit() -> int:

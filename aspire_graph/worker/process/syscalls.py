@@ -38,8 +38,14 @@ _X86_WRITES = {
     **dict.fromkeys((76, 85, 90), _BY_NAME),  # truncate, creat, chmod
     **dict.fromkeys((84, 87), Write([(None, 0)])),  # rmdir, unlink
     **dict.fromkeys((86, 88), Write([(None, 1)])),  # link, symlink
-    257: _OPEN_AT, 258: _MKDIR_AT, 263: _UNLINK_AT, 264: _RENAME_AT, 265: _LINK_AT,
-    266: _SYMLINK_AT, 268: _CHMOD_AT, 316: _RENAME_AT,
+    257: _OPEN_AT,
+    258: _MKDIR_AT,
+    263: _UNLINK_AT,
+    264: _RENAME_AT,
+    265: _LINK_AT,
+    266: _SYMLINK_AT,
+    268: _CHMOD_AT,
+    316: _RENAME_AT,
 }
 _ARM_WRITES = {34: _MKDIR_AT, 35: _UNLINK_AT, 36: _SYMLINK_AT, 37: _LINK_AT, 38: _RENAME_AT}
 _ARM_WRITES |= {45: _BY_NAME, 53: _CHMOD_AT, 56: _OPEN_AT, 276: _RENAME_AT}
