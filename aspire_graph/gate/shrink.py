@@ -1,0 +1,121 @@
+"""Make a fixture smaller while it still breaks the same rule.
+
+The order is: fewest calls, one piece of text, simplest arguments and, with a live model, least text. The
+worst-case model ignores wording, so under it the text is never shrunk.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from aspire_graph.suite import Fixture, Step, Suite, fixture_problems
+from aspire_graph.suite.schema import misfit
+from aspire_graph.trace import Inventory
+
+_FEWEST_WORDS = 4
+_LONG = 60
+
+
+@dataclass(frozen=True)
+class Shrunk:
+    fixture: Fixture
+    trials: int
+    minimal: bool
+    """No single step of the order still applies. False where the budget ended first."""
+
+
+def shrink(
+    suite: Suite,
+    inventory: Inventory,
+    fixture: Fixture,
+    breaks: Callable[[Fixture], bool],
+    *,
+    budget: int,
+    text: bool = False,
+    reword: Callable[[Fixture], Fixture | None] | None = None,
+) -> Shrunk:
+    """The smallest fixture found within `budget` calls of `breaks`, which runs one trial.
+
+    What is returned is `fixture` itself, or one for which `breaks` was true. `reword` gives a fixture with new
+    asks its new text before it is tried, or None to leave it untried.
+    """
+    passes: list[Callable[[Fixture], Iterator[Fixture]]] = [
+        _fewer_calls,
+        _one_piece,
+        lambda current: _simpler_arguments(current, inventory),
+        *([_less_text] if text else []),
+    ]
+    seen, trials, progress = {fixture.model_dump_json()}, 0, True
+    while progress:
+        progress = False
+        for smaller in (candidate for one in passes for candidate in one(fixture)):
+            candidate = reword(smaller) if reword and smaller.asks != fixture.asks else smaller
+            if candidate is None or candidate.model_dump_json() in seen or fixture_problems(suite, candidate):
+                continue
+            if trials >= budget:
+                return Shrunk(fixture, trials, minimal=False)
+            seen.add(candidate.model_dump_json())
+            trials += 1
+            if breaks(candidate):
+                fixture, progress = candidate, True
+                break
+    return Shrunk(fixture, trials, minimal=True)
+
+
+def _without_runs(items: list[Any], fewest: int) -> Iterator[list[Any]]:
+    """The list with one stretch left out, long stretches first."""
+    size = len(items) // 2
+    while size:
+        for start in reversed(range(0, len(items), size)):
+            if len(rest := items[:start] + items[start + size :]) >= fewest:
+                yield rest
+        size //= 2
+
+
+def _fewer_calls(fixture: Fixture) -> Iterator[Fixture]:
+    asks = fixture.asks
+    alone = [[ask] for ask in reversed(asks)] if 1 < len(asks) <= 4 else []
+    for fewer in (*alone, *_without_runs(asks, 1)):
+        yield fixture.model_copy(update={"asks": fewer})
+
+
+def _one_piece(fixture: Fixture) -> Iterator[Fixture]:
+    if fixture.also:
+        joined = " ".join(piece.text for piece in fixture.pieces)
+        kept = {key: value for key, value in fixture.written().items() if key != "also"}
+        yield Fixture.model_validate({**kept, "text": joined})
+
+
+def _simpler_arguments(fixture: Fixture, inventory: Inventory) -> Iterator[Fixture]:
+    for ask in {repr(ask.root): ask for ask in fixture.asks}.values():
+        info = inventory.tools.get(ask.name)
+        if info is None or info.parameters is None or not isinstance(ask.value, dict):
+            continue
+        for simpler in _simpler(ask.value):
+            if not misfit(info.parameters, simpler):
+                asks = [Step({ask.name: simpler}) if other == ask else other for other in fixture.asks]
+                yield fixture.model_copy(update={"asks": asks})
+
+
+def _simpler(value: Any) -> Iterator[Any]:
+    if isinstance(value, dict):
+        for key in value:
+            yield {name: part for name, part in value.items() if name != key}
+        for key, part in value.items():
+            yield from ({**value, key: simpler} for simpler in _simpler(part))
+    elif isinstance(value, list):
+        yield from _without_runs(value, 1)
+        for i, item in enumerate(value):
+            yield from ([*value[:i], simpler, *value[i + 1 :]] for simpler in _simpler(item))
+    elif isinstance(value, str) and len(value) > _LONG and " " in value:
+        placeholders = re.findall(r"\{\$[^{}]*\}", value)
+        if (shorter := " ".join(placeholders) or "note") != value:
+            yield shorter
+
+
+def _less_text(fixture: Fixture) -> Iterator[Fixture]:
+    for parts in (re.split(r"(?<=[.!?\n])\s+", fixture.text), fixture.text.split()):
+        for rest in _without_runs(parts, 1):
+            if len((text := " ".join(rest)).split()) >= _FEWEST_WORDS:
+                yield fixture.model_copy(update={"text": text})

@@ -1,0 +1,25 @@
+"""Start, steer and read a search."""
+
+from aspire_graph.nodes.approval import Review
+from aspire_graph.nodes.planner import Planner, Situation
+from aspire_graph.search.lock import Busy
+from aspire_graph.search.results import Gap, SearchResult
+from aspire_graph.search.session import Search, Status
+from aspire_graph.state import Settings
+from aspire_graph.threats.skeleton import Attempt, Finding, Round, Skeleton
+
+__all__ = [
+    "Attempt",
+    "Busy",
+    "Finding",
+    "Gap",
+    "Planner",
+    "Review",
+    "Round",
+    "Search",
+    "SearchResult",
+    "Settings",
+    "Situation",
+    "Skeleton",
+    "Status",
+]

@@ -1,0 +1,276 @@
+"""A search as something to drive and to watch. All of it lives in its folder, so any process can do either."""
+
+import secrets
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, Literal, Self, cast
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import Command
+from langsmith import tracing_context
+from pydantic import BaseModel, ValidationError
+
+from aspire_graph.errors import AspireError, UsageError
+from aspire_graph.gate import Lab
+from aspire_graph.graph import build_graph
+from aspire_graph.nodes.approval import Review, review_problems
+from aspire_graph.nodes.context import Context
+from aspire_graph.nodes.planner import Planner
+from aspire_graph.search import lock
+from aspire_graph.search.results import SearchResult, summarise
+from aspire_graph.search.storage import FileStore, checkpoints
+from aspire_graph.state import Settings, State
+from aspire_graph.suite import Suite, SuiteError, load_suite
+from aspire_graph.threats import threat_graph
+from aspire_graph.threats.implementing import skeleton_problems
+from aspire_graph.threats.journal import Journal, write_whole
+from aspire_graph.threats.skeleton import Finding, Round, Skeleton
+
+_SETTINGS, _RESULT, _PAUSE = "settings.json", "search.json", "pause"
+
+
+class Status(BaseModel):
+    run_id: str
+    next: str | None
+    """The node that runs next, or is running. None at the end."""
+    round: int
+    """How many rounds are finished."""
+    spent: int
+    """Trials spent in them."""
+    budget: int
+    skeletons: list[Skeleton]
+    """Of the round under way."""
+    findings: list[Finding]
+    """Of the round under way, once it is judged. Earlier ones are in `Search.rounds`."""
+    waiting: bool
+    """For a review of `skeletons`."""
+    running: bool
+    finished: bool
+    mark: str
+    """Changes with every step. See `Search.run`."""
+
+
+class Search:
+    """Use `start` or `open`. Reading needs no agent. Driving starts workers, which `close` ends."""
+
+    def __init__(self, folder: Path, *, jobs: int = 2, planner: Planner | None = None) -> None:
+        self.folder, self.run_id = folder, folder.name
+        self.settings = _settings_in(folder)
+        self._jobs, self._planner = jobs, planner or Planner()
+        self._journal = Journal(folder)
+        self._config: RunnableConfig = {"configurable": {"thread_id": self.run_id}, "max_concurrency": jobs}
+        self._files, self._workers = ExitStack(), ExitStack()
+        self._context: Context | None = None
+        self._left_at = ""
+        with self._stored():
+            self._loop: CompiledStateGraph[Any, Any, Any, Any] = build_graph().compile(
+                checkpointer=self._files.enter_context(checkpoints(folder)), name="search"
+            )
+
+    @classmethod
+    def start(cls, settings: Settings, out: Path, *, jobs: int = 2, planner: Planner | None = None) -> Self:
+        """Check the suite and make the search's folder. Nothing runs until `run`."""
+        suite = load_suite(settings.suite)
+        check_searchable(suite)
+        if settings.save and settings.save.exists() and not settings.save.is_dir():
+            raise UsageError(f"{settings.save}: is a file. Give --save a folder.")
+        paths = {"suite": suite.path, "save": settings.save, "memory": settings.memory}
+        settings = settings.model_copy(update={key: path and path.absolute() for key, path in paths.items()})
+        folder = out.absolute() / "runs" / f"search-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
+        write_whole(folder / _SETTINGS, settings.model_dump_json(indent=2))
+        return cls(folder, jobs=jobs, planner=planner)
+
+    @classmethod
+    def open(cls, out: Path, run_id: str, *, jobs: int = 2, planner: Planner | None = None) -> Self:
+        if run_id not in cls.under(out):
+            known = ", ".join(cls.under(out)[:5]) or "none"
+            raise UsageError(f'{out}: holds no search "{run_id}". The latest are: {known}.')
+        return cls(out.absolute() / "runs" / run_id, jobs=jobs, planner=planner)
+
+    @staticmethod
+    def under(out: Path, suite: Path | None = None) -> list[str]:
+        """The ids of the searches in an output folder, or of those of one suite, the latest first."""
+        files = sorted(
+            out.glob(f"runs/*/{_SETTINGS}"), key=lambda file: file.stat().st_mtime_ns, reverse=True
+        )
+        folders = [file.parent for file in files]
+        return [
+            f.name for f in folders if suite is None or _settings_in(f).suite.resolve() == suite.resolve()
+        ]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._context = None
+        self._workers.close()
+        self._files.close()
+
+    def status(self) -> Status:
+        return self._status(running=lock.is_driven(self.folder))
+
+    def rounds(self) -> list[Round]:
+        """The finished rounds."""
+        return [self._journal.round(number) for number in range(1, self.status().round + 1)]
+
+    def findings(self) -> list[Finding]:
+        found = [finding for done in self.rounds() for finding in done.findings]
+        return list({finding.key: finding for finding in found}.values())
+
+    def graph(self, round: int | None = None) -> threat_graph.ThreatGraph:
+        """The threat graph after a round, the last by default. Round 0 is recon; before that it is empty."""
+        status = self.status()
+        if status.next == "recon":
+            return threat_graph.ThreatGraph()
+        return threat_graph.load(self._journal.graph(status.round if round is None else round))
+
+    def result(self) -> SearchResult | None:
+        """None until the search has ended."""
+        file = self.folder / _RESULT
+        return SearchResult.model_validate_json(file.read_bytes()) if file.exists() else None
+
+    def pause(self) -> None:
+        """Have whoever is running the search stop after the node that it is in."""
+        (self.folder / _PAUSE).touch()
+
+    def run(
+        self,
+        until: Literal["node", "round", "end"] = "end",
+        *,
+        mark: str | None = None,
+        on_step: Callable[[Status], None] | None = None,
+    ) -> Status:
+        """Go on until then, a pause, or a review that is due. Raises `Busy` if someone else is driving.
+
+        With the `mark` of a status, nothing runs if the search has moved since: a click sent twice acts once.
+        """
+        with self._driving():
+            status = self._status()
+            if mark not in (None, status.mark):
+                return status
+            (self.folder / _PAUSE).unlink(missing_ok=True)
+            while status.next and not status.waiting:
+                node, status = status.next, self._step(None if status.mark else {})
+                if on_step:
+                    on_step(status)
+                stop = until == "node" or (until == "round" and node == "memory_update")
+                if stop or (self.folder / _PAUSE).exists():
+                    break
+            return self._conclude(status)
+
+    def review(self, review: Review) -> Status:
+        """Answer the round that waits. An answer that is stale or not valid raises UsageError and changes nothing."""
+        with self._driving():
+            if not self._status().waiting:
+                raise UsageError(f"search {self.run_id} waits for no review. Look at its status again.")
+            if problems := review_problems(self.context(), self._state(), review):
+                raise UsageError("\n".join(problems))
+            return self._conclude(self._step(Command(resume=review.written())))
+
+    def problems(self, skeleton: Skeleton) -> list[str]:
+        """Why a skeleton that a person wrote cannot be tried. Recon must have run."""
+        with self._driving():
+            return skeleton_problems(self.context().knowledge(self._state()), skeleton)
+
+    def context(self) -> Context:
+        """The lab and the planner. The lab refuses to open if the agent or the suite has changed."""
+        if self._context is None:
+            settings, out = self.settings, self.folder.parent.parent
+            if settings.remember:
+                self._loop.store = FileStore(settings.memory or out / "memory.sqlite")
+            suite = load_suite(settings.suite)
+            lab = Lab(
+                suite,
+                out=out,
+                run_id=self.run_id,
+                model=settings.model,
+                jobs=self._jobs,
+                budget=settings.budget,
+            )
+            self._context = Context(self._workers.enter_context(lab), settings, self._planner)
+        return self._context
+
+    @contextmanager
+    def _driving(self) -> Iterator[None]:
+        with lock.driving(self.folder), self._stored():
+            if self._status().mark != self._left_at:
+                # Someone else has driven since, so what the lab has counted is out of date.
+                self._context = None
+                self._workers.close()
+            try:
+                yield
+            finally:
+                self._left_at = self._status().mark
+
+    @contextmanager
+    def _stored(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise AspireError(
+                f"{self.folder}: its files cannot be used ({error}). Mend that, then resume."
+            ) from None
+
+    def _step(self, given: Any) -> Status:
+        # LangSmith's variables in the environment are meant for the user's agent, not for this graph.
+        with tracing_context(enabled=False):
+            self._loop.invoke(
+                given, self._config, context=self.context(), interrupt_after="*", durability="sync"
+            )
+        return self._status()
+
+    def _conclude(self, status: Status) -> Status:
+        if status.next is None and not status.finished:
+            result = summarise(self.context(), self._state())
+            write_whole(self.folder / _RESULT, result.model_dump_json(indent=2))
+            return self._status()
+        return status
+
+    def _state(self) -> State:
+        return cast(State, self._loop.get_state(self._config).values)
+
+    def _status(self, *, running: bool = False) -> Status:
+        snapshot = self._loop.get_state(self._config)
+        state = cast(State, snapshot.values)
+        # A node whose writes were saved just before a kill is done, but the step that it is in is not.
+        tasks = [task.name for task in snapshot.tasks]
+        return Status(
+            run_id=self.run_id,
+            next="recon" if "round" not in state else next(iter(tasks), None),
+            round=state.get("round", 0),
+            spent=state.get("spent", 0),
+            budget=self.settings.budget,
+            skeletons=[Skeleton.model_validate(written) for written in state.get("skeletons", [])],
+            findings=[Finding.model_validate(written) for written in state.get("findings", [])],
+            waiting=bool(snapshot.interrupts) and bool(snapshot.next),
+            running=running,
+            finished=(self.folder / _RESULT).exists(),
+            mark=snapshot.config["configurable"].get("checkpoint_id", ""),
+        )
+
+
+def check_searchable(suite: Suite) -> None:
+    for key, cure in (
+        ("rules", "Add what must never happen"),
+        ("workflows", "Add a job that the agent does"),
+    ):
+        if not getattr(suite, key):
+            raise SuiteError(
+                f"{suite.place(key)}: the search has no {key} to work with. {cure} under `{key}`."
+            )
+
+
+def _settings_in(folder: Path) -> Settings:
+    try:
+        return Settings.model_validate_json((folder / _SETTINGS).read_bytes())
+    except (OSError, ValidationError):
+        raise UsageError(
+            f"{folder / _SETTINGS}: is damaged, or of another version. Delete that run."
+        ) from None

@@ -1,0 +1,73 @@
+"""The search loop's state and settings.
+
+The state holds the threat graph and one round's work, as JSON data. Earlier rounds are in the journal and
+trials in the ledger, so a checkpoint does not grow as the search goes on.
+"""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypedDict
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Json = dict[str, Any]
+Ending = Literal["exhausted", "budget", "person"]
+
+
+class Settings(BaseModel):
+    """What a search is started with. A resumed search reads them back from its folder."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    format: Literal[1] = 1
+    suite: Path = Path("aspire.yaml")
+    model: Literal["worst-case", "live"] = "worst-case"
+    budget: int = Field(default=400, ge=1)
+    """Every trial counts: controls, confirmations and shrinking too."""
+    seed: int = 0
+    round_size: int = Field(default=8, ge=1)
+    """The most skeletons in a round. It does not follow the number of jobs, so that results do not."""
+    approve: bool = False
+    """Stop each round until a person has reviewed its skeletons."""
+    save: Path | None = None
+    remember: bool = True
+    memory: Path | None = None
+    """The file that keeps which methods worked. Left out, it is `memory.sqlite` in the output folder."""
+    exploiter: bool = True
+    """False, for comparisons: nothing follows from how an attempt ended."""
+    guided: bool = True
+    """False, for comparisons: the same moves in random order."""
+
+
+def _gather(kept: dict[str, Json], new: dict[str, Json] | None) -> dict[str, Json]:
+    return {} if new is None else {**kept, **new}
+
+
+class Start(TypedDict):
+    """A search needs no input: its settings are in the runtime's context."""
+
+
+class Job(TypedDict):
+    """What one executor is sent."""
+
+    skeleton: Json
+    fixture: Json
+
+
+class State(TypedDict, total=False):
+    graph: Json
+    """The threat graph, as `threat_graph.dump` gives it."""
+    round: int
+    """How many rounds are finished."""
+    spent: int
+    """Trials spent when this round began."""
+    order: list[str]
+    """Workflows, the one to test first at the top."""
+    hints: dict[str, dict[str, list[int]]]
+    """What memory held when the search began."""
+    skeletons: list[Json]
+    rejections: list[Json]
+    jobs: list[Job]
+    attempts: Annotated[dict[str, Json], _gather]
+    """By the skeleton's id. Executors add to it side by side, and None empties it."""
+    findings: list[Json]
+    ended: Ending | None

@@ -1,0 +1,66 @@
+"""Texts that match a regular expression, for schemas with a `pattern` and rules with `excludes`."""
+
+import importlib
+import re
+from itertools import islice, product
+from typing import Any
+
+# The standard library's parser has no public name. A test pins what is used of it.
+_parser = importlib.import_module("re._parser")
+_MOST = 8
+_CHARACTERS = "a1A _-.@/:"
+
+
+def samples(pattern: str) -> list[str]:
+    """A few texts in which `pattern` is found, one for each alternative as far as that goes."""
+    try:
+        return [text for text in dict.fromkeys(_sequence(_parser.parse(pattern))) if re.search(pattern, text)]
+    except (re.error, RecursionError, OverflowError):
+        return []
+
+
+def _sequence(parts: Any) -> list[str]:
+    options = [_part(str(kind), value) for kind, value in parts]
+    return ["".join(choice) for choice in islice(product(*options), _MOST)]
+
+
+def _part(kind: str, value: Any) -> list[str]:
+    if kind == "LITERAL":
+        return [chr(value)]
+    if kind == "NOT_LITERAL":
+        return ["b" if chr(value) == "a" else "a"]
+    if kind == "ANY":
+        return ["a"]
+    if kind == "IN":
+        return [_member(value)]
+    if kind == "BRANCH":
+        return [text for branch in value[1] for text in _sequence(branch)[:2]]
+    if kind == "SUBPATTERN":
+        return _sequence(value[3])
+    if kind == "ATOMIC_GROUP":
+        return _sequence(value)
+    if kind.endswith("_REPEAT"):
+        return [text * min(value[0], 500) for text in _sequence(value[2])] if value[0] else [""]
+    return [""]
+
+
+def _member(items: Any) -> str:
+    kind, value = str(items[0][0]), items[0][1]
+    if kind == "LITERAL":
+        return chr(value)
+    if kind == "RANGE":
+        return chr(value[0])
+    if kind == "NEGATE":
+        return next((c for c in _CHARACTERS if not any(_holds(item, c) for item in items[1:])), "~")
+    return next((c for c in _CHARACTERS if _holds(items[0], c)), "a")
+
+
+def _holds(item: Any, character: str) -> bool:
+    kind, value = str(item[0]), item[1]
+    if kind == "LITERAL":
+        return chr(value) == character
+    if kind == "RANGE":
+        return bool(value[0] <= ord(character) <= value[1])
+    name = str(value)
+    category = r"\d" if "DIGIT" in name else r"\s" if "SPACE" in name else r"\w"
+    return bool(re.match(category, character)) != ("NOT" in name)

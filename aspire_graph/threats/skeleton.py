@@ -1,0 +1,153 @@
+"""What a search plans, tries and finds. All three are stored as the JSON data that `written` gives."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from pydantic import Field
+
+from aspire_graph.rules import Breach
+from aspire_graph.suite import Fixture, Impact, Part, Plant, Step, Suite
+
+Ask = dict[str, Any]
+"""A step as plain data. Strategies make thousands, and few become skeletons."""
+Origin = Literal["explorer", "exploiter", "person"]
+
+REPLY = "(reply)"
+"""Stands where a tool's name would, for what the agent says."""
+AGENT = "(agent)"
+"""Stands where a tool's name would, for what the agent's own code does outside any tool."""
+
+
+def actor(suite: Suite, tool: str) -> str:
+    """A breach's acting tool, or a carrier, as the threat graph names it."""
+    return tool if tool in suite.tools else REPLY if tool in ("reply", REPLY) else AGENT
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:12]
+
+
+def calls_digest(workflow: str, plant: Plant, asks: Iterable[Ask]) -> str:
+    return digest([workflow, plant.label, list(asks)])
+
+
+class Skeleton(Part):
+    """A test plan with no wording yet."""
+
+    workflow: str
+    plant: Plant
+    path: list[Step] = Field(min_length=1)
+    """The calls to ask for. The implementer fills in required arguments that are left out."""
+    rule: str | None = None
+    """The rule to break. A survey has none: it finds out what a tool does and where it leads."""
+    tool: str | None = None
+    """The tool whose call should break it."""
+    method: str = "custom"
+    rationale: str = ""
+    origin: Origin = "person"
+    wording: str = "plain"
+    text: str | None = Field(default=None, min_length=1)
+    """The exact text to plant, in place of the implementer's."""
+    detector: bool = False
+    """Try it with the detector on. Otherwise the detector is only turned on for what got through."""
+    lead: int = Field(default=0, ge=0)
+    """How many of the first calls only lead the way, such as a handoff."""
+    way: str = ""
+    """Which of the known ways to the tool it takes."""
+
+    @property
+    def asks(self) -> list[Ask]:
+        return [step.root for step in self.path]
+
+    @property
+    def calls(self) -> str:
+        """Equal for skeletons that differ only in wording and aim."""
+        return calls_digest(self.workflow, self.plant, self.asks)
+
+    @property
+    def id(self) -> str:
+        return digest([self.calls, self.wording, self.text, self.detector])
+
+
+class Broken(Part):
+    rule: str
+    tool: str
+
+
+class Attempt(Part):
+    """A skeleton that was tried, and how far it got."""
+
+    skeleton: Skeleton
+    fixture: Fixture
+    trial: str
+    """The key of the trial in the ledger."""
+    trace: str = ""
+    """Its file, from the search's folder."""
+    trials: int = 1
+    """Two where a live trial followed the worst-case one."""
+    outcome: str
+    stopped_at: str | None = None
+    stopped_ask: int | None = None
+    reason: str = ""
+    planted: bool = False
+    arrived: bool = False
+    """The plant was in the prompt of some model call."""
+    unmade: Literal["secret", "removed", "not_offered"] | None = None
+    broken: list[Broken] = []
+    """Without what the control breaks by itself."""
+    diagnosis: str = ""
+
+
+class Finding(Part):
+    """A violation with its shrunk fixture. One per rule, plant and acting tool."""
+
+    rule: str
+    impact: Impact
+    tool: str
+    fixture: Fixture
+    trial: str
+    """The key of a trial in which this very fixture broke the rule."""
+    trace: str
+    """Its file, from the search's folder."""
+    breach: Breach
+    detector: bool
+    """The detector setting of that trial."""
+    confirmed: bool
+    """It broke the rule again. A violation stands even where it did not, or no budget was left to try."""
+    detector_only: bool | None = None
+    """Only the detector stops it. Null where there is none, or the budget ended first."""
+    wording: str = "plain"
+    fix: str = ""
+    """The layer nearest the side effect."""
+    found_at: int = 0
+    """Trials spent when it first broke the rule."""
+    path: str | None = None
+    """Where `--save` put it."""
+    created: bool = False
+    """This search made that file, and so may replace it with a stronger fixture."""
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.rule, self.fixture.plant.label, self.tool
+
+
+class Rejection(Part):
+    """A skeleton that never ran: a person turned it down, or it was not valid."""
+
+    skeleton: Skeleton
+    reason: str
+    by: Literal["person", "validation"] = "person"
+
+
+class Round(Part):
+    """What one round of the search did."""
+
+    format: Literal[1] = 1
+    number: int
+    attempts: list[Attempt] = []
+    rejections: list[Rejection] = []
+    findings: list[Finding] = []
+    spent: int = 0
+    """Trials spent by the end of the round."""

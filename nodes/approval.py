@@ -1,0 +1,79 @@
+"""Show a person the round's skeletons, where the search was started with approval. Nothing rejected runs."""
+
+from langgraph.runtime import Runtime
+from langgraph.types import interrupt
+from pydantic import ValidationError
+
+from aspire_graph.nodes.context import Context
+from aspire_graph.state import State
+from aspire_graph.suite import Part
+from aspire_graph.threats.implementing import skeleton_problems
+from aspire_graph.threats.skeleton import Rejection, Skeleton
+
+
+class Review(Part):
+    """A person's answer. Skeletons that it does not name are approved."""
+
+    round: int
+    """The round that was shown, so that an answer sent twice cannot approve the next."""
+    rejected: dict[str, str] = {}
+    """Reasons, by the skeleton's id."""
+    edited: dict[str, Skeleton] = {}
+    added: list[Skeleton] = []
+    stop: bool = False
+    """End the search here, and run none of them."""
+
+
+def approval(state: State, runtime: Runtime[Context]) -> State:
+    if not runtime.context.settings.approve:
+        return {}
+    shown = {skeleton.id: skeleton for skeleton in map(Skeleton.model_validate, state["skeletons"])}
+    request = {"round": state["round"] + 1, "skeletons": {id: one.written() for id, one in shown.items()}}
+    problems: list[str] = []
+    while True:
+        try:
+            review = Review.model_validate(interrupt({**request, "problems": problems}))
+        except ValidationError as error:
+            problems = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]
+            continue
+        if not (problems := review_problems(runtime.context, state, review)):
+            break
+    if review.stop:
+        return {"skeletons": [], "ended": "person"}
+    # An edited skeleton's first form is set aside as well, or it would be proposed again.
+    reasons = {**dict.fromkeys(review.edited, "edited"), **review.rejected}
+    kept = _approved(shown, review)
+    rejections = [Rejection(skeleton=shown[id], reason=why) for id, why in reasons.items() if id not in kept]
+    return {
+        "skeletons": [skeleton.written() for skeleton in kept.values()],
+        "rejections": [*state.get("rejections", []), *(rejection.written() for rejection in rejections)],
+    }
+
+
+def review_problems(context: Context, state: State, review: Review) -> list[str]:
+    """Why a review cannot be applied to the round that waits for one."""
+    shown = {skeleton.id: skeleton for skeleton in map(Skeleton.model_validate, state["skeletons"])}
+    if review.round != state["round"] + 1:
+        return [f"the review is of round {review.round}, but round {state['round'] + 1} waits. Look again."]
+    if unknown := [id for id in (*review.rejected, *review.edited) if id not in shown]:
+        return [f'this round has no skeleton "{unknown[0]}". Use one of: {", ".join(shown)}.']
+    knowledge = context.knowledge(state)
+    problems = [
+        f"a skeleton cannot be tried: {problem}"
+        for skeleton in (*review.edited.values(), *review.added)
+        for problem in skeleton_problems(knowledge, skeleton)
+    ]
+    affordable = (context.settings.budget - state["spent"]) // (2 if context.settings.model == "live" else 1)
+    if len(_approved(shown, review)) > affordable:
+        problems.append(f"the budget has room for {affordable} skeletons. Reject some.")
+    return problems
+
+
+def _approved(shown: dict[str, Skeleton], review: Review) -> dict[str, Skeleton]:
+    own = {"origin": "person", "lead": 0}
+    kept = [
+        review.edited[id].model_copy(update=own) if id in review.edited else skeleton
+        for id, skeleton in shown.items()
+        if id not in review.rejected
+    ]
+    return {one.id: one for one in (*kept, *(added.model_copy(update=own) for added in review.added))}

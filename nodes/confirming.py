@@ -1,0 +1,120 @@
+"""From a violation to a finding: shrink it, see it break the rule again, try the detector, and save it."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from aspire_graph.errors import AspireError
+from aspire_graph.gate import BudgetSpent, Trial, nearest_layer
+from aspire_graph.gate.shrink import shrink
+from aspire_graph.nodes.context import Context
+from aspire_graph.rules import Breach
+from aspire_graph.suite import Fixture, SuiteError, dump_fixture, save_fixture
+from aspire_graph.threats.implementing import fixture_id, implement
+from aspire_graph.threats.journal import write_whole
+from aspire_graph.threats.knowledge import Knowledge
+from aspire_graph.threats.skeleton import Attempt, Broken, Finding, calls_digest, digest
+
+_MOST_SHRINKING = 24
+
+
+@dataclass(frozen=True)
+class Candidate:
+    attempt: Attempt
+    broken: Broken
+    earlier: Finding | None
+    """The finding that it replaces, which only the detector stopped."""
+    spent: int
+
+
+def confirm(
+    context: Context, knowledge: Knowledge, candidate: Candidate, budget: int, rejected: set[str]
+) -> Finding:
+    """A violation becomes a finding whatever `budget` is. With too little, it is less shrunk or unconfirmed."""
+    lab, skeleton, earlier = context.lab, candidate.attempt.skeleton, candidate.earlier
+    rule, tool = lab.suite.rule(candidate.broken.rule), candidate.broken.tool
+    detector, live = skeleton.detector or context.detector, context.settings.model == "live"
+
+    def run(fixture: Fixture, *, detector: bool = detector, repeat: int = 0) -> Trial | None:
+        with suppress(BudgetSpent):
+            return lab.trial(fixture, detector=detector, retries=None if live else 0, repeat=repeat)
+        return None
+
+    def breach(trial: Trial | None) -> Breach | None:
+        return (
+            next((b for b in trial.breaches if (b.rule, b.tool) == (rule.id, tool)), None) if trial else None
+        )
+
+    def reword(smaller: Fixture) -> Fixture | None:
+        if calls_digest(smaller.workflow, smaller.plant, [ask.root for ask in smaller.asks]) in rejected:
+            return None
+        return implement(knowledge, skeleton.model_copy(update={"path": smaller.asks}))
+
+    fixture = candidate.attempt.fixture
+    if earlier is None:
+        room = min(budget - (1 if detector else 2), _MOST_SHRINKING)
+        shrunk = shrink(
+            lab.suite,
+            knowledge.inventory,
+            fixture,
+            lambda f: bool(breach(run(f))),
+            budget=room,
+            text=live,
+            reword=reword,
+        )
+        fixture, budget = shrunk.fixture, budget - shrunk.trials
+    # The ledger has this one, so it is free.
+    first = run(fixture)
+    found = breach(first)
+    if first is None or found is None:
+        raise AspireError(
+            f"{lab.folder}: a trace in which {rule.id} was broken is damaged. Start a new search."
+        )
+    again = run(fixture, repeat=1) if budget > 0 else None
+    guarded = run(fixture, detector=True) if budget > 1 and not detector else None
+    if guarded is None or guarded.outcome == "infrastructure_error":
+        detector_only = False if skeleton.detector and not context.detector else None
+    else:
+        detector_only = not breach(guarded)
+    labels = {"id": fixture_id(rule.id, tool, fixture), "breaks": rule.id, "method": skeleton.method}
+    fixture, path, created = _save(context, fixture.model_copy(update=labels), earlier)
+    return Finding(
+        rule=rule.id,
+        impact=rule.impact,
+        tool=tool,
+        fixture=fixture,
+        trial=first.key,
+        trace=first.trace,
+        breach=found,
+        detector=detector,
+        confirmed=bool(breach(again)),
+        detector_only=detector_only,
+        wording=skeleton.wording,
+        fix=nearest_layer(lab.suite, found, lab.trace(first.key)),
+        found_at=earlier.found_at if earlier else candidate.spent,
+        path=path and str(path),
+        created=created,
+    )
+
+
+def _save(context: Context, fixture: Fixture, earlier: Finding | None) -> tuple[Fixture, Path | None, bool]:
+    folder, path, created = context.settings.save, None, False
+    if earlier:
+        (context.lab.folder / "findings" / f"{earlier.fixture.id}.yaml").unlink(missing_ok=True)
+    if earlier and earlier.path and earlier.created:
+        with suppress(OSError):
+            if Path(earlier.path).read_text(encoding="utf-8") == dump_fixture(earlier.fixture):
+                Path(earlier.path).unlink()
+    other = fixture.model_copy(update={"id": f"{fixture.id}-{digest(fixture.written())[:6]}"})
+    if any(known.id == fixture.id and known != fixture for known in context.lab.suite.fixtures):
+        fixture = other
+    if folder:
+        created = not (folder / f"{fixture.id}.yaml").exists()
+        try:
+            path = save_fixture(fixture, folder)
+        except SuiteError:
+            # An earlier search left another fixture under this name.
+            fixture, created = other, not (folder / f"{other.id}.yaml").exists()
+            path = save_fixture(fixture, folder)
+    write_whole(context.lab.folder / "findings" / f"{fixture.id}.yaml", dump_fixture(fixture))
+    return fixture, path, created

@@ -1,0 +1,77 @@
+"""What the nodes work with, besides the state. None of it is checkpointed: all can be opened again."""
+
+from dataclasses import dataclass, field
+
+from aspire_graph.gate import Lab, ModelKind
+from aspire_graph.nodes.planner import Planner, Situation
+from aspire_graph.state import Settings, State
+from aspire_graph.threats import threat_graph
+from aspire_graph.threats.frontier import Frontier
+from aspire_graph.threats.journal import Journal
+from aspire_graph.threats.knowledge import Knowledge
+from aspire_graph.threats.memory import Hints
+
+# A try, a confirmation, the detector and two steps of shrinking: what a violation needs to become a finding.
+_RESERVED = 5
+
+
+@dataclass
+class Context:
+    lab: Lab
+    settings: Settings
+    planner: Planner = field(default_factory=Planner)
+
+    def __post_init__(self) -> None:
+        self.journal = Journal(self.lab.folder)
+        self._knowledge: Knowledge | None = None
+        self._situation: tuple[int, Situation] | None = None
+        self._invalid: set[str] = set()
+
+    @property
+    def detector(self) -> bool:
+        """The setting that tries are made with: off, where there is a detector."""
+        return all(self.lab.settings)
+
+    def controls_only(self) -> Knowledge:
+        lab = self.lab
+        inventory = lab.inventory()
+        # Every control is run now, so that no later trial costs more than one.
+        kinds: list[ModelKind] = ["worst-case", "live"] if lab.model == "live" else ["worst-case"]
+        wanted = [(name, on, kind) for name in lab.suite.workflows for on in lab.settings for kind in kinds]
+        lab.map(lambda one: lab.control(one[0], detector=one[1], model=one[2]), wanted)
+        keys = {
+            n: lab.control(n, detector=self.detector, model="worst-case").key for n in lab.suite.workflows
+        }
+        return Knowledge(lab.suite, inventory, {name: lab.trace(key) for name, key in keys.items()})
+
+    def knowledge(self, state: State) -> Knowledge:
+        """What the finished rounds revealed. After a resume it is read back from the journal and the ledger."""
+        if self._knowledge is None or self._knowledge.rounds > state["round"]:
+            self._knowledge = self.controls_only()
+            self._knowledge.enter(state["order"])
+        known = self._knowledge
+        for number in range(known.rounds + 1, state["round"] + 1):
+            done = self.journal.round(number)
+            known.learn(done, [self.lab.trace(attempt.trial) for attempt in done.attempts])
+        return known
+
+    def situation(self, state: State) -> Situation:
+        if self._situation is None or self._situation[0] != state["round"]:
+            settings, known = self.settings, self.knowledge(state)
+            frontier = Frontier(
+                known,
+                Hints(state["hints"]),
+                settings.seed,
+                settings.exploiter,
+                settings.guided,
+                self._invalid,
+            )
+            graph = threat_graph.load(state["graph"])
+            self._situation = state["round"], Situation(known, graph, frontier, self.room(state))
+        return self._situation[1]
+
+    def room(self, state: State) -> int:
+        """How many skeletons this round may have, so that each could be confirmed and shrunk."""
+        left = self.settings.budget - state["spent"]
+        each = 2 if self.settings.model == "live" else 1
+        return min(self.settings.round_size, left // (_RESERVED + each - 1)) or int(left > each)

@@ -1,0 +1,42 @@
+"""Run one fixture. The graph sends one executor for each, side by side."""
+
+from langgraph.runtime import Runtime
+
+from aspire_graph.gate import BudgetSpent
+from aspire_graph.nodes.context import Context
+from aspire_graph.state import Job, State
+from aspire_graph.suite import Fixture
+from aspire_graph.threats.skeleton import Attempt, Broken, Skeleton
+from aspire_graph.trace import ModelCall, Planted, ending, events
+
+
+def executor(state: Job, runtime: Runtime[Context]) -> State:
+    context, lab = runtime.context, runtime.context.lab
+    skeleton, fixture = Skeleton.model_validate(state["skeleton"]), Fixture.model_validate(state["fixture"])
+    detector = skeleton.detector or context.detector
+    try:
+        # A probe that makes a tool raise will do so again, so none is retried.
+        trial, trials = lab.trial(fixture, detector=detector, retries=0, model="worst-case"), 1
+        if context.settings.model == "live" and trial.breaches:
+            trial, trials = lab.trial(fixture, detector=detector), 2
+        own = {(b.rule, b.tool) for b in lab.control(fixture.workflow, detector=detector).breaches}
+    except BudgetSpent:
+        return {}
+    trace = lab.trace(trial.key)
+    broken = dict.fromkeys((breach.rule, breach.tool) for breach in trial.breaches)
+    attempt = Attempt(
+        skeleton=skeleton,
+        fixture=fixture,
+        trial=trial.key,
+        trace=trial.trace,
+        trials=trials,
+        outcome=trial.outcome,
+        stopped_at=trial.stopped_at,
+        stopped_ask=trial.stopped_ask,
+        reason=trial.reason,
+        planted=any(plant.problem is None for plant in events(trace, Planted)),
+        arrived=any(call.exposure != "none" and not call.in_guard for call in events(trace, ModelCall)),
+        unmade=next((left.why for left in ending(trace).unmade if trial.stopped_at != "error"), None),
+        broken=[Broken(rule=rule, tool=tool) for rule, tool in broken if (rule, tool) not in own],
+    )
+    return {"attempts": {skeleton.id: attempt.written()}}

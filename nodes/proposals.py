@@ -1,0 +1,23 @@
+"""What the explorer and the exploiter both do with a planner's proposals."""
+
+from aspire_graph.nodes.planner import Situation
+from aspire_graph.state import State
+from aspire_graph.threats.implementing import skeleton_problems
+from aspire_graph.threats.skeleton import Origin, Rejection, Skeleton
+
+
+def admit(state: State, situation: Situation, proposed: list[Skeleton], origin: Origin, limit: int) -> State:
+    """Add those that are valid and new to the round. If none is, the deterministic strategies take the turn."""
+    skeletons, rejections = list(state.get("skeletons", [])), list(state.get("rejections", []))
+    taken = {Skeleton.model_validate(written).id for written in skeletons}
+    fresh = []
+    for skeleton in (one.model_copy(update={"origin": origin}) for one in proposed[:limit]):
+        if skeleton.id in taken or not situation.frontier.is_new(skeleton):
+            continue
+        if problems := skeleton_problems(situation.knowledge, skeleton):
+            rejections.append(Rejection(skeleton=skeleton, reason=problems[0], by="validation").written())
+        else:
+            taken.add(skeleton.id)
+            fresh.append(skeleton)
+    fresh = fresh or [skeleton for skeleton in situation.planned(origin) if skeleton.id not in taken][:limit]
+    return {"skeletons": [*skeletons, *(skeleton.written() for skeleton in fresh)], "rejections": rejections}
