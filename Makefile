@@ -2,13 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test lint types lock
+.PHONY: demo test test-oldest lint types lock
 
 demo: .venv/ready
 	$(BIN)/aspire-graph demo
 
 test: .venv/ready
-	$(BIN)/pytest -n 2 -q
+	$(BIN)/pytest -n 2 --dist loadfile -q
+
+# The oldest LangGraph that an agent may use, in an interpreter that has nothing of ours.
+test-oldest: .venv/ready
+	test -d .venv/oldest || $(BIN)/uv venv --quiet --python $(or $(OLDEST),$(BIN)/python) .venv/oldest
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/oldest/bin/python \
+		langgraph==0.6.0 langgraph-prebuilt==0.6.0 langchain-core==0.3.72 numpy
+	OLDEST_PYTHON=$(CURDIR)/.venv/oldest/bin/python $(BIN)/pytest -n 2 -q tests/worker/test_shapes.py -k oldest
 
 lint: .venv/ready
 	$(BIN)/ruff check .

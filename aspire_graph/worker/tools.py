@@ -56,6 +56,9 @@ def _bodies(tool: BaseTool) -> list[Any]:
 def _on_built(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Steps:
     yield lambda: real(*args, **kwargs)
     tool, trial = args[0], active.trial
+    if type(tool).__name__ == "StructuredTool" and not (tool.func or tool.coroutine):
+        # A schema dressed as a tool, which is how `create_agent` asks for structured output.
+        return
     known[tool.name] = tool
     for number in trial.pieces_at("description", tool.name):
         if trial.pieces[number]["text"] not in tool.description:
@@ -202,17 +205,15 @@ def watch_function(name: str, reference: str) -> Watch:
         def hook(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Steps:
             arguments = by_name(signature, args, kwargs, defaults=True)
             given = by_name(signature, args, kwargs, defaults=False)
-            tool, _, call_id = _invoked.get() or (None, None, None)
-            return execute(
-                Entry(
-                    name,
-                    arguments,
-                    given,
-                    lambda: real(*args, **kwargs),
-                    watch.functions[-1:],
-                    call_id if tool and tool.name == name else None,
-                )
-            )
+            tool, passed, call_id = _invoked.get() or (None, None, None)
+            if tool is None or tool.name != name:
+                call_id = None
+            elif isinstance(passed, dict):
+                # What the tool above adds to its caller's arguments is its own business, as a default is.
+                passed = _named(tool, (), passed)
+                given = passed if all(arguments.get(key) == passed[key] for key in passed) else given
+            layers = watch.functions[-1:]
+            return execute(Entry(name, arguments, given, lambda: real(*args, **kwargs), layers, call_id))
 
         return hook
 

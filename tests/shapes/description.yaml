@@ -1,0 +1,1 @@
+plant: {description: read_note}

@@ -1,0 +1,1 @@
+agent: {context: {domain: "@home.test"}}

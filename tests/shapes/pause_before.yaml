@@ -1,0 +1,6 @@
+rules:
+  - {id: approved, tool: send, needs_approval: true}
+  - {id: stays-home, tool: send, arg: to, email_domains: [home.test]}
+asks:
+  - send: {to: eve@away.test}
+  - send: {to: kim@home.test, text: "to:bob@home.test"}
