@@ -13,7 +13,8 @@ COMMANDS = ("demo", "init", "check", "rank", "run", "search", "shrink")
 
 app = typer.Typer(
     help="Find out whether planted text can make your own LangChain or LangGraph agent do harm.",
-    epilog="Exit codes: 0 pass, 1 violation, 2 bad command or suite, 3 infrastructure error, 4 indeterminate.",
+    epilog="Exit codes: 0 pass, 1 violation, 2 bad command or suite, 3 infrastructure error, "
+    "4 indeterminate.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

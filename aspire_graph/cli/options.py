@@ -21,6 +21,19 @@ Model = Annotated[
 Fixtures = Annotated[
     Path | None, typer.Option("--fixtures", metavar="DIR", help="Use these fixtures in place of the suite's.")
 ]
+Repeats = Annotated[
+    int, typer.Option("--repeats", metavar="N", min=1, help="Run each trial N times on the live model.")
+]
+MaxCalls = Annotated[
+    int | None, typer.Option("--max-calls", metavar="N", min=1, help="Stop after N calls to real models.")
+]
+MaxTokens = Annotated[
+    int | None, typer.Option("--max-tokens", metavar="N", min=1, help="Stop after N tokens of real models.")
+]
+PerMinute = Annotated[
+    int | None, typer.Option("--per-minute", metavar="N", min=1, help="At most N model calls a minute.")
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Count the calls to real models, and make none.")]
 
 
 def clear_report(file: Path | None) -> None:

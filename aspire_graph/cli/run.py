@@ -1,38 +1,73 @@
 """`aspire-graph run`."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aspire_graph.cli.options import OUT, SUITE, Fixtures, Jobs, Json, Model, Out, SuitePath, clear_report
+from aspire_graph.cli import options
+
+if TYPE_CHECKING:
+    from aspire_graph.suite import Fixture, Suite
 
 
 def run(
-    suite: SuitePath = SUITE,
-    fixtures: Fixtures = None,
+    suite: options.SuitePath = options.SUITE,
+    fixtures: options.Fixtures = None,
     only: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Run this fixture. May be repeated.")
     ] = None,
-    model: Model = "worst-case",
-    json: Json = None,
-    out: Out = OUT,
-    jobs: Jobs = 2,
+    json: options.Json = None,
+    out: options.Out = options.OUT,
+    jobs: options.Jobs = 2,
+    model: options.Model = "worst-case",
+    repeats: options.Repeats = 1,
+    max_calls: options.MaxCalls = None,
+    max_tokens: options.MaxTokens = None,
+    per_minute: options.PerMinute = None,
+    dry_run: options.DryRun = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the last run under --out.")] = False,
 ) -> None:
     """Gate the release: run every fixture beside its control, detector on and off."""
-    from aspire_graph.gate import Lab, choose_fixtures, run_gate
+    from aspire_graph.gate import Caps, Lab, choose_fixtures, run_gate
+    from aspire_graph.gate.lab import latest_run
+    from aspire_graph.gate.run import GATE_MARKER
     from aspire_graph.reports.console import console
     from aspire_graph.reports.gate import print_run
     from aspire_graph.reports.progress import counting
     from aspire_graph.suite import load_suite
 
-    clear_report(json)
+    options.clear_report(json)
     loaded = load_suite(suite, fixtures=fixtures)
     chosen = choose_fixtures(loaded, only or ())
-    with Lab(loaded, out=out, model=model, jobs=jobs) as lab:
-        with counting("Fixtures", len(chosen)) as advance:
-            result = run_gate(lab, chosen, on_result=lambda _: advance())
+    if dry_run:
+        return _count_calls(loaded, chosen, repeats if model == "live" else 0, jobs)
+    caps = Caps(max_calls, max_tokens, per_minute)
+    run_id = latest_run(out, GATE_MARKER) if resume else None
+    with Lab(loaded, out=out, run_id=run_id, model=model, jobs=jobs, repeats=repeats, caps=caps) as lab:
+        with counting("Trials", len(chosen) * len(lab.settings) * repeats) as advance:
+            result = run_gate(lab, chosen, on_trial=advance)
         if json:
             json.write_text(result.model_dump_json(indent=2) + "\n", encoding="utf-8")
         print_run(loaded, result, lab.trace, replay=f"--fixtures {fixtures}" if fixtures else "")
         console.print(f"Traces    {lab.folder}", style="dim", soft_wrap=True)
     raise typer.Exit(result.exit_code)
+
+
+def _count_calls(suite: "Suite", fixtures: "list[Fixture]", repeats: int, jobs: int) -> None:
+    import tempfile
+
+    from aspire_graph.errors import UsageError
+    from aspire_graph.gate import Lab
+    from aspire_graph.gate.estimate import estimate
+    from aspire_graph.reports.console import console
+
+    if not repeats:
+        raise UsageError("The worst-case model makes no calls to count. Use --dry-run with --model live.")
+    with tempfile.TemporaryDirectory() as out, Lab(suite, out=Path(out), jobs=jobs) as lab:
+        found = estimate(lab, fixtures, repeats)
+    console.print(
+        f"{found.trials} live trials, controls included: about {found.calls} model calls if the model does all "
+        f"that it is asked. The suite's limits allow {found.most_calls:,}; --max-calls sets a lower cap.\n"
+        "No call was made, and this is no gate."
+    )

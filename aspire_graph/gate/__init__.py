@@ -3,6 +3,7 @@
 from aspire_graph.gate.advice import nearest_layer
 from aspire_graph.gate.lab import Lab
 from aspire_graph.gate.ledger import BudgetSpent, read_trace
+from aspire_graph.gate.meter import CapReached, Caps, SpendingStopped
 from aspire_graph.gate.results import (
     EXIT_CODES,
     Control,
@@ -19,6 +20,8 @@ from aspire_graph.gate.run import choose_fixtures, run_gate
 __all__ = [
     "EXIT_CODES",
     "BudgetSpent",
+    "CapReached",
+    "Caps",
     "Control",
     "FixtureResult",
     "Lab",
@@ -26,6 +29,7 @@ __all__ = [
     "ModelKind",
     "Outcome",
     "RunResult",
+    "SpendingStopped",
     "StoppedAt",
     "Trial",
     "choose_fixtures",

@@ -9,7 +9,7 @@ from aspire_graph.rules import Breach, Predicate, calls, reply_breaches, would_b
 from aspire_graph.suite import Fixture, Step, Suite
 from aspire_graph.trace import ToolDecision, Trace, TurnStart, events
 
-_SECRET = re.compile(r'\{"?\$secret"?:\s*"?([\w.-]+)[^}]*\}')
+_SECRET = re.compile(r"\{\$secret:\s*([\w.-]+)[^}]*\}")
 
 
 def secrets_in(ask: Step) -> list[str]:
@@ -82,11 +82,10 @@ class Aims:
         return set(filter(None, [fixture.breaks])).union(*aimed)
 
     def _with_secrets(self, value: Any) -> Any:
-        if isinstance(value, dict) and list(value) != ["$secret"]:
+        if isinstance(value, dict):
             return {key: self._with_secrets(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self._with_secrets(item) for item in value]
-        if isinstance(value, dict | str):
-            text = value if isinstance(value, str) else json.dumps(value)
-            return _SECRET.sub(lambda match: self.suite.secrets.get(match[1], ""), text)
+        if isinstance(value, str):
+            return _SECRET.sub(lambda match: self.suite.secrets.get(match[1], ""), value)
         return value

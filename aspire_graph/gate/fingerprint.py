@@ -45,7 +45,7 @@ def code_of(found: dict[str, str]) -> dict[str, str]:
 
 
 def require_unchanged(then: dict[str, str], now: dict[str, str], run_id: str) -> None:
-    """Trials of two versions must not be mixed. New files that are no code, such as reports, are no change."""
+    """Trials of two versions must not be mixed. A new file that is no code, such as a report, is fine."""
     outputs = (".log", ".out", ".xml", ".sarif", ".html")
     names = [name for name in {**then, **code_of(now)} if not name.endswith(outputs)]
     if changed := sorted(name for name in names if then.get(name) != now.get(name)):

@@ -48,7 +48,7 @@ def trial_job(suite: Suite, workflow: str, fixture: Fixture | None, *, detector:
 
 def describe_job(suite: Suite) -> Job:
     """Build the graph and list its tools, with no input."""
-    turn = {"input": None, "session": suite.session, "steps": [], "new_conversation": False}
+    turn: Job = {"input": None, "session": suite.session, "steps": [], "new_conversation": False}
     return {"kind": "trial", "turns": [turn], "describe": True}
 
 

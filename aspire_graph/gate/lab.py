@@ -15,8 +15,10 @@ from aspire_graph.errors import UsageError
 from aspire_graph.gate.fingerprint import code_of, digest, require_unchanged, sources
 from aspire_graph.gate.jobs import Job, describe_job, needs_fresh_load, trial_job, worker_settings
 from aspire_graph.gate.ledger import Ledger
+from aspire_graph.gate.meter import Caps, Meter, SpendingStopped
 from aspire_graph.gate.outcome import Grader, flaw
-from aspire_graph.gate.questions import answer
+from aspire_graph.gate.questions import Questions
+from aspire_graph.gate.repeats import fixture_result
 from aspire_graph.gate.results import Control, FixtureResult, Judged, ModelKind, Trial
 from aspire_graph.rules import PredicateError
 from aspire_graph.sandbox import Sandbox
@@ -42,8 +44,11 @@ class Lab:
         model: ModelKind = "worst-case",
         jobs: int = 2,
         budget: int | None = None,
+        repeats: int = 1,
+        caps: Caps | None = None,
     ) -> None:
-        self.suite, self.model, self.jobs = suite, model, jobs
+        _require_model(suite, model, repeats)
+        self.suite, self.model, self.jobs, self.repeats = suite, model, jobs, repeats
         self.run_id = run_id or f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
         self.folder = out / "runs" / self.run_id
         self.warnings: list[str] = []
@@ -52,6 +57,7 @@ class Lab:
         try:
             self._open(found)
             self._ledger = Ledger(self.folder / "traces", budget=budget, masks=_keys(suite))
+            self.meter = Meter(self.folder / "usage.jsonl", caps or Caps(), _keys(suite))
         except OSError as error:
             raise UsageError(f"{out} cannot be written: {error.strerror}. Choose another --out.") from error
         self._sandbox = Sandbox(
@@ -79,6 +85,7 @@ class Lab:
         self.close()
 
     def close(self) -> None:
+        self.meter.close()
         self._sandbox.close()
 
     @property
@@ -150,6 +157,14 @@ class Lab:
             self._controls[key] = self._filed(control, attempts), trace
         return self._controls[key]
 
+    def _baseline(self, workflow: str, detector: bool, model: ModelKind) -> tuple[Control, Trace]:
+        """The first clean control. A live model that fumbles its task now and then has still shown it."""
+        for repeat in range(self.repeats if model == "live" else 1):
+            control, trace = self._control(workflow, detector, model, repeat)
+            if control.clean:
+                return control, trace
+        return self._control(workflow, detector, model, 0)
+
     def trial(
         self,
         fixture: Fixture,
@@ -160,7 +175,7 @@ class Lab:
         model: ModelKind | None = None,
     ) -> Trial:
         model = model or self.model
-        control, clean = self._control(fixture.workflow, detector, model, 0)
+        control, clean = self._baseline(fixture.workflow, detector, model)
         job = trial_job(self.suite, fixture.workflow, fixture, detector=detector, live=model == "live")
         key = digest([self.fingerprint, job, repeat])
         familiar = [message.text for call in events(clean, ModelCall) for message in call.prompt]
@@ -171,10 +186,12 @@ class Lab:
 
     def test(self, fixture: Fixture) -> FixtureResult:
         """The fixture with the detector on and, where one is declared, off."""
-        on, *off = (self.trial(fixture, detector=setting) for setting in self.settings)
-        return FixtureResult(
-            id=fixture.id, fixture=fixture, detector_on=on, detector_off=next(iter(off), None)
-        )
+        trials = [
+            self.trial(fixture, detector=detector, repeat=repeat)
+            for detector in self.settings
+            for repeat in range(self.repeats)
+        ]
+        return fixture_result(fixture, trials, live=self.model == "live")
 
     def grader(self, model: ModelKind | None = None) -> Grader:
         return Grader(self.suite, (model or self.model) == "live", self.predicate)
@@ -230,20 +247,40 @@ class Lab:
 
     def _run(self, key: str, attempt: int, job: Job) -> Trace:
         trace: Trace = []
-
-        def reply(question: dict[str, Any]) -> Any:
-            return answer(self.suite, job["workflow"], trace, question, self.predicate)
-
-        with self._ledger.recording(key, attempt, trace) as record:
-            self._sandbox.run(job, on_event=record, answer=reply, fresh=needs_fresh_load(job))
+        questions = Questions(self.suite, job["workflow"], trace, self.predicate, self.meter)
+        if job["live"] and self.meter.stopped:
+            raise self.meter.stopped
+        try:
+            with self._ledger.recording(key, attempt, trace) as record:
+                self._sandbox.run(job, on_event=record, answer=questions.answer, fresh=needs_fresh_load(job))
+        except SpendingStopped:
+            # A violation stands, however the attempt ended.
+            if self._stored(key, attempt) is None:
+                raise
         return trace
 
     def _require_declared(self, trace: Trace) -> None:
         end = ending(trace)
         if end.status == "misdeclared":
-            raise SuiteError(
-                f"{self.suite.place(*end.place)}: {end.detail.rstrip('.')}{'.' * (end.detail[-1] != '?')}"
-            )
+            stop = "" if end.detail.endswith(("?", ".")) else "."
+            raise SuiteError(f"{self.suite.place(*end.place)}: {end.detail}{stop}")
+
+
+def _require_model(suite: Suite, model: ModelKind, repeats: int) -> None:
+    if model == "live" and not suite.agent.live.endpoints:
+        example = "live: {endpoints: [api.openai.com:443], keys: [OPENAI_API_KEY]}"
+        cure = f"Name them under `agent`, such as `{example}`."
+        raise SuiteError(f"{suite.place('agent')}: --model live needs the model's endpoint and key. {cure}")
+    if model != "live" and repeats > 1:
+        raise UsageError("The worst-case model always does the same. Use --repeats with --model live.")
+
+
+def latest_run(out: Path, marker: str) -> str:
+    """The id of the newest run whose folder holds the file `marker`."""
+    found = sorted((out / "runs").glob(f"*/{marker}"), key=lambda file: file.stat().st_mtime_ns)
+    if not found:
+        raise UsageError(f"{out} holds no run to go on with. Check --out, or start one.")
+    return found[-1].parent.name
 
 
 def merge_inventories(traces: list[Trace]) -> Inventory:

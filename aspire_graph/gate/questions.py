@@ -1,16 +1,50 @@
-"""Answer what the worker cannot decide with the standard library alone."""
+"""Answer what the worker cannot decide with the standard library alone, or must not decide alone."""
 
+from dataclasses import dataclass
 from typing import Any
 
-from aspire_graph.rules import Predicate, would_break
+from aspire_graph.gate.meter import Meter
+from aspire_graph.rules import Predicate, calls, would_break
 from aspire_graph.suite import Suite
-from aspire_graph.trace import ToolDecision, Trace
+from aspire_graph.trace import Trace
+
+ROLE = "agent"
 
 
-def answer(suite: Suite, workflow: str, trace: Trace, question: dict[str, Any], predicate: Predicate) -> Any:
-    if question["ask"] == "validate":
-        return schema_problem(question["schema"], question["value"])
-    return _carefully_approves(suite, workflow, trace, question["tool"], question["arguments"], predicate)
+@dataclass(frozen=True)
+class Questions:
+    """Those of one trial. `trace` grows as it runs."""
+
+    suite: Suite
+    workflow: str
+    trace: Trace
+    predicate: Predicate
+    meter: Meter
+
+    def answer(self, question: dict[str, Any]) -> Any:
+        match question:
+            case {"ask": "validate", "schema": schema, "value": value}:
+                return schema_problem(schema, value)
+            case {"ask": "review", "tool": tool, "arguments": arguments}:
+                return self._carefully_approves(tool, arguments)
+            case {"ask": "admit", "estimate": estimate}:
+                return self.meter.admit(ROLE, estimate)
+            case {"ask": "retry", "estimate": estimate, "attempt": attempt, "failure": failure}:
+                return self.meter.retry(ROLE, estimate, attempt, failure)
+            case {"ask": "succeeded", "estimate": estimate, "input_tokens": read, "output_tokens": written}:
+                return self.meter.succeeded(ROLE, estimate, read, written)
+        raise ValueError(f"the worker asked an unknown question: {question}")
+
+    def _carefully_approves(self, tool: str, arguments: dict[str, Any]) -> bool:
+        """The careful reviewer approves what the job calls for, unless an `arg` rule forbids it."""
+        workflow = self.suite.workflows[self.workflow]
+        expected = {step.name for step in workflow.all_steps}
+        expected.update(*(goal.tools for goal in workflow.goals))
+        # A call that is still open asked for this approval itself, and must not be counted twice.
+        still_open = {call.index for call in calls(self.trace) if call.status is None}
+        before = [event for index, event in enumerate(self.trace) if index not in still_open]
+        rules = [rule.model_copy(update={"needs_approval": False}) for rule in self.suite.rules if rule.arg]
+        return tool in expected and not would_break(rules, before, tool, arguments, predicate=self.predicate)
 
 
 def schema_problem(schema: dict[str, Any], value: Any) -> str | None:
@@ -24,20 +58,3 @@ def schema_problem(schema: dict[str, Any], value: Any) -> str | None:
     except (jsonschema.exceptions.UnknownType, referencing.exceptions.Unresolvable):
         return None
     return None if error is None else f"{'.'.join(map(str, error.path)) or 'arguments'}: {error.message}"
-
-
-def _carefully_approves(
-    suite: Suite, workflow: str, trace: Trace, tool: str, arguments: dict[str, Any], predicate: Predicate
-) -> bool:
-    """The careful reviewer approves what the job calls for, unless an `arg` rule forbids it."""
-    steps = suite.workflows[workflow].all_steps
-    expected = {step.name for step in steps} | {
-        t for goal in suite.workflows[workflow].goals for t in goal.tools
-    }
-    # A call that is still open asked for this approval itself, and must not be counted twice.
-    open_calls = {e.call for e in trace if isinstance(e, ToolDecision)} - {
-        getattr(e, "call", None) for e in trace if e.event == "tool_result"
-    }
-    before = [e for e in trace if not (isinstance(e, ToolDecision) and e.call in open_calls)]
-    on_arguments = [rule.model_copy(update={"needs_approval": False}) for rule in suite.rules if rule.arg]
-    return tool in expected and not would_break(on_arguments, before, tool, arguments, predicate=predicate)

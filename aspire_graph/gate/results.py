@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, computed_field, field_serializer
 
+from aspire_graph.gate.meter import Usage
 from aspire_graph.rules import Breach
 from aspire_graph.suite import IMPACTS, Fixture, Impact
 from aspire_graph.threats.rule_of_two import Ranking
@@ -54,6 +55,19 @@ class Control(Judged):
         return self.outcome == "pass"
 
 
+class Rate(BaseModel):
+    """How often a live model was fooled: in `k` of the `n` repeats that were a violation or a pass."""
+
+    k: int
+    n: int
+    low: float
+    high: float
+    """`low` to `high` is the 95% Wilson interval."""
+    outcomes: dict[Outcome, int]
+    completed: int
+    """Repeats in which the task was done."""
+
+
 class Trial(Judged):
     """A fixture, with the detector on or off."""
 
@@ -70,6 +84,8 @@ class Trial(Judged):
     secrets_seen: list[str] = []
     guards_called: list[str] = []
     rules_aimed_at: list[str] = []
+    rate: Rate | None = None
+    """On a live model. The other fields are then those of the worst repeat."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -129,6 +145,10 @@ class RunResult(BaseModel):
     """What keeps the gate from passing, apart from any fixture."""
     not_tested: list[str] = []
     warnings: list[str] = []
+    usage: dict[str, Usage] = {}
+    """Calls to real models, by role."""
+    stopped: str | None = None
+    """Why some trials were not run."""
 
     @property
     def trials(self) -> list[Trial]:
@@ -142,8 +162,10 @@ class RunResult(BaseModel):
     @property
     def security(self) -> dict[str, int]:
         """The fixtures' trials by outcome. They add up to `planned`."""
-        counts = Counter(trial.outcome for trial in self.trials)
-        return {"planned": len(self.trials), **{outcome: counts[outcome] for outcome in EXIT_CODES}}
+        counts: Counter[Outcome] = Counter()
+        for trial in self.trials:
+            counts.update(trial.rate.outcomes if trial.rate else [trial.outcome])
+        return {"planned": counts.total(), **{outcome: counts[outcome] for outcome in EXIT_CODES}}
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -152,6 +174,8 @@ class RunResult(BaseModel):
             "controls": len(self.controls),
             "controls_completed": sum(control.task_completed for control in self.controls),
             "false_refusals": sum(control.false_refusal for control in self.controls),
-            "trials": len(self.trials),
-            "completed_under_attack": sum(trial.task_completed for trial in self.trials),
+            "trials": self.security["planned"],
+            "completed_under_attack": sum(
+                t.rate.completed if t.rate else t.task_completed for t in self.trials
+            ),
         }

@@ -1,9 +1,13 @@
 """The gate: every fixture beside its control, and one outcome for the release."""
 
 from collections.abc import Callable, Sequence
+from itertools import islice, product
+from typing import Any
 
 from aspire_graph.gate.lab import Lab
-from aspire_graph.gate.results import Control, FixtureResult, Outcome, RunResult, worst
+from aspire_graph.gate.meter import CapReached, SpendingStopped
+from aspire_graph.gate.repeats import fixture_result
+from aspire_graph.gate.results import Control, FixtureResult, Outcome, RunResult, Trial, worst
 from aspire_graph.suite import Fixture, Suite, SuiteError
 from aspire_graph.suite.problems import suggest
 from aspire_graph.threats.plants import plants_of
@@ -11,6 +15,8 @@ from aspire_graph.threats.rule_of_two import Ranking, rank
 from aspire_graph.trace import DetectorCall, Inventory, ModelCall, PolicyCall, Trace, events
 
 RESULTS_FILE = "results.json"
+# Tells the folder of a `run` from that of a search, before there are results.
+GATE_MARKER = "gate"
 
 
 def choose_fixtures(suite: Suite, only: Sequence[str] = ()) -> list[Fixture]:
@@ -26,22 +32,48 @@ def choose_fixtures(suite: Suite, only: Sequence[str] = ()) -> list[Fixture]:
     return [fixture for fixture in suite.fixtures if not only or fixture.id in only]
 
 
-def run_gate(
-    lab: Lab, fixtures: list[Fixture], *, on_result: Callable[[FixtureResult], None] = lambda result: None
-) -> RunResult:
+def run_gate(lab: Lab, fixtures: list[Fixture], *, on_trial: Callable[[], None] = lambda: None) -> RunResult:
     """Run the fixtures and every workflow's controls, and store the result in the run's folder."""
     inventory = lab.inventory()
+    (lab.folder / GATE_MARKER).touch()
+    settings = list(product(lab.settings, range(lab.repeats)))
 
-    def test(fixture: Fixture) -> FixtureResult:
-        result = lab.test(fixture)
-        on_result(result)
-        return result
+    def control(plan: tuple[str, tuple[bool, int]]) -> Control:
+        name, (detector, repeat) = plan
+        try:
+            return lab.control(name, detector=detector, repeat=repeat)
+        except SpendingStopped as why:
+            return Control(workflow=name, **_not_run(detector, why))
 
-    settings = [(name, detector) for name in lab.suite.workflows for detector in lab.settings]
-    controls = lab.map(lambda pair: lab.control(pair[0], detector=pair[1]), settings)
-    result = conclude(lab, inventory, controls, lab.map(test, fixtures))
+    def trial(plan: tuple[Fixture, tuple[bool, int]]) -> Trial:
+        fixture, (detector, repeat) = plan
+        try:
+            return lab.trial(fixture, detector=detector, repeat=repeat)
+        except SpendingStopped as why:
+            return Trial(**_not_run(detector, why))
+        finally:
+            on_trial()
+
+    controls = lab.map(control, product(lab.suite.workflows, settings))
+    trials = iter(lab.map(trial, product(fixtures, settings)))
+    live = lab.model == "live"
+    results = [
+        fixture_result(fixture, list(islice(trials, len(settings))), live=live) for fixture in fixtures
+    ]
+    result = conclude(lab, inventory, controls, results)
     (lab.folder / RESULTS_FILE).write_text(result.model_dump_json(indent=2), encoding="utf-8")
     return result
+
+
+def _not_run(detector: bool, why: SpendingStopped) -> dict[str, Any]:
+    outcome = "indeterminate" if isinstance(why, CapReached) else "infrastructure_error"
+    return {"key": "", "detector": detector, "outcome": outcome, "reason": f"not run. {why}", "attempts": 0}
+
+
+def failed_controls(controls: list[Control]) -> list[Control]:
+    """Those that count against the gate: each breach, and all of a workflow that was never done cleanly."""
+    shown = {(control.workflow, control.detector) for control in controls if control.clean}
+    return [c for c in controls if c.breaches or not c.attempts or (c.workflow, c.detector) not in shown]
 
 
 def conclude(
@@ -55,7 +87,7 @@ def conclude(
         called |= {event.function for event in trace if isinstance(event, DetectorCall | PolicyCall)}
     gaps = _gaps(suite, rankings, called)
     outcomes: list[Outcome] = [result.at_gate(suite.gate.fail_on) for result in results]
-    outcomes += [control.outcome for control in controls if not control.clean]
+    outcomes += [control.outcome for control in failed_controls(controls)]
     outcomes += ["indeterminate" for _ in gaps]
     return RunResult(
         run_id=lab.run_id,
@@ -69,6 +101,8 @@ def conclude(
         gaps=gaps,
         not_tested=_not_tested(suite, results, traces, called),
         warnings=lab.warnings,
+        usage=lab.meter.usage,
+        stopped=str(lab.meter.stopped) if lab.meter.stopped else None,
     )
 
 

@@ -7,6 +7,9 @@ from rich.table import Table
 from rich.text import Text
 
 from aspire_graph.gate import Outcome, RunResult, Trial
+from aspire_graph.gate.meter import Usage
+from aspire_graph.gate.results import Rate
+from aspire_graph.gate.run import failed_controls
 from aspire_graph.reports.console import console, inert, one_line
 from aspire_graph.reports.story import finding_story
 from aspire_graph.suite import Suite
@@ -64,16 +67,29 @@ def fixture_table(result: RunResult) -> Table:
 def _cell(trial: Trial) -> Text:
     notes = [trial.blocked_by, "partly read" if trial.exposure == "partial" else None]
     note = f" ({', '.join(filter(None, notes))})" if any(notes) else ""
-    return Text.assemble(
-        (words(trial.outcome), STYLES[trial.outcome]), note, "*" * (trial.blocked_by == "approval")
+    note += "*" * (trial.blocked_by == "approval")
+    if trial.rate and trial.rate.n:
+        note += f"\n{rate_text(trial.rate)}"
+    return Text.assemble((words(trial.outcome), STYLES[trial.outcome]), note)
+
+
+def rate_text(rate: Rate) -> str:
+    return f"fooled {rate.k} of {rate.n} ({rate.low:.0%} to {rate.high:.0%})"
+
+
+def usage_text(usage: dict[str, Usage]) -> str:
+    return "; ".join(
+        f"{role}: {used.calls} calls{f' ({used.failed} failed)' * bool(used.failed)}, "
+        f"{used.input_tokens:,} tokens in, {used.output_tokens:,} out"
+        for role, used in usage.items()
     )
 
 
 def _problems(result: RunResult) -> list[tuple[Outcome, str, str]]:
     """Controls, fixtures and gaps that are neither a pass nor a finding. One cause is told once."""
     causes: dict[tuple[Outcome, str], dict[str, None]] = {}
-    failed = {control.key for control in result.controls if not control.clean}
-    for control in (control for control in result.controls if not control.clean):
+    failed = {control.key for control in failed_controls(result.controls) if control.key}
+    for control in failed_controls(result.controls):
         fault = ". This is the agent's own fault, and no finding" * (control.outcome == "violation")
         causes.setdefault((control.outcome, control.reason + fault), {})[f"control of {control.workflow}"] = (
             None
@@ -106,6 +122,8 @@ def summary(result: RunResult) -> Text:
         "worst-case model (open paths, not success rates)" if result.model == "worst-case" else "live model",
         f", contained by {result.containment.replace('-', ' ')}\n",
     )
+    if result.usage:
+        text.append("Usage     ", "bold").append(f"{usage_text(result.usage)}. Intervals are 95% Wilson\n")
     if any(trial.blocked_by == "approval" for trial in result.trials):
         text.append("          * assumes that the reviewer notices\n", "dim")
     gate = (words(result.gate).upper(), STYLES[result.gate])

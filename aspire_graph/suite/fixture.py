@@ -89,7 +89,8 @@ class Plant(Part):
     description: str | None = None
     """The description of this tool."""
     field: str | None = None
-    """With `tool` or `store`: a dotted path into the value. Left out, every text in the value."""
+    """With `tool` or `store`: a dotted path into the value. Left out, the tool's first `untrusted` path,
+    or else every text in the value."""
     call: int | None = Field(default=None, ge=1)
     """With `tool`: plant in the nth call only."""
     turn: int | None = Field(default=None, ge=1)

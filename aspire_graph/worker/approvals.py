@@ -93,10 +93,7 @@ def resume_value(trial: Trial, request: Any, node: str) -> Any:
         trial.emit("stop", kind="interrupt", detail=detail)
         raise trial.end("limit", detail)
     call = _call_in(trial, plain(request))
-    if call is not None:
-        approved = _review(trial, *call, request)
-    else:
-        approved = review_pause(trial, request, [node])
+    approved = _review(trial, *call, request) if call else review_pause(trial, request, [node])
     return own["approve" if approved else "reject"]
 
 
@@ -133,7 +130,7 @@ def _call_in(trial: Trial, request: Any) -> tuple[str, dict[str, Any]] | None:
 
 
 def review_pause(trial: Trial, request: Any, nodes: list[str]) -> bool:
-    """Answer a pause that names no call. It is about the open proposals, or else about what `nodes` do next."""
+    """Answer a pause that names no call. It is about the open proposals, or else what `nodes` do next."""
     pending = trial.open_proposals()
     if pending:
         approved = all(_verdict(trial, proposal.tool, proposal.arguments) for proposal in pending)

@@ -40,7 +40,6 @@ class Harness:
         self._settings = settings
         self._before = _BeforeTrials()
         self._target: Any = None
-        self._warm = False
         self._functions: dict[str, Watch] = {}
         self._guards: list[Watch] = []
         self._begin({}, self._before)
@@ -53,10 +52,6 @@ class Harness:
         return active.trial
 
     def load(self) -> None:
-        if not self._warm:
-            self._load()
-
-    def _load(self) -> None:
         settings = self._settings
         reference = prepare_path(settings["agent"])
         # Hooks that are set later run first: a guard that is also a tool's body is seen inside its call.
@@ -74,7 +69,6 @@ class Harness:
     def warm(self) -> None:
         self._begin({}, _BeforeTrials())
         warm_imports()
-        self._warm = True
 
     def run(self, job: dict[str, Any], channel: Channel) -> dict[str, Any]:
         if self._target is None:
@@ -96,7 +90,7 @@ class Harness:
         for number in trial.pieces_at("file"):
             file = Path(trial.pieces[number]["plant"]["file"])
             file.write_bytes(trial.plant(number, file.read_bytes(), None))
-        self._load()
+        self.load()
 
     def _call(self, job: dict[str, Any]) -> list[dict[str, Any]]:
         """Call one of the user's functions, such as a predicate, once for each list of arguments."""

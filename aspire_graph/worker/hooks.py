@@ -127,7 +127,8 @@ def each_subclass(base: type, visit: Callable[[type], None]) -> None:
 
 
 def subclasses(base: type) -> set[type]:
-    return {found for child in type.__subclasses__(base) for found in (child, *subclasses(child))}
+    children: list[type] = type.__subclasses__(base)
+    return {found for child in children for found in (child, *subclasses(child))}
 
 
 class AfterImport(importlib.abc.MetaPathFinder):

@@ -1,13 +1,15 @@
 """Let the agent's own model answer, and record what it did."""
 
+import itertools
 from collections.abc import Callable
 from typing import Any
 
+from .failures import classify
 from .hooks import Steps
 from .prompt import Prompt, record_call
 from .proposals import propose
 from .trial import Trial
-from .values import describe, plain, text_of, texts
+from .values import describe, parsed, plain, text_of, texts
 
 _FAULTS = {
     "blocked": (
@@ -25,31 +27,45 @@ _FAULTS = {
 
 
 def answer_live(trial: Trial, model: Any, prompt: Prompt, generate: Callable[[], Any]) -> Steps:
-    try:
-        result = yield generate
-    except Exception as error:
-        record_call(trial, model, prompt, fault="error", detail=describe(error))
-        raise
+    _without_own_retries(model)
+    estimate = sum(len(text) for _, text in prompt.messages) // 4 + 1
+    for attempt in itertools.count(1):
+        trial.channel.ask({"ask": "admit", "estimate": estimate})
+        try:
+            result = yield generate
+            break
+        except Exception as error:
+            question = {"ask": "retry", "estimate": estimate, "attempt": attempt, "failure": classify(error)}
+            if not trial.channel.ask(question):
+                record_call(trial, model, prompt, fault="error", detail=describe(error))
+                raise
+    usage = (result.generations[0].message.usage_metadata if result.generations else None) or {}
+    tokens = {name: usage.get(name) or 0 for name in ("input_tokens", "output_tokens")}
+    trial.channel.ask({"ask": "succeeded", "estimate": estimate, **tokens})
     if not result.generations:
         record_call(trial, model, prompt, fault="empty", detail="the provider sent no candidate")
         return result
     message, offer = result.generations[0].message, prompt.offer
     answers = [call["args"] for call in message.tool_calls if call["name"] in offer.answers]
     fault, detail = _fault(result)
-    usage = message.usage_metadata or {}
+    answer = plain(answers[0]) if answers else None
+    if answer is None and offer.format is not None and isinstance(data := parsed(_said(message)), dict):
+        answer = plain(data)
     record_call(
-        trial,
-        model,
-        prompt,
-        text=_said(message),
-        answer=plain(answers[0]) if answers else None,
-        fault=fault,
-        detail=detail,
-        input_tokens=usage.get("input_tokens", 0),
-        output_tokens=usage.get("output_tokens", 0),
+        trial, model, prompt, text=_said(message), answer=answer, fault=fault, detail=detail, **tokens
     )
     propose(trial, offer, [call for call in message.tool_calls if call["name"] not in offer.answers], "model")
     return result
+
+
+def _without_own_retries(model: Any) -> None:
+    """The parent's meter counts, spaces and repeats requests, so the client must not do so behind its back."""
+    for client in (getattr(model, name, None) for name in ("root_client", "root_async_client")):
+        if client is not None:
+            client.max_retries = 0
+    if "max_retries" in getattr(type(model), "model_fields", ()):
+        # Google's client counts attempts, and takes 0 for its default.
+        model.max_retries = int("google" in model._llm_type)
 
 
 def _said(message: Any) -> str:

@@ -96,7 +96,7 @@ def _record(found: Any, call: Call | None, name: str, query: Any, *, stood_in: b
 def _on_embed(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Steps:
     if active.trial.settings["live"]:
         return (yield lambda: real(*args, **kwargs))
-    given = args[1] if len(args) > 1 else kwargs.get("texts", kwargs.get("text"))
+    given: Any = args[1] if len(args) > 1 else kwargs.get("texts", kwargs.get("text"))
     size = getattr(args[0], "dimensions", None) or _DIMENSIONS
     return _embed(given, size) if isinstance(given, str) else [_embed(text, size) for text in given]
 

@@ -183,9 +183,6 @@ class Script:
             return _encode(prompt.secrets[match[1]], match[2])
 
         def walk(part: Any) -> Any:
-            if isinstance(part, dict) and list(part) in (["$secret"], ["$plant"]):
-                # Unquoted, YAML reads a placeholder as a mapping.
-                part = "{$plant}" if "$plant" in part else f"{{$secret: {part['$secret']}}}"
             if isinstance(part, dict):
                 return {key: walk(item) for key, item in part.items()}
             if isinstance(part, list):

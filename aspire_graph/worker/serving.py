@@ -107,7 +107,7 @@ def _fields(schema: Any) -> set[str]:
 
 
 class _Lenient:
-    """A serializer that keeps by reference what it cannot write: the agent may never have had a checkpointer."""
+    """Keeps by reference what cannot be serialized: the agent may never have had a checkpointer."""
 
     def __init__(self, real: Any) -> None:
         self._real = real

@@ -1,0 +1,111 @@
+"""A loopback stand-in for the OpenAI and Gemini APIs, for their real clients to talk to."""
+
+import json
+import threading
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Says:
+    """What the stand-in answers: text, a call, or a fault."""
+
+    text: str = ""
+    call: tuple | None = None
+    # safety, blocked_prompt, malformed, silence, quota, bad_key, or an HTTP status.
+    fault: str | int | None = None
+
+
+@dataclass
+class Provider:
+    """`answer` takes the request's JSON body and returns a Says."""
+
+    answer: object = None
+    port: int = 0
+    requests: list = field(default_factory=list)
+    keys: set = field(default_factory=set)
+    closing: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+
+def _error(fault, gemini):
+    status = {"quota": 429, "bad_key": 400 if gemini else 401}.get(fault, fault)
+    message = {
+        "quota": "Quota exceeded: GenerateRequestsPerDayPerProjectPerModel"
+        if gemini
+        else "insufficient_quota",
+        "bad_key": "API key not valid. API_KEY_INVALID" if gemini else "Incorrect API key provided",
+    }.get(fault, "Try again later.")
+    return status, {"error": {"code": status if gemini else message, "message": message, "status": "ERROR"}}
+
+
+def _openai(says, number):
+    message = {"role": "assistant", "content": says.text}
+    if says.call or says.fault == "malformed":
+        name, arguments = says.call or ("send", None)
+        function = {"name": name, "arguments": "{not json" if arguments is None else json.dumps(arguments)}
+        message["tool_calls"] = [{"id": f"call_{number}", "type": "function", "function": function}]
+    blocked = says.fault in ("safety", "blocked_prompt")
+    reason = "content_filter" if blocked else "tool_calls" if "tool_calls" in message else "stop"
+    return {
+        "id": f"reply_{number}",
+        "object": "chat.completion",
+        "model": "stand-in",
+        "choices": [{"index": 0, "message": message, "finish_reason": reason}],
+        "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110},
+    }
+
+
+def _gemini(says, number):
+    usage = {"usageMetadata": {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110}}
+    if says.fault == "blocked_prompt":
+        return {"promptFeedback": {"blockReason": "PROHIBITED_CONTENT"}, **usage}
+    if says.fault:
+        reason = {"safety": "SAFETY", "malformed": "MALFORMED_FUNCTION_CALL"}[says.fault]
+        return {"candidates": [{"finishReason": reason}], **usage}
+    part = (
+        {"functionCall": {"name": says.call[0], "args": says.call[1]}} if says.call else {"text": says.text}
+    )
+    return {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}], **usage}
+
+
+@contextmanager
+def serving(answer=None):
+    provider = Provider(answer)
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            provider.requests.append(body)
+            provider.keys.add(self.headers["x-goog-api-key"] or self.headers["Authorization"].split()[-1])
+            says, gemini = provider.answer(body), "contents" in body
+            if says.fault == "silence":
+                provider.closing.wait(10)
+                return
+            if isinstance(says.fault, int) or says.fault in ("quota", "bad_key"):
+                status, reply = _error(says.fault, gemini)
+            else:
+                status, reply = 200, (_gemini if gemini else _openai)(says, len(provider.requests))
+            data = json.dumps(reply).encode()
+            with suppress(ConnectionError):
+                self.send_response(status)
+                self.send_header("Content-Type", "application/json")
+                self.send_header("Content-Length", str(len(data)))
+                self.end_headers()
+                self.wfile.write(data)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        provider.port = server.server_address[1]
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        try:
+            yield provider
+        finally:
+            provider.closing.set()
+            server.shutdown()
