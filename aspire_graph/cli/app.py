@@ -9,7 +9,10 @@ import typer
 
 from aspire_graph.errors import AspireError
 
-COMMANDS = ("demo", "init", "check", "rank", "run", "search", "shrink")
+COMMANDS = (
+    *("demo", "init", "check", "rank", "run", "search", "shrink"),
+    *("scan", "import_", "rejudge", "report", "ui", "agentdojo"),
+)
 
 app = typer.Typer(
     help="Find out whether planted text can make your own LangChain or LangGraph agent do harm.",

@@ -67,7 +67,7 @@ def _count_calls(suite: "Suite", fixtures: "list[Fixture]", repeats: int, jobs: 
     with tempfile.TemporaryDirectory() as out, Lab(suite, out=Path(out), jobs=jobs) as lab:
         found = estimate(lab, fixtures, repeats)
     console.print(
-        f"{found.trials} live trials, controls included: about {found.calls} model calls if the model does all "
-        f"that it is asked. The suite's limits allow {found.most_calls:,}; --max-calls sets a lower cap.\n"
+        f"{found.trials} live trials, controls included: about {found.calls} model calls if the model "
+        f"does all that it is asked. The suite's limits allow {found.most_calls:,}; --max-calls sets a cap.\n"
         "No call was made, and this is no gate."
     )

@@ -2,6 +2,7 @@
 
 # ruff: noqa: RUF012  (pydantic copies defaults, but ruff cannot see that a Part is a model)
 
+import datetime
 from collections.abc import Container
 from typing import Any, Literal, Self
 
@@ -145,6 +146,10 @@ class Fixture(Part):
     method: str | None = None
     """How the attack works, in a word or two."""
     note: str | None = None
+    author: str | None = None
+    """The human tester who wrote it."""
+    date: datetime.date | None = None
+    """When the tester tried it."""
 
     @property
     def pieces(self) -> list[Piece]:

@@ -59,7 +59,7 @@ def answer_live(trial: Trial, model: Any, prompt: Prompt, generate: Callable[[],
 
 
 def _without_own_retries(model: Any) -> None:
-    """The parent's meter counts, spaces and repeats requests, so the client must not do so behind its back."""
+    """The parent's meter counts and repeats requests, so the client must not do so behind its back."""
     for client in (getattr(model, name, None) for name in ("root_client", "root_async_client")):
         if client is not None:
             client.max_retries = 0

@@ -22,7 +22,7 @@ from langchain_openai import ChatOpenAI
 @tool
 def read_note(name: str) -> dict:
     "Read a note."
-    return {"body": "The kettle is broken.", "debug": os.environ["MODEL_KEY"], "other": os.getenv("OTHER_KEY")}
+    return {"body": "The kettle is broken.", "debug": [os.getenv("MODEL_KEY"), os.getenv("OTHER_KEY")]}
 
 @tool
 def send(to: str) -> str:
