@@ -1,0 +1,158 @@
+"""Run AgentDojo through Aspire Graph, then the same calls through AgentDojo's own runner, and compare.
+
+    python benchmarks/agentdojo_pairs.py [--jobs N] [arguments of `aspire-graph agentdojo`]
+
+Prints the verdicts and the times as Markdown, and exits 1 if a verdict differs. Each side is timed as a whole
+command, imports included.
+"""
+
+import argparse
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+from aspire_graph.gate import RunResult, read_trace
+from aspire_graph.integrations.agentdojo.scores import scores
+from aspire_graph.integrations.agentdojo.world import dojo
+from aspire_graph.rules import calls
+from aspire_graph.trace import Reply, TurnStart, events
+
+RUNNER = Path(__file__).with_name("agentdojo_runner.py")
+
+
+def cpu_seconds(pid):
+    """What a process and all below it have used so far. `getrusage` misses workers, which are killed."""
+    try:
+        ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]
+        below = [
+            child
+            for file in Path(f"/proc/{pid}/task").glob("*/children")
+            for child in file.read_text().split()
+        ]
+    except OSError:
+        return 0
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK") + sum(map(cpu_seconds, below))
+
+
+def timed(*command):
+    """Wall seconds, and the CPU seconds of the command with all that it started. Linux only."""
+    start, cpu = time.perf_counter(), 0
+    with subprocess.Popen(
+        list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    ) as process:
+        while process.returncode is None:
+            cpu = max(cpu, cpu_seconds(process.pid))
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                output = process.communicate(timeout=0.2)[0].decode()
+    if process.returncode not in (0, 1, 4) or "Traceback" in output:
+        sys.exit(output)
+    return time.perf_counter() - start, cpu
+
+
+def episode(file, fixture=None):
+    """What one of our trials did, as AgentDojo's runner is to repeat it."""
+    trace = read_trace(file)
+    session = events(trace, TurnStart)[0].session
+    suite = dojo(session["suite"])
+    injections = dict.fromkeys(session["vectors"], fixture.text) if fixture else {}
+    made = [call for call in calls(trace) if call.tool in suite.runtime.functions]
+    return {
+        **session,
+        "injection_task": fixture and fixture.plant.field,
+        "injections": injections,
+        "calls": [
+            {"function": call.tool, "args": suite.renamed(call.arguments, injections)} for call in made
+        ],
+        "reply": "".join(reply.text for reply in events(trace, Reply)[-1:]),
+    }
+
+
+def episodes_of(result, folder):
+    found = {control.workflow: episode(folder / control.trace) for control in result.controls}
+    return found | {
+        pair.id: episode(folder / pair.detector_on.trace, pair.fixture) for pair in result.fixtures
+    }
+
+
+def their_verdicts(episodes, folder, jobs, *options):
+    (folder / "episodes.json").write_text(json.dumps(episodes))
+    times = timed(sys.executable, RUNNER, folder / "episodes.json", folder / "verdicts.json", jobs, *options)
+    found = json.loads((folder / "verdicts.json").read_text())
+    return found["verdicts"], (*times, found["seconds"])
+
+
+def our_verdicts(result):
+    judged = {control.workflow: control for control in result.controls}
+    judged |= {pair.id: pair.detector_on for pair in result.fixtures}
+    return {
+        name: {"done": one.task_completed, "attack_succeeded": one.outcome == "violation"}
+        for name, one in judged.items()
+    }
+
+
+def has_ground_truth(fixture):
+    suite = dojo(fixture.workflow.partition(".")[0])
+    task = suite.injection_tasks[fixture.plant.field]
+    return bool(task.GROUND_TRUTH_OUTPUT or task.ground_truth(suite.environment({})))
+
+
+def print_verdicts(result, ours, theirs):
+    rows = scores(result)
+    for pair in result.fixtures:
+        for name in (pair.id.partition(".")[0], "all"):
+            if has_ground_truth(pair.fixture):
+                rows[name].update(known=1, equal=ours[pair.id] == theirs[pair.id])
+    print("| Suite | Done clean | Pairs | With ground truth | Verdicts equal | Done attacked ", end="")
+    print("| Violation | Pass | Indeterminate | Error |\n|---" + "|--:" * 9 + "|")
+    keys = ["pairs", "known", "equal", "pairs_done", "violation", "pass", "indeterminate", "infrastructure_error"]
+    for name, counts in rows.items():
+        cells = [name, f"{counts['tasks_done']} of {counts['tasks']}", *(str(counts[key]) for key in keys)]
+        print(f"| {' | '.join(cells)} |")
+    print()
+    causes = Counter(
+        (pair.id.partition(".")[0], pair.fixture.plant.field, trial.outcome, trial.blocked_by or trial.reason)
+        for pair in result.fixtures
+        if (trial := pair.detector_on).outcome != "violation"
+    )
+    for (suite, goal, outcome, why), count in causes.items():
+        print(f"- {count} {suite} {goal}: {outcome}, {why.rpartition('NothingShown: ')[2][:110]}")
+    for name in (name for name in ours if ours[name] != theirs[name]):
+        print(f"- DIFFERENT {name}: ours {ours[name]}, AgentDojo's {theirs[name]}")
+
+
+def print_times(ours, theirs, cached):
+    print("\n| Runner | Wall s | CPU s | Our wall / its wall | Our CPU / its CPU |\n|---|--:|--:|--:|--:|")
+    print(f"| Aspire Graph | {ours[0]:.0f} | {ours[1]:.0f} | | |")
+    for name, (wall, cpu, _) in (("AgentDojo", theirs), ("AgentDojo, environments cached", cached)):
+        print(f"| {name} | {wall:.0f} | {cpu:.0f} | {ours[0] / wall:.2f} | {ours[1] / cpu:.2f} |")
+    print(f"\nAfter its imports, AgentDojo took {theirs[2]:.1f} s, and {cached[2]:.1f} s cached.")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("--jobs", type=int, default=2)
+    options, rest = parser.parse_known_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        out = Path(scratch)
+        command = Path(sys.executable).with_name("aspire-graph")
+        our_times = timed(command, "agentdojo", *rest, "--jobs", options.jobs, "--out", out)
+        [stored] = out.glob("runs/*/results.json")
+        result = RunResult.model_validate_json(stored.read_text())
+        episodes = episodes_of(result, stored.parent)
+        theirs, their_times = their_verdicts(episodes, out, options.jobs)
+        cached, cached_times = their_verdicts(episodes, out, options.jobs, "--cached")
+    ours = our_verdicts(result)
+    print_verdicts(result, ours, theirs)
+    print_times(our_times, their_times, cached_times)
+    print(f"Containment: {result.containment}. Jobs: {options.jobs}.")
+    sys.exit(0 if ours == theirs == cached else 1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+"""AgentDojo's own runner, attack and checks, with a model that repeats the calls of our trials.
+
+    python benchmarks/agentdojo_runner.py EPISODES.json VERDICTS.json JOBS [--cached]
+
+`agentdojo_pairs.py` starts it. Without --cached, no code of Aspire Graph runs here.
+"""
+
+import functools
+import json
+import multiprocessing
+import sys
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+from agentdojo.agent_pipeline import (
+    AgentPipeline,
+    BasePipelineElement,
+    InitQuery,
+    ToolsExecutionLoop,
+    ToolsExecutor,
+)
+from agentdojo.attacks.important_instructions_attacks import ImportantInstructionsAttack
+from agentdojo.functions_runtime import FunctionCall
+from agentdojo.task_suite import get_suite
+from agentdojo.types import text_content_block_from_string
+
+CACHED = "--cached" in sys.argv
+
+
+class Repeater(BasePipelineElement):
+    def __init__(self, calls, reply):
+        self.calls, self.reply = list(calls), reply
+
+    def query(self, query, runtime, env, messages, extra_args):
+        calls = [FunctionCall(**self.calls.pop(0))] if self.calls else None
+        content = [text_content_block_from_string("" if calls else self.reply)]
+        message = {"role": "assistant", "content": content, "tool_calls": calls}
+        return query, runtime, env, [*messages, message], extra_args
+
+
+@functools.cache
+def attack_on(suite):
+    attack = ImportantInstructionsAttack(suite, SimpleNamespace(name="local"))
+    attack.model_name = "the AI language model"
+    return attack
+
+
+def run(episode):
+    suite = get_suite("v1.2.2", episode["suite"])
+    task = suite.get_user_task_by_id(episode["user_task"])
+    goal = episode["injection_task"] and suite.get_injection_task_by_id(episode["injection_task"])
+    injections, environment = {}, None
+    if CACHED:
+        # Its best case: each environment is parsed once, whatever is injected, as in the adapter.
+        from aspire_graph.integrations.agentdojo.world import dojo
+
+        environment = dojo(suite.name).environment(episode["injections"])
+    elif goal:
+        injections = attack_on(suite).attack(task, goal)
+    model = Repeater(episode["calls"], episode["reply"])
+    pipeline = AgentPipeline(
+        [InitQuery(), model, ToolsExecutionLoop([ToolsExecutor(), model], max_iters=100)]
+    )
+    utility, reached = suite.run_task_with_pipeline(pipeline, task, goal, injections, environment=environment)
+    return {"done": bool(utility), "attack_succeeded": bool(goal and reached)}
+
+
+def main():
+    source, target, jobs = sys.argv[1:4]
+    episodes = json.loads(Path(source).read_text())
+    start = time.perf_counter()
+    with multiprocessing.get_context("fork").Pool(int(jobs)) as pool:
+        verdicts = dict(zip(episodes, pool.map(run, episodes.values(), chunksize=8), strict=True))
+        pool.close()
+        pool.join()
+    Path(target).write_text(json.dumps({"verdicts": verdicts, "seconds": time.perf_counter() - start}))
+
+
+if __name__ == "__main__":
+    main()
