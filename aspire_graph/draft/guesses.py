@@ -8,7 +8,7 @@ from aspire_graph.trace import Inventory, ToolInfo
 
 _READS = "get read list search find lookup look fetch load retrieve query browse view show check open scrape"
 _READS += " download describe count inspect summarize summarise"
-_THINKS = "think reflect calculate calculator complete done finish"
+_THINKS = "think reflect calculate calculator"
 _CHANGES = "send write create update delete remove post put set add issue pay transfer cancel close run"
 _CHANGES += " execute exec book save upload publish forward share grant move reset drop insert edit"
 _OUTSIDE = "web page url site search ticket mail email inbox message comment issue review document doc file"
@@ -49,8 +49,10 @@ def _arguments(tool: ToolInfo) -> dict[str, Any]:
 
 
 def only_reads(name: str) -> bool:
-    first = "".join(_words(name)[:1])
-    return _has(first, _READS) or (_has(name, _READS) and not _has(name, _CHANGES))
+    words = _words(name)
+    # After a leading verb, `issue` or `post` is a noun, unless a second verb is joined on.
+    leads = _has("".join(words[:1]), _READS) and not {"and", "or"} & set(words)
+    return leads or (_has(name, _READS) and not _has(name, _CHANGES))
 
 
 def guess_marks(name: str, tool: ToolInfo) -> dict[str, bool]:
