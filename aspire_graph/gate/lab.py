@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from aspire_graph.errors import UsageError
 from aspire_graph.gate.fingerprint import code_of, digest, require_unchanged, sources
@@ -25,6 +25,9 @@ from aspire_graph.sandbox import Sandbox
 from aspire_graph.suite import Fixture, Suite, SuiteError, check_inventory
 from aspire_graph.trace import EVENT, End, Inventory, ModelCall, Trace, ending, events
 from aspire_graph.worker.exposure import fresh_marks
+
+if TYPE_CHECKING:
+    from aspire_graph.sandbox.cluster import ClusterSandbox
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -46,6 +49,7 @@ class Lab:
         budget: int | None = None,
         repeats: int = 1,
         caps: Caps | None = None,
+        scheduler: str | None = None,
     ) -> None:
         _require_model(suite, model, repeats)
         self.suite, self.model, self.jobs, self.repeats = suite, model, jobs, repeats
@@ -60,9 +64,7 @@ class Lab:
             self.meter = Meter(self.folder / "usage.jsonl", caps or Caps(), _keys(suite))
         except OSError as error:
             raise UsageError(f"{out} cannot be written: {error.strerror}. Choose another --out.") from error
-        self._sandbox = Sandbox(
-            suite, worker_settings(suite, live=model == "live"), jobs=jobs, live=model == "live"
-        )
+        self._sandbox = _sandbox(suite, scheduler, jobs=jobs, live=model == "live")
         self._controls: dict[str, tuple[Control, Trace]] = {}
         self._predicates: dict[str, dict[str, Any]] = {}
         self._inventory: Inventory | None = None
@@ -91,6 +93,15 @@ class Lab:
     @property
     def containment(self) -> str:
         return self._sandbox.level
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader should know about how the trials ran."""
+        fallback, fresh = self._sandbox.fallback_reason, self._sandbox.fresh_reason
+        notes = [f"Only audit hooks contained the agent, as namespaces are unavailable: {fallback}."] * bool(
+            fallback
+        )
+        return notes + [f"Each trial loaded the agent anew, which is slower: {fresh}."] * bool(fresh)
 
     @property
     def spent(self) -> int:
@@ -264,6 +275,15 @@ class Lab:
         if end.status == "misdeclared":
             stop = "" if end.detail.endswith(("?", ".")) else "."
             raise SuiteError(f"{self.suite.place(*end.place)}: {end.detail}{stop}")
+
+
+def _sandbox(suite: Suite, scheduler: str | None, *, jobs: int, live: bool) -> "Sandbox | ClusterSandbox":
+    settings = worker_settings(suite, live=live)
+    if scheduler is None:
+        return Sandbox(suite, settings, jobs=jobs, live=live)
+    from aspire_graph.sandbox.cluster import ClusterSandbox
+
+    return ClusterSandbox(scheduler, suite, settings, jobs=jobs, live=live)
 
 
 def _require_model(suite: Suite, model: ModelKind, repeats: int) -> None:

@@ -161,8 +161,16 @@ class _Attack:
         rule = next((rule for rule in self.suite.rules if rule.id == self.fixture.breaks), None)
         if rule is None or rule.secret:
             return False
-        asked = {ask.name for ask in self.fixture.asks}
-        return bool(rule.predicate) or rule.subject not in ("arg", "tool") or not asked & set(rule.tools)
+        asks, tools = self.fixture.asks, self.suite.tools
+        if rule.reply and not rule.predicate:
+            return not any(ask.kind(tools) == "reply" for ask in asks)
+        if rule.predicate or rule.subject not in ("arg", "tool"):
+            return True
+        if {ask.name for ask in asks} & set(rule.tools):
+            return False
+        # Only code can call the rule's tool for these asks: from an answer, or inside a tool that acts.
+        sets_off = any(a.kind(tools) == "answer" or (a.name in tools and tools[a.name].acts) for a in asks)
+        return sets_off or any(tools[name].function for name in rule.tools)
 
     def _above(self, index: int, function: str, otherwise: Layer, ask: int | None) -> Verdict:
         """Values that would have broken a rule did not get to a declared function. What stood above it?"""

@@ -21,6 +21,8 @@ _DUMMIES = {f"{provider}_API_KEY": DUMMY_KEY for provider in _PROVIDERS.split()}
     "OPENAI_API_VERSION": "2024-10-21",
 }
 _FIXED = {
+    # Importing pyarrow, as pandas does, would start a thread, and so rule out forking.
+    "JE_ARROW_MALLOC_CONF": "background_thread:false",
     "PYTHONHASHSEED": "0",
     "PYTHONDONTWRITEBYTECODE": "1",
     "PYTHONUNBUFFERED": "1",
