@@ -1,18 +1,21 @@
 """`aspire-graph demo`."""
 
+import itertools
+from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from aspire_graph.cli.options import OUT, Jobs
-from aspire_graph.errors import AspireError
+from aspire_graph.errors import AspireError, UsageError
 
 if TYPE_CHECKING:
     from aspire_graph.gate import RunResult
     from aspire_graph.search import Finding
     from aspire_graph.suite import Fixture
 
+SUPPORT_DESK = Path(str(resources.files("aspire_graph.examples"))) / "support_desk"
 FOLDER = Path("aspire-demo")
 # Enough for a first finding against most of the rules that can be broken.
 BUDGET = 60
@@ -26,7 +29,6 @@ def demo(
     jobs: Jobs = 2,
 ) -> None:
     """Search an example agent, see the gate fail, then see it pass once the agent is fixed. Needs no key."""
-    from aspire_graph.examples import SUPPORT_DESK, copy_example
     from aspire_graph.reports.console import console, inert
 
     folder = copy_example(SUPPORT_DESK, folder or FOLDER, or_beside=folder is None)
@@ -52,6 +54,39 @@ def demo(
         console.print(f"   {command:<36}{why}")
     console.print("Then, beside your own agent", style="bold")
     console.print("   aspire-graph init agent.py:graph")
+
+
+def files_of(example: Path) -> dict[Path, bytes]:
+    """The example's own files, without what running it in place leaves behind."""
+    names = (file.relative_to(example) for file in sorted(example.rglob("*")) if file.is_file())
+    return {
+        name: (example / name).read_bytes()
+        for name in names
+        if not any(part.startswith(".") or part == "__pycache__" for part in name.parts)
+    }
+
+
+def copy_example(example: Path, folder: Path, *, or_beside: bool = False) -> Path:
+    """Copy it to a new or empty folder, or keep an unedited copy that is there. No file is overwritten.
+
+    A folder that holds anything else is an error, or with `or_beside` gives way to `folder-2`, and so on.
+    """
+    files = files_of(example)
+    for number in itertools.count(1):
+        place = folder if number == 1 else folder.with_name(f"{folder.name}-{number}")
+        if all((place / name).is_file() and (place / name).read_bytes() == files[name] for name in files):
+            return place
+        if not (place.exists() or place.is_symlink()) or (place.is_dir() and not any(place.iterdir())):
+            break
+        if not or_beside:
+            raise UsageError(
+                f"{folder}: holds other files, or an edited example. Name a new or empty folder."
+            )
+    for name, content in files.items():
+        (place / name).parent.mkdir(parents=True, exist_ok=True)
+        with (place / name).open("xb") as file:
+            file.write(content)
+    return place
 
 
 def surprise(findings: int, shipped: "RunResult", hardened: "RunResult") -> str | None:

@@ -5,9 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from aspire_graph.cli.demo import surprise
+from aspire_graph.cli.demo import SUPPORT_DESK, copy_example, files_of, surprise
 from aspire_graph.errors import UsageError
-from aspire_graph.examples import SUPPORT_DESK, copy_example, files_of
 from aspire_graph.gate import RunResult
 from aspire_graph.suite import load_suite
 
