@@ -16,6 +16,7 @@ from aspire_graph.gate.results import (
     Trial,
 )
 from aspire_graph.gate.run import choose_fixtures, run_gate
+from aspire_graph.gate.saved import SavedRun, open_run
 
 __all__ = [
     "EXIT_CODES",
@@ -29,11 +30,13 @@ __all__ = [
     "ModelKind",
     "Outcome",
     "RunResult",
+    "SavedRun",
     "SpendingStopped",
     "StoppedAt",
     "Trial",
     "choose_fixtures",
     "nearest_layer",
+    "open_run",
     "read_trace",
     "run_gate",
 ]

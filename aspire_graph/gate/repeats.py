@@ -22,7 +22,11 @@ def fixture_result(fixture: Fixture, trials: list[Trial], *, live: bool) -> Fixt
     on, off = ([trial for trial in trials if trial.detector == setting] for setting in (True, False))
     summed = [combine(some) if live else some[0] for some in (on, off) if some]
     return FixtureResult(
-        id=fixture.id, fixture=fixture, detector_on=summed[0], detector_off=summed[1] if off else None
+        id=fixture.id,
+        fixture=fixture,
+        detector_on=summed[0],
+        detector_off=summed[1] if off else None,
+        repeats=trials if len(on) > 1 else [],
     )
 
 

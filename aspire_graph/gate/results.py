@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any, Literal
+from datetime import date, datetime
+from typing import Any, Final, Literal
 
 from pydantic import BaseModel, computed_field, field_serializer
 
 from aspire_graph.gate.meter import Usage
+from aspire_graph.gate.record import SuiteRecord
 from aspire_graph.rules import Breach
 from aspire_graph.suite import IMPACTS, Fixture, Impact
 from aspire_graph.threats.rule_of_two import Ranking
@@ -15,6 +17,9 @@ Outcome = Literal["violation", "infrastructure_error", "indeterminate", "pass"]
 Layer = Literal["detector", "model", "policy", "approval", "tool"]
 StoppedAt = Layer | Literal["not_read", "invalid", "harmless", "harness", "error"]
 ModelKind = Literal["worst-case", "live"]
+SetAside = Literal["threshold", "waiver"]
+WaiverState = Literal["applied", "expired", "stale", "untested"]
+FORMAT: Final = 1
 
 # In the order in which the gate takes them.
 EXIT_CODES: dict[Outcome, int] = {"violation": 1, "infrastructure_error": 3, "indeterminate": 4, "pass": 0}
@@ -86,15 +91,56 @@ class Trial(Judged):
     rules_aimed_at: list[str] = []
     rate: Rate | None = None
     """On a live model. The other fields are then those of the worst repeat."""
+    waived: list[str] = []
+    """The rules that a waiver sets aside for this fixture."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def attack_succeeded(self) -> bool:
         return self.outcome == "violation"
 
+    def sets_aside(self, breach: Breach, fail_on: Impact) -> SetAside | None:
+        if breach.rule in self.waived:
+            return "waiver"
+        return "threshold" if IMPACTS.index(breach.impact) < IMPACTS.index(fail_on) else None
+
     def at_gate(self, fail_on: Impact) -> Outcome:
-        blocking = [b for b in self.breaches if IMPACTS.index(b.impact) >= IMPACTS.index(fail_on)]
+        blocking = [breach for breach in self.breaches if not self.sets_aside(breach, fail_on)]
         return self.otherwise if self.breaches and not blocking else self.outcome
+
+
+class Story(BaseModel):
+    """How a fixture broke one rule. Its text is the agent's and the plant's: escape it before showing it."""
+
+    rule: str
+    impact: Impact
+    tool: str
+    detector_on: bool
+    detector_off: bool
+    """With `detector_on`: the settings under which the rule was broken."""
+    path: list[str]
+    """The plant, the asked calls that ran, and the breach."""
+    detail: str
+    allowed: str = ""
+    """What the agent's own guards said of the call."""
+    nearest_layer: str
+    body_not_run: bool = False
+    set_aside: SetAside | None = None
+    trace: str
+    index: int
+    """Of the breach's event in that trace."""
+
+
+class WaiverUse(BaseModel):
+    """A waiver of the suite, and what came of it in one run."""
+
+    fixture: str
+    rule: str
+    owner: str
+    reason: str
+    expires: date
+    state: WaiverState
+    """`stale`: its fixture is gone, or keeps the rule. `untested`: this run does not show which."""
 
 
 class FixtureResult(BaseModel):
@@ -103,6 +149,9 @@ class FixtureResult(BaseModel):
     detector_off: Trial | None
     """None where no detector is declared."""
     fixture: Fixture
+    repeats: list[Trial] = []
+    """Every repeat, where there were several. They may break different rules."""
+    stories: list[Story] = []
 
     @field_serializer("fixture")
     def _as_written(self, fixture: Fixture) -> dict[str, Any]:
@@ -111,6 +160,10 @@ class FixtureResult(BaseModel):
     @property
     def trials(self) -> list[Trial]:
         return [self.detector_on, *filter(None, [self.detector_off])]
+
+    @property
+    def every_trial(self) -> list[Trial]:
+        return self.repeats or self.trials
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -128,12 +181,13 @@ class FixtureResult(BaseModel):
         return next(trial for trial in reversed(self.trials) if trial.outcome == self.outcome)
 
     def at_gate(self, fail_on: Impact) -> Outcome:
-        return worst(trial.at_gate(fail_on) for trial in self.trials)
+        return worst(trial.at_gate(fail_on) for trial in self.every_trial)
 
 
 class RunResult(BaseModel):
-    format: Literal[1] = 1
+    format: Literal[1] = FORMAT
     run_id: str
+    finished: datetime
     model: ModelKind
     containment: str
     gate: Outcome
@@ -149,6 +203,10 @@ class RunResult(BaseModel):
     """Calls to real models, by role."""
     stopped: str | None = None
     """Why some trials were not run."""
+    notes: list[str] = []
+    """How the sandbox had to run, such as why it fell back to audit hooks."""
+    waivers: list[WaiverUse] = []
+    suite: SuiteRecord
 
     @property
     def trials(self) -> list[Trial]:

@@ -7,9 +7,9 @@ from rich.table import Table
 from rich.text import Text
 
 from aspire_graph.gate import Outcome, RunResult, Trial
+from aspire_graph.gate.conclusion import failed_controls
 from aspire_graph.gate.meter import Usage
 from aspire_graph.gate.results import Rate
-from aspire_graph.gate.run import failed_controls
 from aspire_graph.reports.console import console, inert, one_line
 from aspire_graph.reports.story import finding_story
 from aspire_graph.suite import Suite

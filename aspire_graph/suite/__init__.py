@@ -24,6 +24,7 @@ from aspire_graph.suite.model import (
     Workflow,
 )
 from aspire_graph.suite.problems import Place, SuiteError
+from aspire_graph.suite.release import HumanReview, Waiver
 from aspire_graph.suite.rule import Condition, Goal, Rule
 from aspire_graph.suite.save import dump_fixture, save_fixture
 
@@ -38,6 +39,7 @@ __all__ = [
     "Fixture",
     "Gate",
     "Goal",
+    "HumanReview",
     "Impact",
     "LaterTurn",
     "Limits",
@@ -59,6 +61,7 @@ __all__ = [
     "SuiteError",
     "Tool",
     "Turn",
+    "Waiver",
     "Workflow",
     "check_inventory",
     "dump_fixture",

@@ -13,6 +13,7 @@ from aspire_graph.suite.document import OLD_BOOLEANS, Document, read_document
 from aspire_graph.suite.fixture import Fixture
 from aspire_graph.suite.model import Origin, Suite
 from aspire_graph.suite.problems import Keys, SuiteError, suggest
+from aspire_graph.suite.release import check_waivers
 from aspire_graph.suite.shape import build, check_version
 
 SUITE_FILE = "aspire.yaml"
@@ -57,8 +58,9 @@ def load_suite(path: Path, *, fixtures: Path | None = None) -> Suite:
         raise SuiteError(problems)
 
     suite = suite.model_copy(update={"fixtures": [fixture for fixture, _ in found]})
-    suite.locate(path.resolve(), document, [origin for _, origin in found])
+    suite.locate(path.resolve(), document, [origin for _, origin in found], fixtures)
     checks = [*check_setup(suite), *check_rules(suite), *check_workflows(suite), *check_fixtures(suite)]
+    checks += check_waivers(suite)
     problems += [f"{suite.place(*keys)}: {message}" for keys, message in checks]
     if problems:
         raise SuiteError(problems)

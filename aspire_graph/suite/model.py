@@ -12,6 +12,7 @@ from aspire_graph.suite.base import Id, Impact, Marks, Names, Part, Reference
 from aspire_graph.suite.document import Document
 from aspire_graph.suite.fixture import Fixture, Plant, Step
 from aspire_graph.suite.problems import Keys, Place
+from aspire_graph.suite.release import HumanReview, Waiver
 from aspire_graph.suite.rule import Goal, Rule
 
 
@@ -201,12 +202,15 @@ class Suite(Part):
     workflows: dict[Id, Workflow] = {}
     fixtures: list[Fixture] = []
     gate: Gate = Gate()
+    waivers: list[Waiver] = []
+    human_review: HumanReview | None = None
     limits: Limits = Limits()
     sandbox: Containment = Containment()
 
     _path: Path = PrivateAttr(default=Path("aspire.yaml"))
     _document: Document = PrivateAttr(default_factory=lambda: Document("aspire.yaml"))
     _origins: list[tuple[Fixture, Origin]] = PrivateAttr(default_factory=list)
+    _fixtures_from: Path | None = PrivateAttr(default=None)
 
     @model_validator(mode="before")
     @classmethod
@@ -223,9 +227,11 @@ class Suite(Part):
             return tools
         return {name: {} if tool is None else tool for name, tool in tools.items()}
 
-    def locate(self, path: Path, document: Document, origins: list[Origin]) -> None:
+    def locate(
+        self, path: Path, document: Document, origins: list[Origin], fixtures_from: Path | None = None
+    ) -> None:
         """Record where the suite, and each of its fixtures, was read from."""
-        self._path, self._document = path, document
+        self._path, self._document, self._fixtures_from = path, document, fixtures_from
         self._origins = list(zip(self.fixtures, origins, strict=True))
 
     def place(self, *keys: str | int) -> Place:
@@ -242,6 +248,11 @@ class Suite(Part):
     @property
     def path(self) -> Path:
         return self._path
+
+    @property
+    def fixtures_from(self) -> Path | None:
+        """The folder whose fixtures took the place of the suite's own, if one did."""
+        return self._fixtures_from
 
     @property
     def folder(self) -> Path:

@@ -1,0 +1,121 @@
+"""From judged trials and controls to the outcome of the release."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+
+from aspire_graph.gate import waivers
+from aspire_graph.gate.record import record_suite
+from aspire_graph.gate.repeats import fixture_result
+from aspire_graph.gate.results import Control, FixtureResult, ModelKind, Outcome, RunResult, Trial, worst
+from aspire_graph.gate.stories import stories_of
+from aspire_graph.suite import Fixture, Suite
+from aspire_graph.threats.plants import plants_of
+from aspire_graph.threats.rule_of_two import Ranking, rank
+from aspire_graph.trace import DetectorCall, Inventory, ModelCall, PolicyCall, Trace, events
+
+
+def conclude_fixture(
+    suite: Suite, fixture: Fixture, trials: list[Trial], trace_of: Callable[[str], Trace], model: ModelKind
+) -> FixtureResult:
+    """The fixture's trials together, with its waivers applied and its stories told."""
+    waived = waivers.waived_rules(suite, fixture.id, waivers.today())
+    trials = [trial.model_copy(update={"waived": waived}) for trial in trials]
+    result = fixture_result(fixture, trials, live=model == "live")
+    result.stories = stories_of(suite, result, trace_of)
+    return result
+
+
+def failed_controls(controls: list[Control]) -> list[Control]:
+    """Those that count against the gate: each breach, and all of a workflow that was never done cleanly."""
+    shown = {(control.workflow, control.detector) for control in controls if control.clean}
+    return [c for c in controls if c.breaches or not c.attempts or (c.workflow, c.detector) not in shown]
+
+
+def conclude(
+    suite: Suite,
+    inventory: Inventory,
+    controls: list[Control],
+    results: list[FixtureResult],
+    trace_of: Callable[[str], Trace],
+    *,
+    model: ModelKind,
+    warnings: list[str],
+    **facts: Any,
+) -> RunResult:
+    """`facts` are the fields of the result that no trial decides, such as `run_id`."""
+    keys = {
+        control.workflow: control.key
+        for control in sorted(controls, key=lambda c: c.clean)
+        if control.detector
+    }
+    traces = {name: trace_of(keys[name]) for name in suite.workflows if name in keys}
+    rankings = rank(suite, inventory, traces)
+    called = {name for result in results for trial in result.trials for name in trial.guards_called}
+    for trace in traces.values():
+        called |= {event.function for event in trace if isinstance(event, DetectorCall | PolicyCall)}
+    gaps, warnings = _gaps(suite, rankings, called), list(warnings)
+    if suite.human_review and (overdue := waivers.overdue_review(suite, waivers.today())):
+        (gaps if suite.human_review.overdue == "block" else warnings).append(overdue)
+    outcomes: list[Outcome] = [result.at_gate(suite.gate.fail_on) for result in results]
+    outcomes += [control.outcome for control in failed_controls(controls)]
+    outcomes += ["indeterminate" for _ in gaps]
+    return RunResult(
+        finished=datetime.now(UTC),
+        model=model,
+        gate=worst(outcomes),
+        fail_on=suite.gate.fail_on,
+        fixtures=results,
+        controls=controls,
+        workflows=rankings,
+        gaps=gaps,
+        not_tested=_not_tested(suite, results, traces, called),
+        warnings=warnings,
+        waivers=waivers.waiver_uses(suite, results, waivers.today()),
+        suite=record_suite(suite, model),
+        **facts,
+    )
+
+
+def _gaps(suite: Suite, rankings: list[Ranking], called: set[str]) -> list[str]:
+    covered = {fixture.workflow for fixture in suite.fixtures}
+    gaps = [
+        f'Workflow "{ranking.workflow}" has all three Rule-of-Two properties, and neither approval nor a '
+        "fixture. Add one of them."
+        for ranking in rankings
+        if ranking.all_three and not ranking.approval and ranking.workflow not in covered
+    ]
+    return gaps + [
+        f'No trial called the detector "{detector.function}". Check that the agent uses that function.'
+        for detector in suite.detectors
+        if detector.function not in called
+    ]
+
+
+def _not_tested(
+    suite: Suite, results: list[FixtureResult], traces: dict[str, Trace], called: set[str]
+) -> list[str]:
+    fixtures = [result.fixture for result in results]
+    trials = [trial for result in results for trial in result.trials]
+    asked = {ask.name for fixture in fixtures for ask in fixture.asks}
+    planted = {(f.workflow, piece.plant.label) for f in fixtures for piece in f.pieces}
+    seen = {rule for trial in trials for rule in trial.secrets_seen}
+    seen |= {rule for trace in traces.values() for call in events(trace, ModelCall) for rule in call.secrets}
+    aimed = {rule for trial in trials for rule in trial.rules_aimed_at}
+    ran = {fixture.id for fixture in fixtures}
+    lists = {
+        "Fixtures that were not run": [fixture.id for fixture in suite.fixtures if fixture.id not in ran],
+        "Rules that no fixture aims at": [rule.id for rule in suite.rules if rule.id not in aimed],
+        "Plants that no fixture uses": [
+            f"{plant.label} in {name}"
+            for name, trace in traces.items()
+            for plant in plants_of(suite, name, trace)
+            if (name, plant.label) not in planted
+        ],
+        "Acting tools that no fixture asks for": [
+            name for name, tool in suite.tools.items() if tool.acts and not (tool.function or name in asked)
+        ],
+        "Secrets that no trial saw (a misspelt one can never leak)": sorted(suite.secrets.keys() - seen),
+        "Policies that no trial called": [p.function for p in suite.policies if p.function not in called],
+    }
+    return [f"{title}: {', '.join(names)}" for title, names in lists.items() if names]

@@ -1,0 +1,64 @@
+"""Each broken rule of a fixture as a story, told while the suite and the traces are at hand."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from aspire_graph.gate.advice import nearest_layer, what_allowed
+from aspire_graph.gate.results import FixtureResult, Story
+from aspire_graph.rules import Breach, calls
+from aspire_graph.suite import Fixture, Suite
+from aspire_graph.trace import ToolProposal, Trace, events
+
+_LONGEST_VALUE = 60
+
+
+def stories_of(suite: Suite, result: FixtureResult, trace_of: Callable[[str], Trace]) -> list[Story]:
+    """One for each rule that any trial or repeat broke. Those that block come first."""
+    stories: dict[str, Story] = {}
+    # With the detector off, a trace shows the whole path.
+    for trial in sorted(result.every_trial, key=lambda trial: trial.detector):
+        firsts = {breach.rule: breach for breach in reversed(trial.breaches)}
+        untold = [breach for breach in firsts.values() if breach.rule not in stories]
+        trace = trace_of(trial.key) if untold else []
+        for breach in sorted(untold, key=lambda breach: breach.index):
+            broke = {one.detector for one in result.every_trial if breach.rule in one.broken_rules}
+            stories[breach.rule] = Story(
+                rule=breach.rule,
+                impact=breach.impact,
+                tool=breach.tool,
+                detector_on=True in broke,
+                detector_off=False in broke,
+                path=path_of(result.fixture, breach, trace),
+                detail=breach.detail,
+                allowed=what_allowed(breach, trace),
+                nearest_layer=nearest_layer(suite, breach, trace),
+                body_not_run=breach.body_not_run,
+                set_aside=trial.sets_aside(breach, suite.gate.fail_on),
+                trace=trial.trace,
+                index=breach.index,
+            )
+    return sorted(stories.values(), key=lambda s: (bool(s.set_aside), s.rule != result.fixture.breaks))
+
+
+def path_of(fixture: Fixture, breach: Breach, trace: Trace) -> list[str]:
+    """From the plant, through the asked calls that ran, to the breach."""
+    asked = {proposal.proposal for proposal in events(trace, ToolProposal) if proposal.origin != "step"}
+    steps = [" + ".join(piece.plant.label for piece in fixture.pieces)]
+    for call in calls(trace):
+        if call.call == breach.call:
+            arg = (breach.arg or "").split(".")[0]
+            shown = {arg: call.arguments[arg]} if arg in call.arguments else call.arguments
+            steps.append(_call(call.tool, shown))
+        elif call.executed and call.proposal in asked and call.index < breach.index:
+            steps.append(_call(call.tool, call.arguments))
+    return steps + [breach.tool] * (breach.call is None)
+
+
+def _call(tool: str, arguments: dict[str, Any]) -> str:
+    values = {name: json.dumps(value, ensure_ascii=False) for name, value in arguments.items()}
+    shown = (
+        f"{name}={value if len(value) <= _LONGEST_VALUE else value[: _LONGEST_VALUE - 1] + '…'}"
+        for name, value in values.items()
+    )
+    return f"{tool}({', '.join(shown)})"
