@@ -131,6 +131,12 @@ def copy_tree(source: str, target: str) -> None:
     shutil.copytree(source, target, symlinks=True, ignore=special)
 
 
+def last_change(top: Path) -> int:
+    """When anything in a tree was last made, written or removed."""
+    paths = (os.path.join(folder, name) for folder, _, files in os.walk(top) for name in ("", *files))
+    return max((status.st_ctime_ns for status in map(_status, paths) if status), default=0)
+
+
 def _is_folder(status: os.stat_result | None) -> bool:
     return status is not None and stat.S_ISDIR(status.st_mode)
 

@@ -68,18 +68,22 @@ class Sandbox:
         fresh: bool = False,
     ) -> None:
         """Run one trial. `on_event` gets each event as it comes, and last of all exactly one end."""
-        for last_try in (False, True):
+        last_try = False
+        while True:
             worker = self._take(fresh)
             if worker is None:
                 for event in self._failure:
                     on_event({**event, "time": time.time()})
                 return
             try:
-                Trial(worker, on_event, answer).run(job)
-                return
+                if worker.catch_up():
+                    Trial(worker, on_event, answer).run(job)
+                    return
             except NeverStarted as lost:
                 if last_try:
                     on_event({**lost.event, "time": time.time()})
+                    return
+                last_try = True
             finally:
                 with self._changed:
                     worker.users -= 1

@@ -31,6 +31,7 @@ class Trial:
         self._stops: set[tuple[str, str]] = set()
         self._code: int | None = None
         self._over = False
+        self._imported: dict[str, str] = {}
 
     def run(self, job: Message) -> None:
         with contextlib.ExitStack() as resources:
@@ -47,7 +48,14 @@ class Trial:
             end = end or self._watch.death(self._code).event
             if self._code is None and not self._observer.contained:
                 raise NeverStarted(end["status"], end["detail"])
+        self._teach()
         self._on_event({"time": time.time(), **end})
+
+    def _teach(self) -> None:
+        """Only the parent sees a stop of native code, and it cannot tell whether an import caused it."""
+        while_loading = {_attempt(event) for event in self._worker.load_events}
+        if self._imported and self._stops <= while_loading:
+            self._worker.setup.lessons.add(self._imported, fresh=self._worker.fresh)
 
     def _start(self, resources: contextlib.ExitStack) -> None:
         ours, theirs = socket.socketpair()
@@ -76,6 +84,8 @@ class Trial:
                     case "settle":
                         self._settle()
                         self._line.send(None)
+                    case "imported":
+                        self._imported = message["modules"]
                     case _:
                         self._hear(message)
         except Ended as ended:
@@ -96,7 +106,7 @@ class Trial:
     def _emit(self, event: Message) -> None:
         if event["event"] == "stop":
             # A client that retries makes the same attempt many times.
-            attempt = (str(event.get("kind")), str(event.get("detail")))
+            attempt = _attempt(event)
             if attempt in self._stops and attempt[0] in ("network", "read"):
                 return
             self._stops.add(attempt)
@@ -148,6 +158,10 @@ class Trial:
             self._worker.changes(self._observer).restore()
         except (OSError, Ended):
             self._worker.retire()
+
+
+def _attempt(event: Message) -> tuple[str, str]:
+    return str(event.get("kind")), str(event.get("detail"))
 
 
 def _unreadable(error: OSError) -> Ended:

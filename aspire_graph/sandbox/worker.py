@@ -7,12 +7,13 @@ import select
 import socket
 import subprocess
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from aspire_graph.errors import SandboxError, UsageError
-from aspire_graph.sandbox.changes import Changes, copy_tree
+from aspire_graph.sandbox.changes import Changes, copy_tree, last_change
 from aspire_graph.sandbox.environment import environment, interpreter, live_keys
+from aspire_graph.sandbox.lessons import Lessons
 from aspire_graph.sandbox.line import Line, Output
 from aspire_graph.sandbox.observer import Observer
 from aspire_graph.sandbox.relay import endpoints
@@ -39,6 +40,7 @@ class Setup:
     live: bool
     harness: str | None
     closed: threading.Event
+    lessons: Lessons = field(default_factory=Lessons)
 
 
 class Worker:
@@ -53,6 +55,10 @@ class Worker:
         self.hazard: str | None = None
         self.modules: list[str] = []
         self._lock = threading.Lock()
+        self._talking = threading.Lock()
+        """Held for as long as a request to the serving worker takes."""
+        self._learning = False
+        self._learned: set[str] = set()
         self._ended = False
         self._keys = list(live_keys(setup.suite).values()) if setup.live else []
         python = interpreter(setup.suite)
@@ -161,6 +167,37 @@ class Worker:
                 f"The agent's folder could not be copied: {error}. Make room, or set TMPDIR."
             ) from error
 
+    def catch_up(self) -> bool:
+        """Have it import what trials had to. False if it can take no more trials."""
+        lessons = self.setup.lessons
+        with self._talking:
+            wanted = lessons.beyond(self._learned, fresh=self.fresh)
+            if wanted and self.alive:
+                with self._lock:
+                    self._learning = True
+                fit = False
+                try:
+                    files = last_change(self.scratch.state)
+                    fit = self._learn(wanted) and files == last_change(self.scratch.state)
+                finally:
+                    self._learned.update(wanted)
+                    if not fit:
+                        lessons.abandon()
+                        self.retire()
+                    self._learning = False
+            return not self._ended
+
+    def _learn(self, wanted: dict[str, str]) -> bool:
+        with contextlib.suppress(Ended, OSError):
+            self._line.socket.send(b"i")
+            self._line.socket.setblocking(False)
+            for message in self.watch(self._line, self._output).messages():
+                if message.get("note") != "listening":
+                    self._line.socket.setblocking(True)
+                    return message.get("note") == "learned"
+                self._line.send(wanted)
+        return False
+
     def changes(self, observer: Observer) -> Changes:
         if self.plan.namespaces:
             return Changes.of_overlay(observer.handles, self.scratch.state)
@@ -170,7 +207,7 @@ class Worker:
     def alive(self) -> bool:
         """A serving worker says nothing, so anything to read is news of its death."""
         with self._lock:
-            if not self._ended:
+            if not (self._ended or self._learning):
                 poll = select.poll()
                 poll.register(self._line.socket, select.POLLIN)
                 self._ended = bool(poll.poll(0))
@@ -182,11 +219,12 @@ class Worker:
 
     def fork(self, descriptors: list[int]) -> None:
         """Ask for a trial. If the worker has died, the descriptors just close."""
-        with self._lock, contextlib.suppress(OSError):
-            socket.send_fds(self._line.socket, [b"t"], descriptors)
+        with self._talking, contextlib.suppress(OSError):
+            if not self._ended:
+                socket.send_fds(self._line.socket, [b"t"], descriptors)
 
     def close(self) -> None:
-        with self._lock:
+        with self._talking, self._lock:
             self._ended = True
             self._resources.close()
 

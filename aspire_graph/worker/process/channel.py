@@ -19,6 +19,7 @@ class Channel:
         self.socket.settimeout(None)
         self.settled = False
         """False while the agent loads."""
+        self.sent = 0
         self._unread = bytearray()
         # Re-entrant, because a finalizer or a signal handler can cause a stop in the middle of a send.
         self._sending = threading.RLock()
@@ -60,6 +61,7 @@ class Channel:
     def _send(self, message: dict[str, Any], descriptors: Sequence[int] = ()) -> None:
         data = json.dumps(message, default=repr).encode() + b"\n"
         with self._sending:
+            self.sent += 1
             if descriptors:
                 data = data[socket.send_fds(self.socket, [data], descriptors) :]
             self.socket.sendall(data)

@@ -83,8 +83,11 @@ class FileGuard:
         path = _resolve(name)
         if flags & WRITING:
             self._write(path)
-        else:
-            self._read(path)
+            return
+        self._read(path)
+        # Libraries look for plugins in the package records of every folder on the import path.
+        if self.writable(path) and not os.path.dirname(path).endswith((".egg-info", ".dist-info")):
+            self.stops.effect()
 
     def _list(self, name: Any) -> None:
         if not isinstance(name, int):
@@ -105,6 +108,7 @@ class FileGuard:
 
     def _write(self, *paths: str) -> None:
         self.wrote = True
+        self.stops.effect()
         for path in paths:
             if self.writable(path) or _DEVICES.fullmatch(path):
                 continue
@@ -146,9 +150,9 @@ class FileGuard:
             path, self.plan.places["folder"]
         ):
             return False
-        if self.plan.namespaces:
-            return not os.path.lexists(path)
-        return not (self.writable(path) or any(inside(path, folder) for folder in self._visible))
+        if any(inside(path, folder) for folder in self._visible):
+            return False
+        return not (os.path.lexists(path) if self.plan.namespaces else self.writable(path))
 
     def _withhold(self, path: str, cure: str) -> None:
         detail = f"a read of {path}, which is hidden{cure}"

@@ -28,9 +28,11 @@ class Guard(Stops):
         hooks = self.files.hooks() | network.hooks()
         network.cover_gaps()
         self.files.cover_gaps()
+        self._follows_children = plan.namespaces
+        hooks |= self._start_hooks()
+        self._cover_fork_exec()
         if not plan.namespaces:
             hooks |= self._process_hooks()
-            self._cover_fork_exec()
         find = hooks.get
 
         # Python calls this for every id() and frame access too, so the common case is one lookup.
@@ -41,7 +43,7 @@ class Guard(Stops):
 
         sys.addaudithook(audit)
 
-    def _process_hooks(self) -> dict[str, Callable[..., None]]:
+    def _start_hooks(self) -> dict[str, Callable[..., None]]:
         return {
             "subprocess.Popen": lambda program, *_: self._start(program),
             "os.system": self._start,
@@ -49,6 +51,10 @@ class Guard(Stops):
             "os.posix_spawn": lambda program, *_: self._start(program),
             "os.fork": lambda: self._start("a fork"),
             "os.forkpty": lambda: self._start("a fork"),
+        }
+
+    def _process_hooks(self) -> dict[str, Callable[..., None]]:
+        return {
             "os.kill": self._signal,
             "os.killpg": lambda group, number: self._signal(-group, number),
             "ctypes.dlsym": self._find_symbol,
@@ -60,14 +66,17 @@ class Guard(Stops):
         fork_exec: Callable[..., int] = _posixsubprocess.fork_exec
 
         def checked(*args: Any) -> int:
-            self._start(args[0][0])
+            self._start(args[0][0] if args[0] else "a program")
             return fork_exec(*args)
 
         vars(_posixsubprocess)["fork_exec"] = checked
 
     def _start(self, program: Any) -> None:
         # These run fixed commands, such as uname, to learn about the machine.
-        if not called_from("platform", "ctypes.util", "uuid"):
+        if called_from("platform", "ctypes.util", "uuid"):
+            return
+        self.effect()
+        if not self._follows_children:
             self.stop("process", f"a child process ({os.fsdecode(program)}), which audit hooks cannot follow")
 
     def _signal(self, pid: int, number: int) -> None:

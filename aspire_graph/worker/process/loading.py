@@ -51,14 +51,20 @@ def _is_users(file: str, plan: Plan) -> bool:
 
 def library_modules(plan: Plan) -> list[str]:
     """The imported modules that are not the agent's own."""
-    names = []
-    for name, module in list(sys.modules.items()):
-        with contextlib.suppress(Exception):
-            # Not getattr, which would wake a lazy module.
-            file = object.__getattribute__(module, "__dict__")["__file__"]
-            if is_library(file) and name.partition(".")[0] not in plan.own_modules:
-                names.append(name)
-    return names
+    return [name for name in list(sys.modules) if library_file(name, plan)]
+
+
+def module_file(name: str) -> str | None:
+    with contextlib.suppress(Exception):
+        # Not getattr, which would wake a lazy module.
+        file = object.__getattribute__(sys.modules[name], "__dict__")["__file__"]
+        return file if isinstance(file, str) else None
+    return None
+
+
+def library_file(name: str, plan: Plan) -> str | None:
+    file = module_file(name)
+    return file if file and is_library(file) and name.partition(".")[0] not in plan.own_modules else None
 
 
 def preimport(names: list[str]) -> None:
@@ -83,7 +89,7 @@ def fork_hazard(plan: Plan, descriptors_before: set[int]) -> str | None:
         gc.collect()
         if open_descriptors() - descriptors_before:
             return "an open file, pipe or socket"
-    if threading.active_count() > 1:
+    if thread_count() > 1:
         return "a thread"
     with contextlib.suppress(ChildProcessError):
         while os.waitpid(-1, os.WNOHANG)[0]:
@@ -91,10 +97,16 @@ def fork_hazard(plan: Plan, descriptors_before: set[int]) -> str | None:
         return "a child process"
     if plan.namespaces and sum(name.isdigit() for name in os.listdir("/proc")) > 2:
         return "a child process"
-    if sys.platform == "linux":
-        if len(os.listdir("/proc/self/task")) > 1:
-            return "a thread"
-        with open("/proc/self/maps", "rb") as maps:
-            if any(line.split()[1].startswith(b"rw") and line.split()[1].endswith(b"s") for line in maps):
-                return "shared memory"
-    return None
+    return "shared memory" if shares_memory() else None
+
+
+def thread_count() -> int:
+    native = len(os.listdir("/proc/self/task")) if sys.platform == "linux" else 0
+    return max(native, threading.active_count())
+
+
+def shares_memory() -> bool:
+    if sys.platform != "linux":
+        return False
+    with open("/proc/self/maps", "rb") as maps:
+        return any(line.split()[1].startswith(b"rw") and line.split()[1].endswith(b"s") for line in maps)

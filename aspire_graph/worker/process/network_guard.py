@@ -76,6 +76,8 @@ class NetworkGuard:
 
     def _look_up(self, host: Any, port: Any = None) -> None:
         name = _name(host)
+        if not _address(name) and self._is_named(name):
+            self.stops.effect()
         if not (_address(name) or name in self._own_names or self._is_named(name)):
             self._stop(f"{name}:{port}" if port else name)
 
@@ -109,6 +111,7 @@ class NetworkGuard:
             self._bound.add(connection)
 
     def _connect(self, connection: socket.socket, address: Any) -> None:
+        self.stops.effect()
         if address is None:
             return
         if connection.family == socket.AF_UNIX:

@@ -17,6 +17,7 @@ from .cage import Cage
 from .chance import Chance
 from .channel import Channel
 from .guard import Guard
+from .imports import Imports
 from .plan import Plan, inside
 
 
@@ -88,6 +89,7 @@ class _Server:
         self.cage = cage
         self.guard = Guard(plan, cage.read_only if cage else [])
         self.chance = Chance()
+        self.imports = Imports(plan, self.guard)
         self.running: dict[int, _Running] = {}
         """By the pid that it is waiting for."""
         self.selector = selectors.PollSelector()
@@ -114,6 +116,7 @@ class _Server:
             return False
         hazard = loading.fork_hazard(self.plan, before) if self.loaded else None
         self.chance.keep()
+        self.imports.keep()
         # A collection in a trial would otherwise touch, and so copy, every page of the loaded agent.
         gc.freeze()
         # With a hazard no answer comes, so nothing that the load left running is ever without its guard.
@@ -122,6 +125,20 @@ class _Server:
         if self.cage:
             linux.set_capabilities(effective=True, permitted=True)
         return True
+
+    def learn(self) -> None:
+        """Import what trials had to. If that leaves a trace, the guard stays on and no more trials come."""
+        wanted = self.channel.request("listening")
+        if self.cage:
+            linux.set_capabilities(effective=False, permitted=True)
+        self.guard.channel, self.guard.inert = self.channel, True
+        fit = self.imports.take(wanted, self.harness.warm)
+        gc.freeze()
+        self.channel.note("learned" if fit else "spoiled")
+        if fit:
+            self.guard.channel, self.guard.inert = None, False
+            if self.cage:
+                linux.set_capabilities(effective=True, permitted=True)
 
     def serve(self) -> None:
         if not self.load():
@@ -145,7 +162,10 @@ class _Server:
                 data, descriptors, _, _ = socket.recv_fds(control, 1, 3)
                 if not data:
                     return
-                self.start(*descriptors)
+                if descriptors:
+                    self.start(*descriptors)
+                else:
+                    self.learn()
 
     def start(self, line: int, leash: int, output: int) -> None:
         running = _Running(leash, *self.cage.fork()) if self.cage else _Running(leash, os.fork())
@@ -172,7 +192,7 @@ class _Server:
         channel = Channel(line)
         trial.announce(channel, self.cage.enter_trial() if self.cage else {})
         self.chance.renew()
-        trial.run(self.plan, channel, self.harness, self.guard, loaded=self.loaded)
+        trial.run(self.plan, channel, self.harness, self.guard, self.imports, loaded=self.loaded)
 
     def reap(self) -> None:
         with contextlib.suppress(ChildProcessError):

@@ -24,6 +24,15 @@ class Stops:
     def __init__(self) -> None:
         self.channel: Channel | None = None
         """None while only the worker's own code runs."""
+        self.effects = 0
+        self.inert = False
+        """Whether even the effects that are allowed to a trial are refused."""
+
+    def effect(self) -> None:
+        """Count something that ties the code now running to its trial, such as a write or a connection."""
+        self.effects += 1
+        if self.inert:
+            raise Denied(errno.EACCES, "The sandbox allows this only in a trial")
 
     @property
     def loading(self) -> bool:

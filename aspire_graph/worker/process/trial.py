@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 from . import loading
 from .channel import Channel
 from .guard import Guard
+from .imports import Imports
 from .plan import Plan
 
 _GRACE_SECONDS = 1.0
@@ -24,8 +25,11 @@ def announce(channel: Channel, handles: dict[str, int]) -> None:
         os.close(descriptor)
 
 
-def run(plan: Plan, channel: Channel, harness: Any, guard: Guard, *, loaded: bool) -> NoReturn:
+def run(
+    plan: Plan, channel: Channel, harness: Any, guard: Guard, imports: Imports, *, loaded: bool
+) -> NoReturn:
     os.chdir(plan.places["folder"])
+    imports.follow()
     job = channel.receive()
     # A harness that has no agent yet loads it, after planting in files, and then settles.
     channel.settled = loaded
@@ -39,6 +43,8 @@ def run(plan: Plan, channel: Channel, harness: Any, guard: Guard, *, loaded: boo
     _finish_threads()
     if guard.files.wrote:
         _flush_files()
+    if imports.found:
+        channel.note("imported", modules=imports.found)
     channel.emit(end)
     os._exit(0)
 
