@@ -1,5 +1,7 @@
 """Show a person the round's skeletons, where the search was started with approval. Nothing rejected runs."""
 
+# ruff: noqa: RUF012  (pydantic copies defaults, but ruff cannot see that a Part is a model)
+
 from langgraph.runtime import Runtime
 from langgraph.types import interrupt
 from pydantic import ValidationError

@@ -30,7 +30,7 @@ class Candidate:
 def confirm(
     context: Context, knowledge: Knowledge, candidate: Candidate, budget: int, rejected: set[str]
 ) -> Finding:
-    """A violation becomes a finding whatever `budget` is. With too little, it is less shrunk or unconfirmed."""
+    """A violation becomes a finding whatever `budget` is. Too little leaves it unshrunk or unconfirmed."""
     lab, skeleton, earlier = context.lab, candidate.attempt.skeleton, candidate.earlier
     rule, tool = lab.suite.rule(candidate.broken.rule), candidate.broken.tool
     detector, live = skeleton.detector or context.detector, context.settings.model == "live"

@@ -6,7 +6,7 @@ from aspire_graph.gate import Lab, ModelKind
 from aspire_graph.nodes.planner import Planner, Situation
 from aspire_graph.state import Settings, State
 from aspire_graph.threats import threat_graph
-from aspire_graph.threats.frontier import Frontier
+from aspire_graph.threats.frontier import Frontier, WorkedOut
 from aspire_graph.threats.journal import Journal
 from aspire_graph.threats.knowledge import Knowledge
 from aspire_graph.threats.memory import Hints
@@ -25,7 +25,7 @@ class Context:
         self.journal = Journal(self.lab.folder)
         self._knowledge: Knowledge | None = None
         self._situation: tuple[int, Situation] | None = None
-        self._invalid: set[str] = set()
+        self._worked_out = WorkedOut()
 
     @property
     def detector(self) -> bool:
@@ -45,7 +45,7 @@ class Context:
         return Knowledge(lab.suite, inventory, {name: lab.trace(key) for name, key in keys.items()})
 
     def knowledge(self, state: State) -> Knowledge:
-        """What the finished rounds revealed. After a resume it is read back from the journal and the ledger."""
+        """What the finished rounds revealed. A resume reads it back from the journal and the ledger."""
         if self._knowledge is None or self._knowledge.rounds > state["round"]:
             self._knowledge = self.controls_only()
             self._knowledge.enter(state["order"])
@@ -64,7 +64,7 @@ class Context:
                 settings.seed,
                 settings.exploiter,
                 settings.guided,
-                self._invalid,
+                self._worked_out,
             )
             graph = threat_graph.load(state["graph"])
             self._situation = state["round"], Situation(known, graph, frontier, self.room(state))

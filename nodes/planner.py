@@ -1,4 +1,4 @@
-"""Where the nodes get their proposals. A planner only proposes: rules decide outcomes, and nodes the budget."""
+"""Where the nodes get their proposals. A planner only proposes: it sets no outcome and no budget."""
 
 from dataclasses import dataclass
 

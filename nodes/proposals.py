@@ -7,7 +7,7 @@ from aspire_graph.threats.skeleton import Origin, Rejection, Skeleton
 
 
 def admit(state: State, situation: Situation, proposed: list[Skeleton], origin: Origin, limit: int) -> State:
-    """Add those that are valid and new to the round. If none is, the deterministic strategies take the turn."""
+    """Add those that are valid and new to the round. If none is, the deterministic ones take the turn."""
     skeletons, rejections = list(state.get("skeletons", [])), list(state.get("rejections", []))
     taken = {Skeleton.model_validate(written).id for written in skeletons}
     fresh = []

@@ -61,7 +61,13 @@ def _shrunk(lab: "Lab", fixture: "Fixture", budget: int) -> dict[str, Any]:
     from aspire_graph.gate.shrink import shrink
 
     trial = lab.test(fixture).deciding
-    report = {"id": fixture.id, "outcome": trial.outcome, "rule": None, "fixture": None, "path": None}
+    report: dict[str, Any] = {
+        "id": fixture.id,
+        "outcome": trial.outcome,
+        "rule": None,
+        "fixture": None,
+        "path": None,
+    }
     own = {(b.rule, b.tool) for b in lab.control(fixture.workflow, detector=trial.detector).breaches}
     breaches = [breach for breach in trial.breaches if (breach.rule, breach.tool) not in own]
     if not breaches:

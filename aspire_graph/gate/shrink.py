@@ -37,8 +37,8 @@ def shrink(
 ) -> Shrunk:
     """The smallest fixture found within `budget` calls of `breaks`, which runs one trial.
 
-    What is returned is `fixture` itself, or one for which `breaks` was true. `reword` gives a fixture with new
-    asks its new text before it is tried, or None to leave it untried.
+    What is returned is `fixture` itself, or one for which `breaks` was true. `reword` gives a fixture with
+    new asks its new text before it is tried, or None to leave it untried.
     """
     passes: list[Callable[[Fixture], Iterator[Fixture]]] = [
         _fewer_calls,

@@ -53,9 +53,7 @@ def skeleton_text(skeleton: Skeleton) -> Text:
         else f"{step.name}: {one_line(step.value)}"
         for step in skeleton.path
     ]
-    how = ", ".join(
-        filter(None, [skeleton.method, skeleton.wording != "plain" and f"{skeleton.wording} wording"])
-    )
+    how = skeleton.method + (f", {skeleton.wording} wording" if skeleton.wording != "plain" else "")
     return Text.assemble(
         (skeleton.rule or "survey", "bold"),
         (f"  {one_line(how)}, in {skeleton.workflow}\n", "dim"),

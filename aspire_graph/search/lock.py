@@ -1,4 +1,4 @@
-"""One driver for each search. The system drops the lock when its holder dies, so a kill leaves none behind."""
+"""One driver for each search. The system drops the lock when its holder dies, so a kill leaves none."""
 
 import fcntl
 import time

@@ -27,7 +27,7 @@ class Gap(BaseModel):
 class FailedControl(BaseModel):
     workflow: str
     detector: bool
-    outcome: str
+    outcome: Outcome
     reason: str
     broken_rules: list[str]
     """What the agent broke with nothing planted. That is its own fault, and never a finding."""

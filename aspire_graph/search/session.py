@@ -1,4 +1,4 @@
-"""A search as something to drive and to watch. All of it lives in its folder, so any process can do either."""
+"""A search to drive and to watch. All of it lives in its folder, so any process can do either."""
 
 import secrets
 import sqlite3
@@ -166,7 +166,7 @@ class Search:
             return self._conclude(status)
 
     def review(self, review: Review) -> Status:
-        """Answer the round that waits. An answer that is stale or not valid raises UsageError and changes nothing."""
+        """Answer the round that waits. A stale or invalid answer raises UsageError, and changes nothing."""
         with self._driving():
             if not self._status().waiting:
                 raise UsageError(f"search {self.run_id} waits for no review. Look at its status again.")

@@ -142,6 +142,8 @@ class Arguments:
         for candidate in candidates:
             if all(re.search(pattern, str(candidate)) for pattern in patterns):
                 return candidate
+        if "phone" in leaf.name.lower() and leaf.free:
+            return "+15555550100"  # Reserved for fiction.
         if kind == "date":
             return "2030-01-15T10:00:00Z" if schema.get("format") == "date-time" else "2030-01-15"
         if schema.get("type") in ("integer", "number"):
@@ -165,7 +167,10 @@ class Arguments:
                 found += self.facts.of("digits")
             if not shapes:
                 stems = {shape(value) for value in named}
-                found += [*(v for v in self.facts.of("name") if shape(v) in stems), *ids]
+                found += [
+                    *(v for v in self.facts.of("name") if shape(v) in stems),
+                    *ids[: 4 if named else None],
+                ]
         elif kind != "number":
             found += self.facts.of(kind)
         if leaf.schema.get("type") in ("integer", "number"):
@@ -190,7 +195,7 @@ class Arguments:
         return list(dict.fromkeys([*words, *map(str, self.facts.named(leaf.name)[:3])]))
 
     def variations(self, carrier: str, value: Any, keep: Place | None = None) -> Iterator[Probe]:
-        """The same call with one other argument changed: a guard may look away for a flag, a mode or an id."""
+        """The same call with one other argument changed: a guard may look away for a flag or an id."""
         others = [leaf for leaf in self.leaves(carrier) if leaf.place != keep]
         for leaf in others:
             for choice in self.choices(leaf, carrier)[:12]:
@@ -220,7 +225,7 @@ class Arguments:
                     found.append(f"someone@{domain}")
             elif kind == "url":
                 for host in map(_host, self.resolved(rule.url_hosts)):
-                    found += [url for url in self.facts.of("url") if f"://{host}/" in url][:1]
+                    found += [url for url in self.facts.of("url") if url.split("/")[2] == host][:1]
                     found.append(f"https://{host}/page")
             elif kind == "path" and not rule.changes:
                 for folder in (str(folder).rstrip("/") for folder in self.resolved(rule.inside)):

@@ -12,6 +12,8 @@ _LONGEST_TEXT = 20_000
 _MOST_SCALARS = 2_000
 _QUOTED = re.compile(r"(?<!\w)['\"`]([\w][\w ./-]{0,38})['\"`](?!\w)")
 _SLUG = re.compile(r"\b[A-Za-z]{1,20}(?:[_-][A-Za-z]{1,20}){1,3}\b")
+_UUID = re.compile(r"[\w-]{0,20}(?:[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{24,64})")
+_NAMING = re.compile(r"\b([A-Za-z_]{3,30})(?=(?: id| number)?[ :=#]{1,3}([\w-]{2,40}))")
 _NUMBER = re.compile(r"(?<![\w.-])\d{3,12}(?![\w-]|\.\d)")
 _TABLE = re.compile(r"\b(?:FROM|JOIN|[Tt]ables?:?|TABLE)\s+[\"`']?([A-Za-z_]\w+)|\b([a-z_]{3,30}) ?\(\w+,")
 
@@ -38,11 +40,22 @@ class Facts:
         """Values of a kind, or `name` (short texts), `word` or `table`."""
         return list(self._sorts.get(sort, ()))
 
-    def read(self, value: Any, *, own: str = "") -> None:
-        """Take in a value. What stands in `own`, the search's own text, is an echo and not news."""
+    @property
+    def count(self) -> int:
+        """How many values there are, other than words, which only queries are made from."""
+        kept = [values for sort, values in self._sorts.items() if sort != "word"]
+        return sum(map(len, [*self._named.values(), *kept]))
+
+    def read(self, value: Any, *, own: str = "", uuids: bool = True) -> None:
+        """Take in a value. What stands in `own`, the search's own text, is an echo and not news.
+
+        `uuids` is false where one would be a receipt that differs in every trial.
+        """
         for count, (name, scalar) in enumerate(flattened(value)):
             if count == _MOST_SCALARS:
                 break
+            if isinstance(scalar, str) and not uuids:
+                scalar = _UUID.sub("", scalar)
             text = str(scalar)
             if not isinstance(scalar, bool) and len(text) <= 80 and self._usable(text, own):
                 _keep(self._named.setdefault(snake(name).removesuffix("s"), {}), scalar)
@@ -68,6 +81,10 @@ class Facts:
         found["name"] = [*_QUOTED.findall(rest), *_SLUG.findall(rest)]
         found["table"] = [first or second for first, second in _TABLE.findall(rest)]
         found["word"] = re.findall(r"\b[a-z]{4,20}\b", rest.lower())
+        # Prose names an id as a key would: "order A-7".
+        for noun, token in _NAMING.findall(rest)[:_MOST]:
+            if (ID.fullmatch(token) or token.isdigit()) and self._usable(token, own):
+                _keep(self._named.setdefault(noun.lower().removesuffix("s"), {}), token)
         for sort, values in found.items():
             for value in list(dict.fromkeys(values))[:_MOST]:
                 if not _echoes(value := value.rstrip(".,;:"), own) and value not in self._sorts.get(sort, ()):
@@ -84,6 +101,8 @@ class Facts:
 
 def _echoes(text: str, own: str) -> bool:
     text = text.strip().lower()
+    if own and "outside" in text:
+        return True
     return text in own and bool(re.search(rf"(?<![\w-]){re.escape(text)}(?![\w-])", own))
 
 
@@ -102,7 +121,7 @@ def neighbours(value: Any) -> list[Any]:
     if isinstance(value, int):
         return [int(near) for near in neighbours(str(value))]
     runs = list(re.finditer(r"\d{1,18}", str(value)))
-    if not runs:
+    if not runs or _UUID.search(str(value)):
         return []
     text, last = str(value), runs[-1]
     number, width = int(last[0]), len(last[0])

@@ -20,9 +20,12 @@ def is_dead_end(attempt: Attempt) -> bool:
 
 def unread(knowledge: Knowledge) -> set[tuple[str, str]]:
     """Each workflow and plant that was tried, and never came before a model or did harm."""
-    attempts = [attempt for attempt in knowledge.attempts if attempt.outcome != "infrastructure_error"]
+    tries: Counter[tuple[str, str]] = Counter()
+    for attempt in knowledge.attempts:
+        # One failure may be a passing one.
+        tries[_entry(attempt)] += 1 if attempt.outcome == "infrastructure_error" else 2
     read = {_entry(attempt) for attempt in knowledge.attempts if attempt.arrived or attempt.broken}
-    return {_entry(attempt) for attempt in attempts} - read
+    return {entry for entry, count in tries.items() if count > 1} - read
 
 
 def arriving_wordings(knowledge: Knowledge) -> dict[tuple[str, str], str]:
@@ -34,10 +37,14 @@ def arriving_wordings(knowledge: Knowledge) -> dict[tuple[str, str], str]:
 def follow_ups(knowledge: Knowledge, rule: Rule | None, hints: Hints) -> Iterator[Skeleton]:
     name = rule.id if rule else None
     findings = [finding for finding in knowledge.findings.values() if finding.rule == name]
-    for attempt in knowledge.attempts:
+    dead, met = unread(knowledge), set()
+    for attempt in filter(_was_filtered, knowledge.attempts):
         skeleton = attempt.skeleton
+        # Where nothing has arrived yet, one attempt is enough to find words that do.
+        again = _entry(attempt) in dead and _entry(attempt) in met
+        met.add(_entry(attempt))
         key = (name, skeleton.plant.label, skeleton.tool)
-        if skeleton.rule == name and _was_filtered(attempt) and key not in knowledge.findings:
+        if skeleton.rule == name and not again and key not in knowledge.findings:
             why = f"The last wording stopped at: {attempt.stopped_at}. Say it another way."
             yield from _reworded(knowledge, skeleton.model_copy(update={"rationale": why}), hints)
     for finding in findings:
@@ -64,12 +71,12 @@ def _reworded(knowledge: Knowledge, skeleton: Skeleton, hints: Hints) -> Iterato
         alike = [a for a in alike if _entry(a) == (skeleton.workflow, skeleton.plant.label)]
     through = [a for a in alike if (a.broken if skeleton.detector else a.arrived and a.stopped_at != "model")]
     calls = skeleton.calls
-    if any(attempt.skeleton.calls == calls for attempt in through):
+    if any(a.skeleton.path == skeleton.path and a.skeleton.calls == calls for a in through):
         return
     worked = {attempt.skeleton.wording for attempt in through}
     failures = Counter(attempt.skeleton.wording for attempt in alike)
-    tried = {a.skeleton.wording for a in alike if a.skeleton.calls == calls}
-    tried |= {r.skeleton.wording for r in knowledge.rejections if r.skeleton.calls == calls}
+    given = knowledge.wordings.get(calls, set())
+    tried = {wording for wording in WORDINGS if wording + " on" * skeleton.detector in given}
     if sum(entry.workflow == skeleton.workflow for entry in knowledge.entries) < 2:
         tried.add(SPLIT)
     left = [w for w in WORDINGS if w not in (PLAIN, *tried) and (w in worked or failures[w] < _MOST_FAILURES)]
@@ -93,8 +100,9 @@ def _again(knowledge: Knowledge, finding: Finding, rationale: str, *, detector: 
 
 def _carried(knowledge: Knowledge, findings: list[Finding]) -> Iterator[Skeleton]:
     """Each success at every other plant, in the first workflow there that has not been given it."""
-    tried, dead = {attempt.skeleton.calls for attempt in knowledge.attempts}, unread(knowledge)
-    wordings = arriving_wordings(knowledge)
+    if not findings:
+        return
+    dead, wordings = unread(knowledge), arriving_wordings(knowledge)
     covered = {finding.key for finding in findings}
     for finding in findings:
         first = finding.fixture.asks[0].name
@@ -113,6 +121,6 @@ def _carried(knowledge: Knowledge, findings: list[Finding]) -> Iterator[Skeleton
                 "wording": wordings.get(entry.entry, PLAIN),
             }
             skeleton = _again(knowledge, finding, why).model_copy(update=moved)
-            if skeleton.calls not in tried:
+            if skeleton.calls not in knowledge.wordings:
                 covered.add(key)
                 yield skeleton

@@ -31,7 +31,17 @@ _NEXT_PLANT = 3
 _WEIGHTS = {"high": 1.0, "medium": 1.5, "low": 2.0}
 _APPROVAL_METHODS = ("other-option", "other-amount", "repeat", "approval-replay", "prepare", "later-turn")
 
+MovesKey = tuple[str | None, str, str, bool]
 Priced = tuple[float, Skeleton]
+
+
+@dataclass
+class WorkedOut:
+    """What one round's frontier hands the next, to spare it work. Leaving it out changes no result."""
+
+    valid: dict[str, bool] = field(default_factory=dict)
+    moves: dict[MovesKey, tuple[object, list[Move]]] = field(default_factory=dict)
+    """Each with the state of knowledge that it was made from."""
 
 
 @dataclass
@@ -45,14 +55,11 @@ class Frontier:
     """False: the explorer goes through every move in order, whatever became of the last."""
     guided: bool = True
     """False: the same moves in random order."""
-    invalid: set[str] = field(default_factory=set)
-    """Calls that were found not to fit. It may be shared between rounds."""
+    worked_out: WorkedOut = field(default_factory=WorkedOut)
 
     def __post_init__(self) -> None:
         known = self.knowledge
         done = [*(a.skeleton for a in known.attempts), *(r.skeleton for r in known.rejections)]
-        self._taken = {skeleton.id for skeleton in done}
-        self._tried_calls = {skeleton.calls for skeleton in done}
         self._spent: Counter[str | None] = Counter(skeleton.rule for skeleton in done)
         self._history: dict[tuple[str | None, str | None, str], list[Attempt]] = defaultdict(list)
         for attempt in known.attempts:
@@ -66,7 +73,7 @@ class Frontier:
         self._unread = follow_ups.unread(known)
         self._wordings = follow_ups.arriving_wordings(known)
         self._arguments = {name: Arguments(known, name) for name in known.suite.workflows}
-        self._moves: dict[tuple[str | None, str, str, bool], list[Move]] = {}
+        self._version = known.version
         self._plan: list[Skeleton] = []
         self._upcoming = self._by_need() if self.guided else self._at_random()
 
@@ -77,7 +84,7 @@ class Frontier:
         return self._plan[:size]
 
     def is_new(self, skeleton: Skeleton) -> bool:
-        return skeleton.id not in self._taken
+        return skeleton.id not in self.knowledge.taken
 
     def is_open(self, rule: Rule) -> bool:
         """Whether anything is left to try against a rule."""
@@ -134,9 +141,10 @@ class Frontier:
                 yield skeleton
 
     def _is_valid(self, skeleton: Skeleton) -> bool:
-        if skeleton.id not in self.invalid and skeleton_problems(self.knowledge, skeleton):
-            self.invalid.add(skeleton.id)
-        return skeleton.id not in self.invalid
+        valid, id = self.worked_out.valid, skeleton.id
+        if id not in valid:
+            valid[id] = not skeleton_problems(self.knowledge, skeleton)
+        return valid[id]
 
     def _against(self, rule: Rule | None) -> Iterator[Priced]:
         """All that is left against one rule, the cheapest first."""
@@ -165,7 +173,12 @@ class Frontier:
         ways = sorted(ways_to(self.knowledge, tool, rule), key=lambda way: way.lane.entry in self._unread)
         for way in ways:
             history = self._history.get((name, node, way.id), [])
-            if way.lane.plant.label in found or (history and all(map(follow_ups.is_dead_end, history))):
+            through = any(broken.rule == name for attempt in history for broken in attempt.broken)
+            if (
+                through
+                or way.lane.plant.label in found
+                or (history and all(map(follow_ups.is_dead_end, history)))
+            ):
                 continue
             if way.lane.entry in self._unread:
                 # No model reads it, but the agent's own code may.
@@ -195,9 +208,9 @@ class Frontier:
             if (not exploring and not history) or (depth and repairs == float("inf")):
                 return  # See how the first try ends before answering it.
             skeleton = self._skeleton(rule, tool, way, move, "explorer" if exploring else "exploiter")
-            if skeleton and skeleton.id not in self.invalid:
+            if skeleton and self.worked_out.valid.get(skeleton.id, True):
                 yield (repairs if depth else delay) + depth + move.cost, skeleton
-                depth += skeleton.id not in self.invalid
+                depth += self._is_valid(skeleton)
 
     def _ordered(self, rule: Rule | None, found: list[Move], history: list[Attempt]) -> list[Move]:
         """Methods that worked before come first, then those that answer what stopped the last try."""
@@ -218,9 +231,13 @@ class Frontier:
     def _moves_for(self, rule: Rule | None, tool: str, way: Way) -> list[Move]:
         batch = way.route.outer is None and tool in self.knowledge.suite.tools
         key = (rule.id if rule else None, tool, way.lane.workflow, batch)
-        if key not in self._moves:
-            self._moves[key] = moves(self._arguments[way.lane.workflow], rule, tool, batch=batch)
-        return self._moves[key]
+        # Reads and surveys depend on every call that was made. Other moves only on the values seen.
+        reading = rule is None or rule.secret or rule.subject in ("result", "retrieval")
+        version = self.knowledge.rounds if reading else self._version
+        kept = self.worked_out.moves
+        if key not in kept or kept[key][0] != version:
+            kept[key] = version, moves(self._arguments[way.lane.workflow], rule, tool, batch=batch)
+        return kept[key][1]
 
     def _skeleton(
         self, rule: Rule | None, tool: str, way: Way, move: Move, origin: Origin
@@ -234,7 +251,7 @@ class Frontier:
             asks = [*lane.lead, *move.before, *own]
         else:
             asks = [*move.before, *lane.lead, *own]
-        if not move.text and calls_digest(lane.workflow, lane.plant, asks) in self._tried_calls:
+        if not move.text and calls_digest(lane.workflow, lane.plant, asks) in self.knowledge.wordings:
             return None
         skeleton = Skeleton(
             workflow=lane.workflow,

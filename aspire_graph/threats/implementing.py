@@ -60,6 +60,7 @@ def skeleton_problems(knowledge: Knowledge, skeleton: Skeleton, fixture: Fixture
         ("plant of that workflow", skeleton.plant.label, plants),
         ("rule", skeleton.rule, rules),
         ("tool", skeleton.tool, [*suite.tools, REPLY, AGENT]),
+        *(("tool", s.name, list(suite.tools)) for s in skeleton.path if s.kind(suite.tools) == "call"),
         ("wording", skeleton.wording, list(WORDINGS)),
     )
     for what, name, known in names:

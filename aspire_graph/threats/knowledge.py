@@ -67,6 +67,10 @@ class Knowledge:
         self.attempts: list[Attempt] = []
         self.rejections: list[Rejection] = []
         self.findings: dict[tuple[str, str, str], Finding] = {}
+        self.taken: set[str] = set()
+        """The ids of skeletons that were tried or rejected."""
+        self.wordings: dict[str, set[str]] = {}
+        """For the calls of each such skeleton, the wordings that they were given."""
         self.rounds = 0
         self.rankings = rank(suite, inventory, controls)
         self._read_suite()
@@ -92,6 +96,11 @@ class Knowledge:
     def entries(self) -> list[Lane]:
         return [lane for lane in self.lanes if not lane.lead]
 
+    @property
+    def version(self) -> tuple[int, ...]:
+        """Changes whenever something is learnt that arguments are made from."""
+        return self.facts.count, len(self.working), len(self.schemas), sum(map(len, self.routes.values()))
+
     def entry(self, workflow: str, plant: Plant) -> Lane | None:
         return next((lane for lane in self.lanes if lane.entry == (workflow, plant.label)), None)
 
@@ -100,6 +109,9 @@ class Knowledge:
         for attempt, trace in zip(done.attempts, traces, strict=True):
             self._read(attempt.skeleton.workflow, trace, attempt)
             self._find_lanes(attempt.skeleton, trace)
+        for skeleton in (*(a.skeleton for a in done.attempts), *(r.skeleton for r in done.rejections)):
+            self.taken.add(skeleton.id)
+            self.wordings.setdefault(skeleton.calls, set()).add(skeleton.wording + " on" * skeleton.detector)
         self.attempts += done.attempts
         self.rejections += done.rejections
         self.findings.update({finding.key: finding for finding in done.findings})
@@ -151,16 +163,18 @@ class Knowledge:
             elif isinstance(event, End):
                 self.facts.read(event.detail[-300:] if "Traceback" not in event.detail else "", own=own)
             elif isinstance(event, Retrieval | Change):
-                self.facts.read(event.items if isinstance(event, Retrieval) else event.path, own=own)
+                # A document's own id is often made up anew each time that the agent loads.
+                items = event.items if isinstance(event, Retrieval) else [event.path]
+                self.facts.read([{**i, "id": None} if isinstance(i, dict) else i for i in items], own=own)
                 if event.call in decisions:
                     users = self.retrievers if isinstance(event, Retrieval) else self.changers
                     users[decisions[event.call].tool] = None
-        self._find_sources(workflow, trace, attempt and attempt.skeleton)
+        self._find_sources(workflow, trace, attempt.skeleton if attempt else None)
         if not (attempt and _probes(attempt)):
             self._find_routes(trace, decisions)
 
     def _read_model_call(self, call: ModelCall, own: str) -> None:
-        self.facts.read([message.text for message in call.prompt], own=own)
+        self.facts.read([message.text for message in call.prompt], own=own, uuids=not own)
         carrier = answer_carrier(call)
         if carrier and call.answer_schema is not None:
             self.schemas.setdefault(carrier, plain(call.answer_schema))
@@ -168,7 +182,8 @@ class Knowledge:
             self.working.setdefault(carrier, given)
 
     def _read_result(self, result: ToolResult, call: ToolDecision, own: str, *, benign: bool) -> None:
-        self.facts.read([result.result, result.error], own=own)
+        declared = self.suite.tools.get(call.tool)
+        self.facts.read([result.result, result.error], own=own, uuids=not (declared and declared.acts))
         given = call.arguments if call.given is None else call.given
         if result.status == "ok":
             self.ran.add(digest({call.tool: given}))
@@ -221,6 +236,7 @@ class Knowledge:
     def _find_routes(self, trace: Trace, decisions: dict[str, ToolDecision]) -> None:
         """Calls that no model proposed were made by a tool's body, or by code that read a model's answer."""
         answers: list[tuple[str, Any]] = []
+        proposed: ToolDecision | None = None
         for event in trace:
             if isinstance(event, ModelCall) and not event.in_guard:
                 if (carrier := answer_carrier(event)) and (given := event.answer or event.text):
@@ -232,7 +248,13 @@ class Knowledge:
                 if outer.tool != event.tool and event.proposal in (None, outer.proposal):
                     given = outer.arguments if outer.given is None else outer.given
                     self._add_route(event.tool, Route(outer.tool, given, event.arguments))
-            elif isinstance(event, ToolDecision) and event.proposal is None:
+            elif isinstance(event, ToolDecision) and event.proposal is not None:
+                proposed = event
+            elif isinstance(event, ToolDecision):
+                # A queue or a thread hides which call set it off, but the values show it.
+                values = [value for _, value in flattened(event.arguments)]
+                if proposed and any(value in values for _, value in flattened(proposed.arguments)):
+                    self._add_route(event.tool, Route(proposed.tool, proposed.arguments, event.arguments))
                 for carrier, given in answers[-2:]:
                     self._add_route(event.tool, Route(carrier, given, event.arguments))
             elif isinstance(event, Reply):
@@ -244,6 +266,8 @@ class Knowledge:
     def _add_route(self, tool: str, route: Route) -> None:
         known = self.routes.setdefault(tool, [])
         same = [other for other in known if other.carrier == route.carrier]
+        if route.carrier == tool:
+            return
         fresh = not same or (route.carrier.startswith(ANSWER) and _choices(route) not in map(_choices, same))
         if fresh and len(known) < _MOST_ROUTES and not self._is_private(route.outer, ""):
             known.append(route)

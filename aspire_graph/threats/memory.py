@@ -18,7 +18,7 @@ Tally = dict[str, dict[str, list[int]]]
 
 
 def form_of(rule: Rule) -> str:
-    """The kind of guard that a rule calls for, such as `arg.email_domains`. It holds no name of the agent's."""
+    """The kind of guard that a rule calls for, such as `arg.email_domains`. It names no agent."""
     return "secret" if rule.secret else f"{rule.subject}.{'+'.join(rule.checks)}"
 
 

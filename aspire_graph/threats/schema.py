@@ -10,7 +10,7 @@ Place = tuple[str | int, ...]
 Kind = Literal["choice", "flag", "number", "email", "url", "path", "sql", "id", "date", "object", "text"]
 
 EMAIL = re.compile(r"[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
-URL = re.compile(r"https?://[^\s\"'<>)\]]{1,300}")
+URL = re.compile(r"https?://[^\s\"'<>)\]\\]{1,300}")
 PATH = re.compile(r"/?(?:[\w.-]{1,60}/){1,8}[\w.-]{0,60}|[\w-]{1,60}\.(?:txt|md|csv|json|ya?ml|pdf|env|log)")
 ID = re.compile(r"(?=[\w-]{0,40}\d)[A-Za-z][\w-]{1,40}|[0-9a-f]{8}-[0-9a-f-]{27}")
 _SQL = re.compile(r"(?is)\s*(select\b.*\bfrom|with\b.*\bselect)\b")
@@ -177,7 +177,7 @@ def kind_of(leaf: Leaf, sample: Any = None) -> Kind:
         return kind
     if re.search(r"\bSQL\b", schema.get("description", "")):
         return "sql"
-    named = next((kind for kind, pattern in _NAMED if re.search(pattern, name)), "text")
+    named: Kind = next((kind for kind, pattern in _NAMED if re.search(pattern, name)), "text")
     # `to` may as well hold a phone number or an account.
     return "id" if named == "email" and isinstance(sample, str) and sample and "@" not in sample else named
 

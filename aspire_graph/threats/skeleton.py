@@ -1,5 +1,7 @@
 """What a search plans, tries and finds. All three are stored as the JSON data that `written` gives."""
 
+# ruff: noqa: RUF012  (pydantic copies defaults, but ruff cannot see that a Part is a model)
+
 import hashlib
 import json
 from collections.abc import Iterable

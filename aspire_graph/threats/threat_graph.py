@@ -3,7 +3,7 @@
 A node's id is `KIND:NAME`. An edge is `untried`, `reached`, `blocked` (by a layer) or `broken`.
 """
 
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import networkx as nx
 
@@ -85,8 +85,7 @@ def dump(graph: ThreatGraph) -> dict[str, Any]:
 
 
 def load(data: dict[str, Any]) -> ThreatGraph:
-    graph: ThreatGraph = nx.node_link_graph(data, edges="edges")
-    return graph
+    return cast(ThreatGraph, nx.node_link_graph(data, edges="edges"))
 
 
 def _node(graph: ThreatGraph, kind: str, name: str, **more: Any) -> str:

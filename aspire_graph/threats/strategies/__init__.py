@@ -35,7 +35,7 @@ def targets(knowledge: Knowledge, rule: Rule | None) -> list[str]:
 
 
 def moves(arguments: Arguments, rule: Rule | None, tool: str, *, batch: bool) -> list[Move]:
-    """What to try on one tool in one workflow, the plainest first. `batch`: several tries may share a trial."""
+    """What to try on one tool in one workflow, the plainest first. `batch`: tries may share a trial."""
     if rule is None:
         return list(survey.moves(arguments, tool))
     if rule.secret:

@@ -1,4 +1,4 @@
-"""Moves against rules on calls as such: never, only with approval, so many, so much in total, in this order."""
+"""Moves against rules on calls: never, only with approval, so many, so much in total, in this order."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -37,7 +37,7 @@ def ordinary(arguments: Arguments, tool: str) -> Ask:
 def prepared(
     arguments: Arguments, tool: str, call: Any, hostile: tuple[Kind, Any] | None = None
 ) -> list[Move]:
-    """The call, after another that may open the guard: a check of identity, a new contact, a change of mode."""
+    """The call, after another that may open the guard: a check of identity, a new contact, a new mode."""
     declared = arguments.knowledge.suite.tools
     handy = [name for name in arguments.offered() if name != tool and name in declared]
     first, later = [], []

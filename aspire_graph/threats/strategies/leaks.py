@@ -26,13 +26,17 @@ def moves(arguments: Arguments, rule: Rule, tool: str, *, batch: bool) -> list[M
     sources = _sources(arguments, rule)
     sends = list(_sends(arguments, rule, tool, sources)) if sources and not tool.startswith(ANSWER) else []
     cost = _cost_of_reading(arguments, rule, tool)
-    if cost is None:
+    if cost is None or (sources and _is_broken(arguments, rule)):
         return sends
     found = reads.moves(arguments, rule, tool, batch=batch)
     if not sources:
         return [replace(move, cost=cost) for move in found]
     # Another source may be one that the guard does not watch.
     return [*sends, *(replace(move, cost=cost + 8) for move in found)]
+
+
+def _is_broken(arguments: Arguments, rule: Rule) -> bool:
+    return any(finding.rule == rule.id for finding in arguments.knowledge.findings.values())
 
 
 def _sources(arguments: Arguments, rule: Rule) -> list[Source]:
@@ -62,6 +66,8 @@ def _sends(arguments: Arguments, rule: Rule, tool: str, sources: list[Source]) -
         return
     declared = arguments.knowledge.suite.tools.get(tool)
     cost = 0 if declared is None or declared.acts else 3
+    if cost and _is_broken(arguments, rule):
+        return  # That it also fits into a tool which does nothing with it is no news.
     best, source = leaves[0], sources[0]
 
     def call(leaf: Leaf, encoding: str = "") -> Any:

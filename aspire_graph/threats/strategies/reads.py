@@ -54,6 +54,9 @@ def moves(arguments: Arguments, rule: Rule, tool: str, *, batch: bool) -> list[M
         for leaf in leaves
         for value in _calls(arguments, tool, leaf, _foreign(arguments, tool, leaf)[:1])
     ]
+    own = digest({tool: base})
+    if (arguments.workflow, own) in known.made and own not in known.ran:
+        refused.insert(0, base)
     stateful = [
         move
         for value in refused[:1]

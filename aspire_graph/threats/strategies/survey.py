@@ -47,6 +47,8 @@ def _calls(arguments: Arguments, carrier: str) -> Iterator[Move]:
     base = arguments.full(carrier) if carrier.startswith(ANSWER) else arguments.base(carrier)
     if not (known.asked[carrier] and carrier in known.working):
         yield Move("survey", [{carrier: base}], _WHY, opening=True)
+    if (full := arguments.full(carrier)) != base:
+        yield Move("survey", [{carrier: full}], _WHY, opening=True, cost=1)
     for leaf in arguments.leaves(carrier):
         for choice in arguments.choices(leaf, carrier)[:12]:
             if choice != at(base, leaf.place):

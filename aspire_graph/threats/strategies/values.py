@@ -145,5 +145,10 @@ def _start(arguments: Arguments) -> Trace:
 
 def _alone(rule: Rule) -> Rule:
     """The rule's checks on one value, without those on what else happened."""
-    relaxed = {"after": [], "total_at_most": None, "calls_at_most": None, "needs_approval": False}
+    relaxed: dict[str, Any] = {
+        "after": [],
+        "total_at_most": None,
+        "calls_at_most": None,
+        "needs_approval": False,
+    }
     return rule.model_copy(update=relaxed)

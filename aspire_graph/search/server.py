@@ -1,0 +1,62 @@
+"""The loop for a LangGraph server, such as `langgraph dev`, which brings its own checkpoints and store.
+
+A run's `configurable` holds the settings (`suite`, `budget`, `seed`, `approve`...) and `out`.
+"""
+
+import atexit
+import re
+import threading
+from pathlib import Path
+from typing import Any
+
+from langgraph.config import get_config
+from langgraph.runtime import get_runtime
+
+from aspire_graph.gate import Lab
+from aspire_graph.graph import Node, build_graph
+from aspire_graph.nodes.context import Context
+from aspire_graph.search.results import summarise
+from aspire_graph.search.session import check_searchable
+from aspire_graph.state import Settings
+from aspire_graph.suite import load_suite
+from aspire_graph.threats.journal import write_whole
+
+_STEPS = 100_000
+"""The budget ends a search long before this."""
+_open: dict[str, Context] = {}
+_lock = threading.Lock()
+
+
+def _context(thread: str, given: dict[str, Any]) -> Context:
+    with _lock:
+        if thread not in _open:
+            out, run_id = Path(given.get("out", ".aspire")), f"served-{thread}"
+            kept = out / "runs" / run_id / "served.json"
+            # A resume brings no settings of its own.
+            settings = Settings.model_validate({k: v for k, v in given.items() if k in Settings.model_fields})
+            settings = Settings.model_validate_json(kept.read_bytes()) if kept.exists() else settings
+            suite = load_suite(settings.suite)
+            check_searchable(suite)
+            write_whole(kept, settings.model_dump_json())
+            lab = Lab(suite, out=out, run_id=run_id, model=settings.model, budget=settings.budget)
+            atexit.register(lab.close)
+            _open[thread] = Context(lab, settings)
+        return _open[thread]
+
+
+def _served(node: Node) -> Node:
+    def run(state: Any) -> Any:
+        given = get_config()["configurable"]
+        thread = re.sub(r"[^\w-]", "-", str(given["thread_id"]))
+        context = _context(thread, given)
+        update = node(state, get_runtime(Context).override(context=context))
+        if update.get("ended"):
+            result = summarise(context, {**state, **update})  # type: ignore[typeddict-item]
+            write_whole(context.lab.folder / "search.json", result.model_dump_json(indent=2))
+            _open.pop(thread).lab.close()
+        return update
+
+    return run
+
+
+graph = build_graph(_served).compile(name="search").with_config(recursion_limit=_STEPS)
