@@ -94,5 +94,5 @@ def test_a_dry_run_counts_calls_and_needs_no_endpoint(tmp_path):
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys, aspire_graph.cli; print(*sorted({'pydantic', 'langgraph', 'networkx'} & set(sys.modules)))"
+    script = "import sys, aspire_graph.cli; print(*{'pydantic', 'langgraph', 'networkx'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
