@@ -67,7 +67,9 @@ class Imports:
         for name in wanted:
             with contextlib.suppress(Exception, SystemExit):
                 importlib.import_module(name)
+        chance = random.getstate()
         warm()
+        random.setstate(chance)
         same = all(self._library_file(name) == file for name, file in wanted.items())
         return same and self._left_nothing(before, modules) and not loading.shares_memory()
 
