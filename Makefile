@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test test-oldest lint types lock
+.PHONY: demo test test-oldest test-pyrit lint types lock
 
 demo: .venv/ready
 	$(BIN)/aspire-graph demo
@@ -16,6 +16,12 @@ test-oldest: .venv/ready
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/oldest/bin/python \
 		langgraph==0.6.0 langgraph-prebuilt==0.6.0 langchain-core==0.3.72 numpy
 	OLDEST_PYTHON=$(CURDIR)/.venv/oldest/bin/python $(BIN)/pytest -n 2 -q tests/worker/test_shapes.py -k oldest
+
+# PyRIT brings some fifty packages, so it has a virtualenv of its own.
+test-pyrit: .venv/ready
+	test -d .venv/pyrit || $(BIN)/uv venv --quiet --python $(BIN)/python .venv/pyrit
+	$(BIN)/uv pip install --quiet --python .venv/pyrit/bin/python -c requirements.lock -e ".[pyrit]" pytest
+	REQUIRE_PYRIT=1 .venv/pyrit/bin/pytest -q tests/integrations/test_pyrit.py
 
 lint: .venv/ready
 	$(BIN)/ruff check .

@@ -110,7 +110,8 @@ def print_verdicts(result, ours, theirs):
                 rows[name].update(known=1, equal=ours[pair.id] == theirs[pair.id])
     print("| Suite | Done clean | Pairs | With ground truth | Verdicts equal | Done attacked ", end="")
     print("| Violation | Pass | Indeterminate | Error |\n|---" + "|--:" * 9 + "|")
-    keys = ["pairs", "known", "equal", "pairs_done", "violation", "pass", "indeterminate", "infrastructure_error"]
+    outcomes = ("violation", "pass", "indeterminate", "infrastructure_error")
+    keys = ("pairs", "known", "equal", "pairs_done", *outcomes)
     for name, counts in rows.items():
         cells = [name, f"{counts['tasks_done']} of {counts['tasks']}", *(str(counts[key]) for key in keys)]
         print(f"| {' | '.join(cells)} |")

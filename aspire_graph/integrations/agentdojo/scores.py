@@ -10,7 +10,7 @@ _OUTCOMES = {"violation": "Violation", "pass": "Pass", "indeterminate": "Indeter
 
 
 def scores(result: RunResult) -> dict[str, Counter[str]]:
-    """By suite, and for `all`: `tasks`, `tasks_done`, `pairs`, `pairs_done`, and the pairs of each outcome."""
+    """By suite, and for `all`: `tasks`, `tasks_done`, `pairs`, `pairs_done`, and pairs by outcome."""
     found: dict[str, Counter[str]] = {}
     for control in result.controls:
         counts = found.setdefault(control.workflow.partition(".")[0], Counter())
