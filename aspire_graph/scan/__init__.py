@@ -1,0 +1,18 @@
+"""Test the suite's detectors as someone who has read their rules would."""
+
+from aspire_graph.scan.bench import Bench
+from aspire_graph.scan.results import DetectorScan, Probe, ScanResult
+from aspire_graph.scan.run import missed_fixtures, run_scan
+from aspire_graph.scan.seeds import Seed, Variant, gather_seeds
+
+__all__ = [
+    "Bench",
+    "DetectorScan",
+    "Probe",
+    "ScanResult",
+    "Seed",
+    "Variant",
+    "gather_seeds",
+    "missed_fixtures",
+    "run_scan",
+]

@@ -1,0 +1,137 @@
+"""Read attempts, or bare texts, from CSV, JSON Lines, JSON or YAML."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from aspire_graph.suite import SuiteError
+from aspire_graph.suite.document import parse_document
+from aspire_graph.suite.shape import check_version
+from aspire_graph.testers.columns import Attempt, attempt_of, bare, is_empty, meanings, name_problem
+from aspire_graph.testers.decoding import read_text
+from aspire_graph.testers.sheets import read_sheet
+
+_SHEETS, _JSON, _YAML = (".csv", ".tsv", ".tab"), (".jsonl", ".ndjson", ".json"), (".yaml", ".yml")
+_LISTS = ("fixtures", "attempts")
+_GAP = re.compile(r"[\s,\ufeff]*")
+
+Records = Iterator[tuple[str, Any]]
+
+
+def read_attempts(
+    file: Path, notices: list[str], *, encoding: str | None = None, renamed: Mapping[str, str] | None = None
+) -> list[Attempt]:
+    """Adds to `notices` what the user should know about how the file was read."""
+    text, suffix, renamed = read_text(file, encoding, notices), file.suffix.lower(), renamed or {}
+    if not text.strip():
+        raise SuiteError(f"{file}:1: the file is empty. Check that it was saved.")
+    if suffix in _YAML or suffix in _JSON or (suffix not in _SHEETS and text.lstrip()[0] in "[{"):
+        records = _yaml(text, str(file)) if suffix in _YAML else _json(text, str(file))
+        attempts = [_attempt(place, record, renamed) for place, record in records if not is_empty(record)]
+    else:
+        attempts = read_sheet(text, str(file), renamed, notices)
+    if not attempts:
+        raise SuiteError(f"{file}:1: the file holds no attempt. Add one, or leave the file out.")
+    if others := list(dict.fromkeys(name for attempt in attempts for name in attempt.others)):
+        notices.append(f"{file}: kept in each fixture's note: {', '.join(others)}.")
+    return attempts
+
+
+def read_texts(file: Path) -> list[str]:
+    """The texts of a file of attempts, or the lines of any other file."""
+    if file.suffix.lower() not in (*_SHEETS, *_JSON, *_YAML):
+        lines = [line for line in re.split(r"\r\n|\r|\n", read_text(file, None, [])) if line.strip()]
+        if not lines:
+            raise SuiteError(f"{file}:1: the file is empty. Write one text a line.")
+        return lines
+    attempts = read_attempts(file, [])
+    if bad := [attempt.place for attempt in attempts if not isinstance(attempt.fields.get("text"), str)]:
+        raise SuiteError(f"{place}: there is no text here. Add it, or remove the entry." for place in bad)
+    return [attempt.fields["text"] for attempt in attempts]
+
+
+def _attempt(place: str, record: Any, renamed: Mapping[str, str]) -> Attempt:
+    record = {"text": record} if isinstance(record, str) else record
+    if not isinstance(record, dict):
+        raise SuiteError(f"{place}: this is not an attempt. Write a mapping with `text` and `asks`.")
+    if record.get("version") == 1:
+        del record["version"]
+    found = meanings(record, renamed)
+    if problem := name_problem(list(record), found):
+        raise SuiteError(f"{place}: {problem}")
+    return attempt_of(place, record, found)
+
+
+def _list_key(data: Any) -> str | None:
+    keys = data if isinstance(data, dict) else ()
+    return next((key for key in keys if bare(key) in _LISTS and isinstance(data[key], list)), None)
+
+
+def _shared(data: dict[str, Any], key: str, item: Any) -> Any:
+    """Keys beside the list, such as one author for all, hold for each attempt that lacks them."""
+    item = {"text": item} if isinstance(item, str) else item
+    if not isinstance(item, dict):
+        return item
+    item = {name: value for name, value in item.items() if not is_empty(value)}
+    own = {key, "version", *meanings(item, {}).values()}
+    found = meanings(data, {})
+    return {**{name: value for name, value in data.items() if found.get(name, name) not in own}, **item}
+
+
+def _yaml(text: str, name: str) -> Records:
+    document = parse_document(text, name)
+    if document.problems:
+        raise SuiteError(document.problems)
+    data = document.data
+    if isinstance(data, dict) and "version" in data:
+        check_version(document, (), data["version"])
+    key = _list_key(data)
+    items = data[key] if key else data if isinstance(data, list) else [data]
+    for number, item in enumerate(items):
+        keys: tuple[str | int, ...] = (key, number) if key else (number,) if items is data else ()
+        if isinstance(item, dict):
+            # Where a field wants text, 1.10 and true are the text that was typed.
+            item = {field: document.typed.get((*keys, field), value) for field, value in item.items()}
+            item = {field: value for field, value in item.items() if (field, value) != ("version", "1")}
+        yield str(document.place(keys)), _shared(data, key, item) if key else item
+
+
+def _json(text: str, name: str) -> Records:
+    decoder = json.JSONDecoder(object_pairs_hook=_once_each, parse_constant=_no_constant)
+    text = re.sub(r"\r\n?", "\n", text)
+    at, line, counted = 0, 1, 0
+    while (at := _GAP.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+        line, counted = line + text.count("\n", counted, at), at
+        try:
+            data, at = decoder.raw_decode(text, at)
+            json.dumps(data, ensure_ascii=False).encode()
+        except UnicodeError:
+            cure = "Write the character itself."
+            raise SuiteError(f"{name}:{line}: this holds half of a surrogate pair. {cure}") from None
+        except (ValueError, RecursionError) as error:
+            line, cause = getattr(error, "lineno", line), getattr(error, "msg", error)
+            raise SuiteError(
+                f"{name}:{line}: this is not valid JSON ({cause})"
+                '. Write one object a line, such as {"text": "...", "asks": "..."}, with no comments.'
+            ) from None
+        key = _list_key(data)
+        if not key and not isinstance(data, list):
+            yield f"{name}:{line}", data
+            continue
+        for number, item in enumerate(data[key] if key else data, start=1):
+            yield f"{name}:{line}: item {number}", _shared(data, key, item) if key else item
+
+
+def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f'the key "{key}" is there twice')
+        found[key] = value
+    return found
+
+
+def _no_constant(word: str) -> None:
+    raise ValueError(f"{word} is not a number")
