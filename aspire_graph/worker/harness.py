@@ -6,7 +6,7 @@ import traceback
 from pathlib import Path
 from typing import Any
 
-from . import approvals, guards, models, retrieval, tools
+from . import approvals, guards, models, retrieval, scanning, tools
 from .conversation import Conversation
 from .hooks import drive
 from .inventory import record_inventory
@@ -82,6 +82,8 @@ class Harness:
             return {"event": "end", "status": "completed", "values": self._call(job)}
         for number in sorted(planted):
             trial.note_plant(number)
+        if job["kind"] == "scan":
+            return {"event": "end", **scanning.scan(trial, self._guards, self._converse)}
         return {"event": "end", **self._converse(trial)}
 
     def _load_for(self, job: dict[str, Any]) -> None:
