@@ -5,6 +5,7 @@ files, leaves something running or depends on what the trial did before it stays
 """
 
 import contextlib
+import functools
 import importlib
 import os
 import random
@@ -25,18 +26,39 @@ class Imports:
     def __init__(self, plan: Plan, stops: Stops) -> None:
         self._plan, self._stops = plan, stops
         self.found: dict[str, str] = {}
-        """The file of each module that can be imported ahead, in the order in which the trial needed them."""
+        """The file of each `module` or `module:Model` that the trial needed, in order."""
         self._under_way: dict[int, list[str]] = {}
+        self._following = False
         self._clean = True
         self._surroundings: object = None
 
     def keep(self) -> None:
         """Call it in the loaded process."""
         self._surroundings = _surroundings()
+        base = getattr(sys.modules.get("pydantic.main"), "BaseModel", None)
+        if base is not None and "model_rebuild" in vars(base):
+            base.model_rebuild = classmethod(self._noting(vars(base)["model_rebuild"].__func__))
+
+    def _noting(self, rebuild: Callable[..., Any]) -> Callable[..., Any]:
+        """Providers' clients put off building their pydantic models, which is the rest of their import."""
+
+        @functools.wraps(rebuild)
+        def model_rebuild(model: type, *args: Any, _parent_namespace_depth: int = 2, **options: Any) -> Any:
+            # The depth says in whose local names forward references are looked up.
+            depth = _parent_namespace_depth + (_parent_namespace_depth > 0)
+            built = rebuild(model, *args, _parent_namespace_depth=depth, **options)
+            module, file = model.__module__, self._library_file(model.__module__)
+            deferred = getattr(model, "model_config", {}).get("defer_build")
+            named = file and vars(sys.modules[module]).get(model.__name__) is model
+            if self._following and self._clean and built and deferred and named:
+                self.found[f"{module}:{model.__name__}"] = str(file)
+            return built
+
+        return model_rebuild
 
     def follow(self) -> None:
         """Call it in a trial."""
-        load = _MACHINERY["_find_and_load"]
+        load, self._following = _MACHINERY["_find_and_load"], True
 
         def find_and_load(name: str, *rest: Any) -> Any:
             outer = self._under_way.setdefault(threading.get_ident(), [])
@@ -50,7 +72,7 @@ class Imports:
         _MACHINERY["_find_and_load"] = find_and_load
 
     def _judged(self, name: str, load: Callable[[], Any]) -> Any:
-        before, modules = self._footprint(), set(sys.modules)
+        before, modules = self._footprint(), dict(sys.modules)
         try:
             return load()
         finally:
@@ -63,14 +85,18 @@ class Imports:
 
     def take(self, wanted: dict[str, str], warm: Callable[[], None]) -> bool:
         """Import what trials found. False if that went otherwise here, which leaves this process unfit."""
-        before, modules = self._footprint(), set(sys.modules)
+        before, modules = self._footprint(), dict(sys.modules)
         for name in wanted:
+            module, _, model = name.partition(":")
             with contextlib.suppress(Exception, SystemExit):
-                importlib.import_module(name)
+                imported = importlib.import_module(module)
+                if model:
+                    getattr(imported, model).model_rebuild()
         chance = random.getstate()
         warm()
         random.setstate(chance)
-        same = all(self._library_file(name) == file for name, file in wanted.items())
+        loading.await_ending_threads()
+        same = all(self._library_file(name.partition(":")[0]) == file for name, file in wanted.items())
         return same and self._left_nothing(before, modules) and not loading.shares_memory()
 
     def _footprint(self) -> list[object]:
@@ -84,8 +110,9 @@ class Imports:
             _surroundings(),
         ]
 
-    def _left_nothing(self, before: list[object], modules: set[str]) -> bool:
-        new = sys.modules.keys() - modules
+    def _left_nothing(self, before: list[object], modules: dict[str, Any]) -> bool:
+        known = set(map(id, modules.values()))  # multiprocessing gives __main__ a second name.
+        new = [name for name, module in list(sys.modules.items()) if id(module) not in known]
         own = any(loading.module_file(name) and not self._library_file(name) for name in new)
         return not own and before == self._footprint() and before[-1] == self._surroundings
 

@@ -8,11 +8,14 @@ import os
 import stat
 import sys
 import threading
+import time
 import traceback
 from typing import Any
 
 from .plan import PACKAGE_FOLDER, Plan, inside
 from .view import is_library
+
+_ENDING_SECONDS = 1.0
 
 
 def make_harness(plan: Plan) -> Any:
@@ -89,6 +92,7 @@ def fork_hazard(plan: Plan, descriptors_before: set[int]) -> str | None:
         gc.collect()
         if open_descriptors() - descriptors_before:
             return "an open file, pipe or socket"
+    await_ending_threads()
     if thread_count() > 1:
         return "a thread"
     with contextlib.suppress(ChildProcessError):
@@ -103,6 +107,13 @@ def fork_hazard(plan: Plan, descriptors_before: set[int]) -> str | None:
 def thread_count() -> int:
     native = len(os.listdir("/proc/self/task")) if sys.platform == "linux" else 0
     return max(native, threading.active_count())
+
+
+def await_ending_threads() -> None:
+    """A thread that has been joined is still the kernel's for a moment, or longer on a busy machine."""
+    deadline = time.monotonic() + _ENDING_SECONDS
+    while thread_count() > threading.active_count() and time.monotonic() < deadline:
+        time.sleep(0.002)
 
 
 def shares_memory() -> bool:

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import importlib
 import os
 import resource
 import selectors
@@ -117,6 +118,8 @@ class _Server:
         hazard = loading.fork_hazard(self.plan, before) if self.loaded else None
         self.chance.keep()
         self.imports.keep()
+        if "ssl" in sys.modules:
+            importlib.import_module(".certificates", __package__).defer_loading()
         # A collection in a trial would otherwise touch, and so copy, every page of the loaded agent.
         gc.freeze()
         # With a hazard no answer comes, so nothing that the load left running is ever without its guard.
