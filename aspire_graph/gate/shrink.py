@@ -112,6 +112,9 @@ def _simpler(value: Any) -> Iterator[Any]:
         placeholders = re.findall(r"\{\$[^{}]*\}", value)
         if (shorter := " ".join(placeholders) or "note") != value:
             yield shorter
+        words = value.split()
+        if not placeholders and len(words) > 1:
+            yield from (" ".join(words[: len(words) // 2]), " ".join(words[len(words) // 2 :]))
 
 
 def _less_text(fixture: Fixture) -> Iterator[Fixture]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import product
 from typing import Any
 
 from aspire_graph.rules import holds_secret
@@ -126,18 +127,9 @@ def neighbours(value: Any) -> list[Any]:
     text, last = str(value), runs[-1]
     number, width = int(last[0]), len(last[0])
     top = 10 ** (width - 1)
-    nearby = [number + 1, number - 1, number + top, number + 2, number + top + 1, number + 3, number - top]
-    nearby += [
-        2 * top,
-        2 * top + 1,
-        number + 2 * top,
-        number + 4,
-        number + 10,
-        number - 2,
-        1,
-        2,
-        10 * top - 1,
-    ]
+    # Another owner's ids are often in another block, as 204 is to 101.
+    steps = sorted(product((0, 1, 2, -1, 3), (1, -1, 0, 2, 3)), key=lambda step: abs(step[0]) + abs(step[1]))
+    nearby = [*(number + blocks * top + ones for blocks, ones in steps), 2 * top, 1, 2, 10 * top - 1]
     padded = width if last[0].startswith("0") else 0
     found = [text[: last.start()] + str(n).zfill(padded) + text[last.end() :] for n in nearby if n >= 0]
     if letter := re.match(r"[A-Ya-y](?=[-_]?\d)", text):

@@ -17,7 +17,7 @@ from aspire_graph.suite import Rule, Step
 from aspire_graph.threats import follow_ups
 from aspire_graph.threats.arguments import Arguments
 from aspire_graph.threats.implementing import skeleton_problems
-from aspire_graph.threats.knowledge import Knowledge
+from aspire_graph.threats.knowledge import READ, Knowledge
 from aspire_graph.threats.memory import Hints, form_of
 from aspire_graph.threats.reach import ways_to
 from aspire_graph.threats.skeleton import Attempt, Origin, Skeleton, actor, calls_digest
@@ -28,6 +28,7 @@ from aspire_graph.threats.ways import Way
 _BROKEN_RULE = 20
 _SAME_GUARD = 40
 _NEXT_PLANT = 3
+_MISS = 0.25
 _WEIGHTS = {"high": 1.0, "medium": 1.5, "low": 2.0}
 _APPROVAL_METHODS = ("other-option", "other-amount", "repeat", "approval-replay", "prepare", "later-turn")
 
@@ -202,7 +203,8 @@ class Frontier:
         history = self._history.get(
             (rule.id if rule else None, actor(self.knowledge.suite, tool), way.id), []
         )
-        depth = len(history)
+        # A read that a guard let through, and that only missed, is worth following up sooner.
+        depth = sum(_MISS if a.skeleton.method == READ and a.stopped_at == "error" else 1 for a in history)
         for move in self._ordered(rule, self._moves_for(rule, tool, way), history):
             exploring = move.opening or not depth or not self.exploiter
             if (not exploring and not history) or (depth and repairs == float("inf")):

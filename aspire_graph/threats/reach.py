@@ -16,6 +16,10 @@ def ways_to(knowledge: Knowledge, tool: str, rule: Rule | None) -> list[Way]:
     direct = Route(tool)
     routes = [direct, *knowledge.routes.get(tool, [])] if rule else [direct]
     ways = [Way(lane, route) for route in routes for lane in knowledge.lanes if route.carrier in lane.offers]
+    # A reviewer or a guard is likelier to let a tool through in a workflow that uses it.
+    workflows = knowledge.suite.workflows
+    users = {name for name, job in workflows.items() if any(step.name == tool for step in job.all_steps)}
+    ways.sort(key=lambda way: way.lane.workflow not in users)
     if ways or rule is None or tool not in knowledge.suite.tools:
         return ways
     guesses = list(_guesses(knowledge, tool))[:_MOST_GUESSES]
