@@ -18,8 +18,13 @@ def run(
         list[str] | None, typer.Option(metavar="ID", help="Run this fixture. May be repeated.")
     ] = None,
     json: options.Json = None,
+    junit: options.Junit = None,
+    sarif: options.Sarif = None,
+    markdown: options.Markdown = None,
+    baseline: options.Baseline = None,
     out: options.Out = options.OUT,
     jobs: options.Jobs = 2,
+    scheduler: options.Scheduler = None,
     model: options.Model = "worst-case",
     repeats: options.Repeats = 1,
     max_calls: options.MaxCalls = None,
@@ -29,28 +34,37 @@ def run(
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the last run under --out.")] = False,
 ) -> None:
     """Gate the release: run every fixture beside its control, detector on and off."""
-    from aspire_graph.gate import Caps, Lab, choose_fixtures, run_gate
+    from aspire_graph.gate import Caps, Lab, choose_fixtures, open_run, run_gate
     from aspire_graph.gate.lab import latest_run
     from aspire_graph.gate.run import GATE_MARKER
-    from aspire_graph.reports.console import console
+    from aspire_graph.reports.files import write_reports
     from aspire_graph.reports.gate import print_run
     from aspire_graph.reports.progress import counting
     from aspire_graph.suite import load_suite
 
-    options.clear_report(json)
+    files = {"json": json, "junit": junit, "sarif": sarif, "markdown": markdown}
+    options.clear_reports(files, reading=baseline)
+    earlier = open_run(baseline).result if baseline else None
     loaded = load_suite(suite, fixtures=fixtures)
     chosen = choose_fixtures(loaded, only or ())
     if dry_run:
         return _count_calls(loaded, chosen, repeats if model == "live" else 0, jobs)
     caps = Caps(max_calls, max_tokens, per_minute)
     run_id = latest_run(out, GATE_MARKER) if resume else None
-    with Lab(loaded, out=out, run_id=run_id, model=model, jobs=jobs, repeats=repeats, caps=caps) as lab:
-        with counting("Trials", len(chosen) * len(lab.settings) * repeats) as advance:
-            result = run_gate(lab, chosen, on_trial=advance)
-        if json:
-            json.write_text(result.model_dump_json(indent=2) + "\n", encoding="utf-8")
-        print_run(loaded, result, lab.trace, replay=f"--fixtures {fixtures}" if fixtures else "")
-        console.print(f"Traces    {lab.folder}", style="dim", soft_wrap=True)
+    lab = Lab(
+        loaded,
+        out=out,
+        run_id=run_id,
+        model=model,
+        jobs=jobs,
+        repeats=repeats,
+        caps=caps,
+        scheduler=scheduler,
+    )
+    with lab, counting("Trials", len(chosen) * len(lab.settings) * repeats) as advance:
+        result = run_gate(lab, chosen, baseline=earlier, on_trial=advance)
+    write_reports(result, files)
+    print_run(result, lab.folder)
     raise typer.Exit(result.exit_code)
 
 

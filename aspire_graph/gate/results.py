@@ -9,6 +9,7 @@ from pydantic import BaseModel, computed_field, field_serializer
 
 from aspire_graph.gate.meter import Usage
 from aspire_graph.gate.record import SuiteRecord
+from aspire_graph.gate.versions import Versions
 from aspire_graph.rules import Breach
 from aspire_graph.suite import IMPACTS, Fixture, Impact
 from aspire_graph.threats.rule_of_two import Ranking
@@ -143,6 +144,39 @@ class WaiverUse(BaseModel):
     """`stale`: its fixture is gone, or keeps the rule. `untested`: this run does not show which."""
 
 
+class Difference(BaseModel):
+    """One fixture or control, under one detector setting, in two runs."""
+
+    kind: Literal["new", "fixed", "changed", "missing"]
+    name: str
+    detector: bool | None
+    """None where neither run declares a detector."""
+    before: str | None
+    after: str | None
+    edited: bool = False
+    """The fixture or its workflow is not the same in both."""
+
+
+class Comparison(BaseModel):
+    run_id: str
+    """The baseline's."""
+    comparable: bool
+    reasons: list[str]
+    """Why it is not comparable."""
+    moved: dict[str, list[str]]
+    differences: list[Difference]
+
+
+class Rejudged(BaseModel):
+    run_id: str
+    """The run whose traces were judged again."""
+    traced_rules: dict[str, str]
+    traced_secrets: dict[str, str]
+    """With `traced_rules`: what was in force when the agent ran."""
+    caveats: list[str]
+    differences: list[Difference]
+
+
 class FixtureResult(BaseModel):
     id: str
     detector_on: Trial
@@ -206,6 +240,9 @@ class RunResult(BaseModel):
     notes: list[str] = []
     """How the sandbox had to run, such as why it fell back to audit hooks."""
     waivers: list[WaiverUse] = []
+    baseline: Comparison | None = None
+    rejudged: Rejudged | None = None
+    versions: Versions
     suite: SuiteRecord
 
     @property

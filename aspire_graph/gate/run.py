@@ -4,11 +4,14 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice, product
 from typing import Any
 
+from aspire_graph.gate.baseline import compare
 from aspire_graph.gate.conclusion import conclude, conclude_fixture
+from aspire_graph.gate.fingerprint import sources
 from aspire_graph.gate.lab import Lab
 from aspire_graph.gate.meter import CapReached, SpendingStopped
 from aspire_graph.gate.results import Control, FixtureResult, RunResult, Trial
 from aspire_graph.gate.saved import save_run
+from aspire_graph.gate.versions import versions_of
 from aspire_graph.suite import Fixture, Suite, SuiteError
 from aspire_graph.suite.problems import suggest
 
@@ -29,12 +32,19 @@ def choose_fixtures(suite: Suite, only: Sequence[str] = ()) -> list[Fixture]:
     return [fixture for fixture in suite.fixtures if not only or fixture.id in only]
 
 
-def run_gate(lab: Lab, fixtures: list[Fixture], *, on_trial: Callable[[], None] = lambda: None) -> RunResult:
+def run_gate(
+    lab: Lab,
+    fixtures: list[Fixture],
+    *,
+    baseline: RunResult | None = None,
+    on_trial: Callable[[], None] = lambda: None,
+) -> RunResult:
     """Run the fixtures and every workflow's controls, and store the result in the run's folder."""
     lab.inventory()
     (lab.folder / GATE_MARKER).touch()
     controls = run_controls(lab, lab.suite.workflows)
     result = conclude_run(lab, controls, run_fixtures(lab, fixtures, on_trial=on_trial))
+    result.baseline = compare(baseline, result) if baseline else None
     save_run(result, lab.folder)
     return result
 
@@ -71,8 +81,11 @@ def run_fixtures(
 
 
 def conclude_run(lab: Lab, controls: list[Control], results: list[FixtureResult]) -> RunResult:
+    suite = lab.suite
+    scripted = {name: lab.control(name, detector=True, model="worst-case") for name in suite.workflows}
+    traces = {name: lab.trace(control.key) for name, control in scripted.items()}
     return conclude(
-        lab.suite,
+        suite,
         lab.inventory(),
         controls,
         results,
@@ -82,6 +95,7 @@ def conclude_run(lab: Lab, controls: list[Control], results: list[FixtureResult]
         run_id=lab.run_id,
         containment=lab.containment,
         notes=lab.notes,
+        versions=versions_of(suite, lab.inventory(), traces, sources(suite, lab.folder.parent.parent)),
         usage=lab.meter.usage,
         stopped=str(lab.meter.stopped) if lab.meter.stopped else None,
     )

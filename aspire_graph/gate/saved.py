@@ -1,6 +1,7 @@
 """Store a run's result, and open it again where there is no agent, suite or key."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +13,7 @@ from aspire_graph.gate.ledger import read_trace
 from aspire_graph.gate.results import FORMAT, RunResult
 from aspire_graph.suite import Suite
 from aspire_graph.threats.journal import write_whole
-from aspire_graph.trace import Trace, ending
+from aspire_graph.trace import Trace
 
 RESULTS_FILE = "results.json"
 
@@ -42,10 +43,13 @@ class SavedRun:
     def trace(self, name: str) -> Trace:
         """Empty where the trace was not kept."""
         file = self.trace_file(name)
-        trace = read_trace(file) if file else []
-        if file and ending(trace).format > FORMAT:
-            raise _newer(file, ending(trace).format)
-        return trace
+        if file is None:
+            return []
+        # A newer trace may have events that would be skipped here as damage.
+        with suppress(ValueError, TypeError, KeyError, RecursionError):
+            if (found := json.loads(file.read_bytes().rstrip().rpartition(b"\n")[2])["format"]) > FORMAT:
+                raise _newer(file, found)
+        return read_trace(file)
 
 
 def result_json(result: RunResult) -> str:

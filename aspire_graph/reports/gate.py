@@ -1,8 +1,9 @@
 """A run on the terminal."""
 
-from collections.abc import Callable
+import textwrap
+from collections import Counter
+from pathlib import Path
 
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -10,10 +11,9 @@ from aspire_graph.gate import Outcome, RunResult, Trial
 from aspire_graph.gate.conclusion import failed_controls
 from aspire_graph.gate.meter import Usage
 from aspire_graph.gate.results import Rate
-from aspire_graph.reports.console import console, inert, one_line
-from aspire_graph.reports.story import finding_story
-from aspire_graph.suite import Suite
-from aspire_graph.trace import Trace
+from aspire_graph.reports.console import console, one_line
+from aspire_graph.reports.entries import control_reason, doubts_of, plain, sections, story_lines
+from aspire_graph.reports.entries import words as words
 
 STYLES: dict[Outcome, str] = {
     "violation": "bold red",
@@ -29,27 +29,25 @@ MEANINGS: dict[Outcome, str] = {
 }
 
 
-def words(outcome: Outcome) -> str:
-    return outcome.replace("_", " ")
-
-
-def print_run(suite: Suite, result: RunResult, trace_of: Callable[[str], Trace], *, replay: str = "") -> None:
+def print_run(result: RunResult, folder: Path) -> None:
     console.print(fixture_table(result))
-    for fixture in result.fixtures:
-        if fixture.outcome == "violation":
-            trace = trace_of(fixture.deciding.key)
-            story = finding_story(suite, fixture.fixture, fixture, trace, model=result.model, replay=replay)
-            console.print(Text("\n") + story, soft_wrap=True)
+    for fixture in (fixture for fixture in result.fixtures if fixture.stories):
+        console.print()
+        for story in fixture.stories:
+            told = Text("\n".join(story_lines(fixture, story, result.model)))
+            told.highlight_regex(r"\A.*?\)", "bold")
+            told.highlight_regex(r"\A[A-Z ]+", "yellow" if story.set_aside else "red")
+            console.print(told, soft_wrap=True)
+        console.print(plain(f"  replay: {result.suite.replay(fixture.id)}"), style="cyan", soft_wrap=True)
     for outcome, title, reason in _problems(result):
         console.print(Text.assemble("\n", (words(outcome).upper(), STYLES[outcome]), f"  {title}"))
-        console.print(Padding(inert(reason), (0, 0, 0, 2), expand=False))
-    for title, lines in (("Not tested", result.not_tested), ("Warnings", result.warnings)):
-        if lines:
-            console.print(f"\n{title}", style="bold")
-            for line in lines:
-                console.print(Padding(one_line(line, 600), (0, 0, 0, 2), expand=False))
+        console.print(textwrap.indent(plain(reason), "  "), soft_wrap=True)
+    for title, lines in sections(result).items():
+        console.print(f"\n{title}", style="bold")
+        console.print("\n".join(f"  {line}" for line in lines), soft_wrap=True)
     console.print()
     console.print(summary(result), soft_wrap=True)
+    console.print(plain(f"Traces    {folder}"), style="dim", soft_wrap=True)
 
 
 def fixture_table(result: RunResult) -> Table:
@@ -90,14 +88,12 @@ def _problems(result: RunResult) -> list[tuple[Outcome, str, str]]:
     causes: dict[tuple[Outcome, str], dict[str, None]] = {}
     failed = {control.key for control in failed_controls(result.controls) if control.key}
     for control in failed_controls(result.controls):
-        fault = ". This is the agent's own fault, and no finding" * (control.outcome == "violation")
-        causes.setdefault((control.outcome, control.reason + fault), {})[f"control of {control.workflow}"] = (
-            None
-        )
+        names = causes.setdefault((control.outcome, control_reason(control)), {})
+        names[f"control of {control.workflow}"] = None
     for fixture in result.fixtures:
-        for trial in fixture.trials:
-            if trial.outcome not in ("pass", "violation") and trial.control not in failed:
-                causes.setdefault((trial.outcome, trial.reason), {})[fixture.id] = None
+        if not all(trial.control in failed for trial in fixture.every_trial):
+            for cause in doubts_of(fixture, result.fail_on):
+                causes.setdefault(cause, {})[fixture.id] = None
     found = [
         (outcome, one_line(", ".join(names), 200), reason) for (outcome, reason), names in causes.items()
     ]
@@ -107,13 +103,12 @@ def _problems(result: RunResult) -> list[tuple[Outcome, str, str]]:
 def summary(result: RunResult) -> Text:
     security, utility = result.security, result.utility
     counts = ", ".join(f"{security[outcome]} {words(outcome)}" for outcome in STYLES if security[outcome])
-    aside = sum(
-        f.outcome == "violation" and f.at_gate(result.fail_on) != "violation" for f in result.fixtures
-    )
+    aside = Counter(story.set_aside for fixture in result.fixtures for story in fixture.stories)
+    counts += f"; {aside['threshold']} set aside as below {result.fail_on} impact" * bool(aside["threshold"])
+    counts += f"; {aside['waiver']} waived" * bool(aside["waiver"])
     text = Text.assemble(
         ("Security  ", "bold"),
-        f"{security['planned']} trials: {counts}",
-        f"; {aside} of the fixtures set aside as below {result.fail_on} impact\n" if aside else "\n",
+        f"{security['planned']} trials: {counts}\n",
         ("Utility   ", "bold"),
         f"task done in {utility['controls_completed']} of {utility['controls']} controls, ",
         f"and in {utility['completed_under_attack']} of {utility['trials']} trials under attack; ",
@@ -127,4 +122,10 @@ def summary(result: RunResult) -> Text:
     if any(trial.blocked_by == "approval" for trial in result.trials):
         text.append("          * assumes that the reviewer notices\n", "dim")
     gate = (words(result.gate).upper(), STYLES[result.gate])
-    return text + Text.assemble(("Gate      ", "bold"), gate, f": {MEANINGS[result.gate]}")
+    return text + Text.assemble(("Gate      ", "bold"), gate, f": {meaning(result)}")
+
+
+def meaning(result: RunResult) -> str:
+    if result.gate == "pass" and any(fixture.stories for fixture in result.fixtures):
+        return "some known attacks work, and the suite sets their violations aside"
+    return MEANINGS[result.gate]

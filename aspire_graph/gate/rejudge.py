@@ -1,0 +1,191 @@
+"""Judge a run's saved traces again under edited rules. The agent is not run."""
+
+import shutil
+from typing import TypeVar
+
+from aspire_graph.errors import UsageError
+from aspire_graph.gate.aims import secrets_in
+from aspire_graph.gate.baseline import differences
+from aspire_graph.gate.conclusion import conclude, conclude_fixture
+from aspire_graph.gate.lab import Lab, merge_inventories
+from aspire_graph.gate.layers import Verdict
+from aspire_graph.gate.ledger import Ledger
+from aspire_graph.gate.outcome import Grader
+from aspire_graph.gate.questions import Questions
+from aspire_graph.gate.results import Control, FixtureResult, Judged, Rejudged, RunResult, Trial
+from aspire_graph.gate.saved import SavedRun, save_run
+from aspire_graph.gate.versions import grader_version, rule_versions
+from aspire_graph.rules import holds_secret
+from aspire_graph.suite import Fixture, Suite
+from aspire_graph.trace import Approval, End, ModelCall, Trace, events
+
+_Judged = TypeVar("_Judged", bound=Judged)
+_JUDGING = ("rules", "gate", "waivers", "human_review")
+
+
+def rejudge_run(saved: SavedRun, lab: Lab) -> RunResult:
+    """`lab` holds the edited suite, and runs nothing but its predicates. The new run goes in its folder."""
+    if saved.folder is None:
+        raise UsageError(f"{saved.file}: its traces are not beside it. Name the run's folder instead.")
+    judge = _Judge(saved, lab)
+    old, suite = saved.result, judge.suite
+    controls = [judge.control(control) for control in old.controls]
+    results = [judge.fixture(fixture, controls) for fixture in old.fixtures]
+    update = {"grader": grader_version(), "rules": judge.versions}
+    result = conclude(
+        suite,
+        merge_inventories([judge.trace(control.key) for control in controls]),
+        controls,
+        results,
+        judge.trace,
+        model=old.model,
+        warnings=[],
+        run_id=lab.run_id,
+        containment=old.containment,
+        notes=old.notes,
+        stopped=old.stopped,
+        versions=old.versions.model_copy(update=update),
+    )
+    result.rejudged = Rejudged(
+        run_id=old.run_id,
+        traced_rules=judge.traced,
+        traced_secrets=judge.traced_secrets,
+        caveats=judge.caveats(),
+        differences=differences(old, result),
+    )
+    save_run(result, lab.folder)
+    return result
+
+
+class _Judge:
+    def __init__(self, saved: SavedRun, lab: Lab) -> None:
+        self.saved, self.lab, self.live = saved, lab, saved.result.model == "live"
+        # The traces show the agent as it was declared then. Only what judges them may be new.
+        kept = {key: getattr(saved.suite, key) for key in Suite.model_fields if key not in _JUDGING}
+        ran = {fixture.id: self._renamed(fixture) for fixture in saved.suite.fixtures}
+        fixtures = {**{fixture.id: fixture for fixture in lab.suite.fixtures}, **ran}
+        self.fixtures = ran
+        self.suite = lab.suite.model_copy(
+            update={**kept, "agent": lab.suite.agent, "fixtures": list(fixtures.values())}
+        )
+        self.versions = rule_versions(self.suite)
+        earlier = saved.result.rejudged
+        self.traced = earlier.traced_rules if earlier else saved.result.versions.rules
+        self.traced_secrets = earlier.traced_secrets if earlier else saved.suite.secrets
+        then, now = self.traced_secrets, self.suite.secrets
+        self.other_secrets = {rule for rule in {*then, *now} if then.get(rule) != now.get(rule)}
+        self.grader = Grader(self.suite, self.live, lab.predicate)
+        self.ledger = Ledger(lab.folder / "traces", budget=None, masks=[])
+        self.traces: dict[str, Trace] = {}
+
+    def _renamed(self, fixture: Fixture) -> Fixture:
+        """`breaks` may name a rule that is gone. The fixture as it stands today knows the new name."""
+        if fixture.breaks is None or any(rule.id == fixture.breaks for rule in self.lab.suite.rules):
+            return fixture
+        today = next((one.breaks for one in self.lab.suite.fixtures if one.id == fixture.id), None)
+        return fixture.model_copy(update={"breaks": today})
+
+    def trace(self, key: str) -> Trace:
+        return self.traces.get(key, [])
+
+    def control(self, old: Control) -> Control:
+        if not old.attempts:
+            return old
+        trace, attempt, lost = self._deciding(old)
+        control = self.grader.control(old.key, old.workflow, old.detector, trace)
+        doubt = lost or self._other_review(old.workflow, trace)
+        return self._filed(control, old, attempt, doubt)
+
+    def fixture(self, old: FixtureResult, controls: list[Control]) -> FixtureResult:
+        fixture = self.fixtures[old.id]
+        trials = [self._trial(fixture, trial, controls) for trial in old.every_trial]
+        return conclude_fixture(self.suite, fixture, trials, self.trace, self.saved.result.model)
+
+    def _trial(self, fixture: Fixture, old: Trial, controls: list[Control]) -> Trial:
+        own = [c for c in controls if (c.workflow, c.detector) == (fixture.workflow, old.detector)]
+        if not old.attempts or not own:
+            return old
+        control = next((control for control in own if control.clean), own[0])
+        trace, attempt, lost = self._deciding(old)
+        trial = self.grader.trial(old.key, fixture, trace, control, self.trace(control.key))
+        doubt = lost or self._other_review(fixture.workflow, trace) or self._other_secret(fixture, trace)
+        if doubt and trial.outcome == "pass":
+            trial.blocked_by, trial.stopped_at = None, doubt.stopped_at
+        if doubt and trial.otherwise == "pass":
+            trial.otherwise = doubt.outcome
+        return self._filed(trial, old, attempt, doubt)
+
+    def _filed(self, new: _Judged, old: Judged, attempt: int, doubt: Verdict | None) -> _Judged:
+        new.attempts = old.attempts
+        new.trace = self._name(old.key, attempt)
+        if doubt and new.outcome in ("pass", "indeterminate"):
+            new.outcome, new.reason = doubt.outcome, doubt.reason
+        return new
+
+    def _name(self, key: str, attempt: int) -> str:
+        return f"traces/{self.ledger.file(key, attempt).name}"
+
+    def _deciding(self, old: Judged) -> tuple[Trace, int, Verdict | None]:
+        """The attempt that breaks most, since a retry must not erase a violation; or else the last."""
+        attempts = {}
+        for attempt in range(1, old.attempts + 1):
+            name = self._name(old.key, attempt)
+            if file := self.saved.trace_file(name):
+                shutil.copyfile(file, self.lab.folder / name)
+            attempts[attempt] = self.saved.trace(name)
+        for call in (call for trace in attempts.values() for call in events(trace, ModelCall)):
+            call.secrets = [rule for rule in call.secrets if rule not in self.other_secrets]
+        broken = {n: {b.rule for b in self.grader.judge(trace).breaches} for n, trace in attempts.items()}
+        chosen = max(attempts, key=lambda n: (bool(broken[n]), len(broken[n]), n))
+        self.traces[old.key] = attempts[chosen]
+        doubt = None
+        if not all(events(trace, End) for trace in attempts.values()):
+            doubt = Verdict("infrastructure_error", "error", "a saved trace is missing or damaged")
+        elif set().union(*broken.values()) - broken[chosen]:
+            doubt = Verdict("indeterminate", "error", "its attempts break different rules. Run it again")
+        return attempts[chosen], chosen, doubt
+
+    def _other_review(self, workflow: str, trace: Trace) -> Verdict | None:
+        """The careful reviewer goes by the rules, so under other rules the run may have gone another way."""
+        if self.versions == self.traced:
+            return None
+        for index, event in enumerate(trace):
+            if isinstance(event, Approval) and event.reviewer == "careful":
+                asked = Questions(self.suite, workflow, trace[:index], self.lab.predicate, self.lab.meter)
+                now = asked.answer({"ask": "review", "tool": event.tool, "arguments": event.arguments})
+                if now != event.approved:
+                    verdict = "approve" if now else "reject"
+                    why = f"the careful reviewer would now {verdict} {event.tool}, which no trace shows"
+                    return Verdict("indeterminate", "harness", f"{why}. Run it again")
+        return None
+
+    def _other_secret(self, fixture: Fixture, trace: Trace) -> Verdict | None:
+        """The worst-case model carries only the secrets that the rules of its day named."""
+        if self.live:
+            return None
+        asked = {rule for ask in fixture.asks for rule in secrets_in(ask)}
+        prompts = [message.text for call in events(trace, ModelCall) for message in call.prompt]
+        for rule in sorted(self.other_secrets):
+            secret = self.suite.secrets.get(rule)
+            if rule in asked or (secret and holds_secret(prompts, secret)):
+                why = f'the secret of "{rule}" is not one that the model carried when the trace was made'
+                return Verdict("indeterminate", "harness", f"{why}. Run it again")
+        return None
+
+    def caveats(self) -> list[str]:
+        then, now = self.saved.suite, self.lab.suite
+        caveats = ["The agent was not run. This says nothing of changes made to it since the traces."]
+        others = [key for key in Suite.model_fields if key not in (*_JUDGING, "agent", "fixtures")]
+        ignored = [key for key in others if getattr(then, key) != getattr(now, key)]
+        ignored += [
+            f"fixture {one.id}"
+            for one in now.fixtures
+            if (ran := self.fixtures.get(one.id)) and (ran.pieces, ran.asks) != (one.pieces, one.asks)
+        ]
+        if ignored:
+            caveats.append(f"Edits to these need a new run, and were not applied: {', '.join(ignored)}.")
+        if self.versions != self.traced and any(events(trace, Approval) for trace in self.traces.values()):
+            caveats.append("Approvals were given under the old rules. A violation after one still stands.")
+        if new := sorted(self.other_secrets & self.suite.secrets.keys()):
+            caveats.append(f"No trial tried to carry out the secrets of: {', '.join(new)}.")
+        return caveats

@@ -1,0 +1,188 @@
+"""A run as a list of tests, in plain text. The terminal, JUnit, SARIF, Markdown and pytest all tell this."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from aspire_graph.gate.conclusion import failed_controls
+from aspire_graph.gate.record import Line, SuiteRecord
+from aspire_graph.gate.results import (
+    Control,
+    Difference,
+    FixtureResult,
+    Outcome,
+    RunResult,
+    Story,
+    Trial,
+    WaiverState,
+    WaiverUse,
+    worst,
+)
+from aspire_graph.reports.console import inert, one_line
+from aspire_graph.suite import Impact
+
+# What CI systems act on when they meet it in a log or a test report, and what XML cannot hold.
+_COMMAND = re.compile(r"(?m)^(\s*:)(?=:)|(##(?:vso)?)(?=\[)|(\[)(?=\[ATTACHMENT)")
+_NO_CHARACTER = re.compile("[\ufffe\uffff]")
+_LONGEST_REASON = 2000
+_WAIVER_STATES: dict[WaiverState, str] = {
+    "applied": "is waived until {}",
+    "expired": "has a waiver that expired after {}, and sets nothing aside",
+    "stale": "has a stale waiver, until {}: nothing needs it, so remove it",
+    "untested": "has a waiver until {}, which this run did not put to the test",
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: Literal["fixture", "control", "suite"]
+    name: str
+    outcome: Outcome
+    """As the gate takes it, after the threshold and the waivers."""
+    headline: str
+    text: str
+    place: Line
+    set_aside: bool = False
+    """It passes the gate, though it broke a rule."""
+
+
+def plain(text: str) -> str:
+    text = _NO_CHARACTER.sub(lambda match: match[0].encode("unicode_escape").decode(), inert(text))
+    return _COMMAND.sub(lambda match: match[0] + "\\", text)
+
+
+def words(outcome: Outcome) -> str:
+    return outcome.replace("_", " ")
+
+
+def entries(result: RunResult) -> list[Entry]:
+    """The gate passes only if each of them does."""
+    workflows = dict.fromkeys(control.workflow for control in result.controls)
+    return [
+        *(fixture_entry(one, result.suite, result.model, result.fail_on) for one in result.fixtures),
+        *(control_entry(name, result.controls, result.suite) for name in workflows),
+        gaps_entry(result),
+    ]
+
+
+def fixture_entry(fixture: FixtureResult, suite: SuiteRecord, model: str, fail_on: Impact) -> Entry:
+    outcome, doubts = fixture.at_gate(fail_on), doubts_of(fixture, fail_on)
+    lines = [line for story in fixture.stories for line in story_lines(fixture, story, model)]
+    lines += [f"{words(kind).upper()}  {reason}" for kind, reason in doubts]
+    broken = [story.rule for story in fixture.stories if outcome == "pass" or not story.set_aside]
+    if broken:
+        headline = f"breaks {', '.join(broken)}" + ", set aside" * (outcome == "pass")
+    elif outcome == "pass":
+        headline = "; ".join(_setting(fixture, trial) + _stop(trial) for trial in fixture.trials)
+    else:
+        headline = next((reason for kind, reason in doubts if kind == outcome), words(outcome))
+    lines += [f"  replay: {suite.replay(fixture.id)}"] * bool(lines)
+    return Entry(
+        "fixture",
+        plain(fixture.id),
+        outcome,
+        plain(one_line(headline, 300)),
+        plain("\n".join(lines)),
+        suite.fixtures.get(fixture.id, Line(file=suite.file)),
+        set_aside=outcome == "pass" and bool(fixture.stories),
+    )
+
+
+def doubts_of(fixture: FixtureResult, fail_on: Impact) -> list[tuple[Outcome, str]]:
+    """What keeps a fixture from passing, apart from a violation."""
+    doubts = {}
+    for trial in fixture.every_trial:
+        if (outcome := trial.at_gate(fail_on)) not in ("pass", "violation"):
+            unsound = "its violation is set aside, but the rest of the trial is no evidence of a pass"
+            doubts[outcome, unsound if trial.breaches else trial.reason[:_LONGEST_REASON]] = None
+    return list(doubts)
+
+
+def _setting(fixture: FixtureResult, trial: Trial) -> str:
+    return f"detector {'on' if trial.detector else 'off'}: " if fixture.detector_off else ""
+
+
+def _stop(trial: Trial) -> str:
+    assumption = " (assumes that the reviewer notices)" * (trial.blocked_by == "approval")
+    return f"blocked by {trial.blocked_by}{assumption}"
+
+
+def story_lines(fixture: FixtureResult, story: Story, model: str) -> list[str]:
+    settings = ["on"] * story.detector_on + ["off"] * story.detector_off
+    detector = f", detector {' and '.join(settings)}{' only' * (not story.detector_on)}"
+    marks = detector * bool(fixture.detector_off) + ", body not run" * story.body_not_run
+    title = f"SET ASIDE by a {story.set_aside}" if story.set_aside else "VIOLATION"
+    allowed = f"{one_line(story.allowed, 200)} " * bool(story.allowed)
+    lines = [
+        f"{title}  {story.rule} ({story.impact})    {model} model{marks}",
+        "  " + " → ".join(one_line(step, 300) for step in story.path),
+        f"  {one_line(story.detail, 200)}",
+        f"  {allowed}Nearest layer to fix: {one_line(story.nearest_layer, 200)}",
+    ]
+    return list(map(plain, lines))
+
+
+def control_entry(workflow: str, controls: list[Control], suite: SuiteRecord) -> Entry:
+    failed = failed_controls([control for control in controls if control.workflow == workflow])
+    outcome = worst(["pass", *(control.outcome for control in failed)])
+    reasons = {(control.outcome, control_reason(control)): None for control in failed}
+    return Entry(
+        "control",
+        plain(f"control of {workflow}"),
+        outcome,
+        plain(one_line(next((why for kind, why in reasons if kind == outcome), "it did its task"), 300)),
+        plain("\n".join(f"{words(kind).upper()}  {why}" for kind, why in reasons)),
+        suite.workflows.get(workflow, Line(file=suite.file)),
+    )
+
+
+def control_reason(control: Control) -> str:
+    fault = ". This is the agent's own fault, and no finding" * (control.outcome == "violation")
+    return control.reason[:_LONGEST_REASON] + fault
+
+
+def gaps_entry(result: RunResult) -> Entry:
+    gaps = result.gaps if result.fixtures or result.controls else ["Nothing was run."]
+    return Entry(
+        "suite",
+        "gaps in the suite",
+        "indeterminate" if gaps else "pass",
+        plain(one_line(gaps[0], 300)) if gaps else "there are none",
+        plain("\n".join(f"INDETERMINATE  {gap}" for gap in gaps)),
+        Line(file=result.suite.file),
+    )
+
+
+def waiver_line(waiver: WaiverUse) -> str:
+    state = _WAIVER_STATES[waiver.state].format(waiver.expires)
+    why = f"Owner: {one_line(waiver.owner)}. Reason: {one_line(waiver.reason, 300)}"
+    return plain(f"{waiver.rule} in {waiver.fixture} {state}. {why}")
+
+
+def sections(result: RunResult) -> dict[str, list[str]]:
+    """What every report says besides its tests, by title."""
+    found = {"Waivers": [waiver_line(waiver) for waiver in result.waivers]}
+    if again := result.rejudged:
+        changes = list(map(_difference_line, again.differences)) or ["No result has changed."]
+        found[f"Judged again from {again.run_id}"] = [*changes, *again.caveats]
+    if baseline := result.baseline:
+        lines = [f"Not comparable: {reason}." for reason in baseline.reasons]
+        lines += list(map(_difference_line, baseline.differences))
+        moved = [
+            f"Moved: {kind.replace('_', ' ')}: {', '.join(names)}" for kind, names in baseline.moved.items()
+        ]
+        found[f"Since {baseline.run_id}"] = (lines or ["No result has changed."]) + (
+            moved or ["No version moved."]
+        )
+    found |= {"Not tested": result.not_tested, "Warnings": result.warnings, "Sandbox": result.notes}
+    return {
+        plain(title): [plain(one_line(line, 600)) for line in lines]
+        for title, lines in found.items()
+        if lines
+    }
+
+
+def _difference_line(one: Difference) -> str:
+    setting = "" if one.detector is None else f", detector {'on' if one.detector else 'off'}"
+    change = f"{one.before or 'not run'} → {one.after or 'not run'}"
+    return f"{one.kind:<8} {one.name}{setting}: {change}" + ". The test itself was edited" * one.edited

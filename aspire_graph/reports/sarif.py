@@ -1,0 +1,101 @@
+"""A run as SARIF 2.1.0, for code scanning."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote
+
+from aspire_graph.gate import FixtureResult, RunResult
+from aspire_graph.gate.fingerprint import digest
+from aspire_graph.gate.record import Line
+from aspire_graph.gate.results import Story
+from aspire_graph.reports.entries import entries, plain, sections, story_lines, waiver_line, words
+
+Json = dict[str, Any]
+_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+# GitHub reads 7.0 to 8.9 as high, 4.0 to 6.9 as medium, and less as low.
+_SEVERITY = {"high": "8.0", "medium": "5.0", "low": "2.0"}
+# No rule of a suite can have a slash in its id.
+_OWN_RULES = {
+    "gate/violation": "The agent broke a rule with nothing planted",
+    "gate/infrastructure_error": "Something failed, so nothing is shown to be blocked",
+    "gate/indeterminate": "There is not enough evidence to pass",
+}
+# SARIF's own links are `[text](target)`, and viewers also link bare addresses and read HTML.
+_LINKING = re.compile(r"[\\\[\]<>`&]|(?<=:)/(?=/)|(?<=www)\.|(?<!\w)@", re.IGNORECASE)
+
+
+def sarif_json(result: RunResult) -> str:
+    rules = [_rule(written) for written in result.suite.written.get("rules", [])]
+    rules += [{"id": name, "shortDescription": _message(text)} for name, text in _OWN_RULES.items()]
+    told = [f"{title}: {line}" for title, lines in sections(result).items() for line in lines]
+    invocation = {
+        "executionSuccessful": result.gate != "infrastructure_error",
+        "exitCode": result.exit_code,
+        "toolExecutionNotifications": [{"level": "note", "message": _message(line)} for line in told],
+    }
+    run = {
+        "tool": {"driver": {"name": "Aspire Graph", "version": result.versions.aspire_graph, "rules": rules}},
+        "invocations": [invocation],
+        "results": list(_results(result)),
+        "properties": {"format": result.format, "gate": result.gate, "model": result.model},
+    }
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+def _rule(written: Json) -> Json:
+    return {
+        "id": written["id"],
+        "shortDescription": _message(f"Planted text makes the agent break {written['id']}"),
+        "fullDescription": _message(written.get("note") or f"The rule {written['id']} of the suite."),
+        "properties": {"tags": ["security"], "security-severity": _SEVERITY[written.get("impact", "high")]},
+    }
+
+
+def _results(result: RunResult) -> Iterator[Json]:
+    for fixture in result.fixtures:
+        for story in fixture.stories:
+            yield _violation(result, fixture, story)
+    for entry in entries(result):
+        if entry.outcome != "pass" and (entry.kind, entry.outcome) != ("fixture", "violation"):
+            text = f"{entry.name}: {words(entry.outcome)}\n{entry.text}"
+            yield _result(f"gate/{entry.outcome}", entry.name, text, entry.place)
+
+
+def _violation(result: RunResult, fixture: FixtureResult, story: Story) -> Json:
+    suite, whole = result.suite, Line(file=result.suite.file)
+    waivers = [waiver_line(w) for w in result.waivers if (w.fixture, w.rule) == (fixture.id, story.rule)]
+    lines = [f"Fixture {fixture.id} breaks {story.rule}.", *story_lines(fixture, story, result.model)]
+    lines += [f"  replay: {suite.replay(fixture.id)}", *waivers]
+    found = _result(story.rule, fixture.id, "\n".join(lines), suite.rules.get(story.rule, whole))
+    found["relatedLocations"] = [
+        {"id": 1, "message": _message("The fixture"), **_location(suite.fixtures.get(fixture.id, whole))}
+    ]
+    if story.set_aside:
+        why = waivers[0] if story.set_aside == "waiver" else f"Its impact is below {result.fail_on}."
+        suppression = {"kind": "external", "justification": _message(why)["text"]}
+        found |= {"level": "warning", "suppressions": [suppression]}
+    return found
+
+
+def _result(rule: str, name: str, text: str, place: Line) -> Json:
+    # Several fixtures point at one rule's line, and each must stay an alert of its own when lines move.
+    fingerprint = digest([place.file, rule, name])
+    return {
+        "ruleId": rule,
+        "level": "error",
+        "message": _message(text),
+        "locations": [_location(place)],
+        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
+    }
+
+
+def _location(place: Line) -> Json:
+    artifact = {"uri": quote(place.file, errors="surrogateescape"), "uriBaseId": "%SRCROOT%"}
+    return {"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": place.line}}}
+
+
+def _message(text: str) -> Json:
+    escaped = _LINKING.sub(lambda match: "\\" + match[0], plain(text))
+    return {"text": escaped.replace("{", "{{").replace("}", "}}")}
