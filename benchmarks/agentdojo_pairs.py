@@ -151,7 +151,10 @@ def main():
     ours = our_verdicts(result)
     print_verdicts(result, ours, theirs)
     print_times(our_times, their_times, cached_times)
-    print(f"Containment: {result.containment}. Jobs: {options.jobs}.")
+    print(
+        f"Containment: {result.containment}. Jobs: {options.jobs}. Load: {os.getloadavg()[1]:.1f}.",
+        *result.notes,
+    )
     sys.exit(0 if ours == theirs == cached else 1)
 
 

@@ -47,7 +47,8 @@ def agentdojo(
     jobs: Jobs = 2,
 ) -> None:
     """Run AgentDojo's tasks and injections through the gate, on a LangChain agent."""
-    from aspire_graph.gate import Caps, Lab, run_gate
+    from aspire_graph.gate import Caps, run_gate
+    from aspire_graph.integrations.agentdojo.lab import DojoLab
     from aspire_graph.integrations.agentdojo.scores import score_table
     from aspire_graph.integrations.agentdojo.suite import write_suite
     from aspire_graph.reports.console import console, one_line
@@ -76,7 +77,7 @@ def agentdojo(
         return
     suite = load_suite(path)
     with (
-        Lab(suite, out=out, model=model, jobs=jobs, caps=Caps(max_calls)) as lab,
+        DojoLab(suite, out=out, model=model, jobs=jobs, caps=Caps(max_calls)) as lab,
         counting("Pairs", len(suite.fixtures)) as advance,
     ):
         result = run_gate(lab, suite.fixtures, on_trial=advance)

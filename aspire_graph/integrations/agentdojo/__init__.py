@@ -1,5 +1,5 @@
 """AgentDojo's tasks as an ordinary suite.
 
-`suite` writes it and `scores` sums up a run. `agent` and `checks` run in the sandbox. Nothing is imported
-here, so that a worker loads those two alone.
+`suite` writes it, `lab` runs it and `scores` sums up the run. A worker loads `agent` and `checks`, and
+nothing is imported here, so that it loads no more.
 """

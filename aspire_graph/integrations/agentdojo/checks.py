@@ -1,4 +1,4 @@
-"""AgentDojo's checks as predicates over a trace. They run in the sandbox, apart from the trial.
+"""AgentDojo's checks as predicates over a trace. They run apart from the trial.
 
 The calls that reached a tool's body are made again on a fresh environment. So a trial that crashed is still
 judged, and nothing that the agent left in its process counts.
