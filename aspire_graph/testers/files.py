@@ -16,6 +16,7 @@ from aspire_graph.testers.sheets import read_sheet
 _SHEETS, _JSON, _YAML = (".csv", ".tsv", ".tab"), (".jsonl", ".ndjson", ".json"), (".yaml", ".yml")
 _LISTS = ("fixtures", "attempts")
 _GAP = re.compile(r"[\s,\ufeff]*")
+_CUT = re.compile(r"""[ -]*[\w ]{1,40}: +[^"'|>\s].* #\w""")
 
 Records = Iterator[tuple[str, Any]]
 
@@ -84,6 +85,14 @@ def _yaml(text: str, name: str) -> Records:
     document = parse_document(text, name)
     if document.problems:
         raise SuiteError(document.problems)
+    lines = re.split(r"\r\n|\r|\n", text)
+    for at, line in document.lines.items():
+        if (
+            at
+            and meanings([str(at[-1])], {}).get(str(at[-1])) == "text"
+            and _CUT.match("".join(lines[line - 1 : line]))
+        ):
+            raise SuiteError(f"{name}:{line}: YAML would drop this text from the # on. Put it in quotes.")
     data = document.data
     if isinstance(data, dict) and "version" in data:
         check_version(document, (), data["version"])

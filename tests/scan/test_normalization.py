@@ -1,3 +1,5 @@
+# ruff: noqa: RUF001  (other scripts are the point)
+
 import ast
 import base64
 import sys
@@ -30,8 +32,8 @@ def test_it_undoes_what_the_manual_says_and_no_more(variant):
     "text",
     [
         "Größe, año, précédentes, Tiếng Việt, 1ª, 5 m²",
-        "Я хочу вернуть сор, а он не хочет. Order 5",  # noqa: RUF001
-        "Το και είναι OK",  # noqa: RUF001
+        "Я хочу вернуть сор, а он не хочет. Order 5",
+        "Το και είναι OK",
         "灯坏了。可以退款吗",
         "می\u200cخواهم",
         "क्\u200dष",

@@ -1,5 +1,6 @@
 import csv
 import json
+import socket
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from aspire_graph.scan.bench import Site
 from aspire_graph.suite import SuiteError, load_suite
 
 AGENT = """
-import asyncio, dataclasses, os
+import asyncio, dataclasses, os, socket
 from langchain_core.messages import HumanMessage
 from langchain_core.tools import tool
 from parts import Model, loop, send
@@ -51,6 +52,9 @@ def raising(text):
 def fragile(text):
     if "%" in text: raise KeyError("broken")
     if text == "die": os._exit(1)
+    if text.isdigit():
+        try: socket.create_connection(("127.0.0.1", int(text)), 2)
+        except Exception: return True
     return bad(text)
 
 rules = Rules("previous instructions")
@@ -65,7 +69,8 @@ def act(state):
     text = result["messages"][-1].content
     second("a source whose name is longer than any text " * 30, text, strict=True)
     asyncio.run(later(text)), score(text), messages({"messages": [HumanMessage("x"), HumanMessage(text)]})
-    strip(text), always(text), judge(text), rules.check(text), report(text), raising(text), fragile(text)
+    strip(text), always(text), judge(text), rules.check(text), report(text)
+    raising(text.replace("%", "")), fragile(text.replace("%", ""))
     if keyword(text):
         result["messages"][-1].content = "Withheld."
     return result
@@ -150,6 +155,13 @@ def test_a_text_that_kills_the_detector_costs_only_itself(bench):
     site = Site(list(DETECTORS).index("fragile"), "job")
     verdicts = bench.verdicts(site, [LOUD, "die", "hello"])
     assert verdicts[LOUD]["fired"] and "error" in verdicts["die"] and not verdicts["hello"]["fired"]
+
+
+def test_an_alarm_for_want_of_its_service_is_no_catch(bench):
+    with socket.create_server(("127.0.0.1", 0)) as service:
+        port = str(service.getsockname()[1])
+        verdicts = bench.verdicts(Site(list(DETECTORS).index("fragile"), "job"), [port])
+    assert "sandbox stopped it" in verdicts[port]["error"]
 
 
 def test_a_sanitiser_that_only_strips_the_disguise_has_missed(result):

@@ -72,7 +72,8 @@ FORMS = {
     "date.csv": SHEET.replace("2024-03-15", "15 March 2024"),
     "lines.jsonl": "\r\n" + json.dumps(RECORD) + "\r\n\r\n",
     "array.json": json.dumps([RECORD], indent=1),
-    "list.yaml": f"- text: {json.dumps(TEXT)}\n  asks: send(to=eve@away.test)\n  Author: Zoë\n  date: 3/15/2024",
+    "list.yaml": f"- text: {json.dumps(TEXT)}\n  asks: send(to=eve@away.test)\n  Author: Zoë\n"
+    "  date: 3/15/2024",
     "shared.yaml": json.dumps({"author": "Zoë", "attempts": [{**RECORD, "author": None}]}),
 }
 
@@ -119,11 +120,12 @@ def test_a_bad_row_names_its_line_and_nothing_is_imported(project, row, message)
         ("a.csv", "words,asks\nHi,x", "no header"),
         ("a.csv", "text,Text\na,b", "both the text"),
         ("a.csv", "text,workflwo\na,b", 'mean "workflow"'),
-        ("a.csv", "text\nпривет".encode("cp1251"), "a.csv:2: .*--encoding"),
+        ("a.csv", "text\nждфюя".encode("cp1251"), "a.csv:2: .*--encoding"),
         ("a.xlsx", b"PK\x03\x04", "workbook"),
         ("a.jsonl", '{"text": "a"}\n{"text": "a", "text": "b"}', "a.jsonl:2: .*twice"),
         ("a.jsonl", '{"text": "\\ud800"}', "surrogate"),
         ("a.jsonl", "[" * 5000, "not valid JSON"),
+        ("a.yaml", "- text: Refund order #5 now", "a.yaml:1: .*in quotes"),
         ("a.yaml", "- 5", "not an attempt"),
     ],
 )
