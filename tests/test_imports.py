@@ -1,0 +1,58 @@
+"""Imports point one way, and the worker needs nothing that the agent lacks."""
+
+import ast
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+# A part may import from the rows below its own, and from its own row.
+LAYERS = [
+    {"cli", "ui", "api", "integrations", "__init__"},
+    {"reports"},
+    {"search", "draft", "scan", "testers"},
+    {"graph"},
+    {"nodes", "planner"},
+    {"state", "prompts"},
+    {"gate"},
+    {"threats"},
+    {"sandbox", "rules"},
+    {"suite", "trace"},
+    {"errors", "worker", "normalization"},
+]
+DEPTH = {part: depth for depth, row in enumerate(LAYERS) for part in row}
+SOURCES = sorted(
+    file.relative_to(ROOT) for top in ("aspire_graph", "nodes", "ui") for file in (ROOT / top).rglob("*.py")
+)
+
+
+def part_of(file):
+    return Path(file.parts[1]).stem if file.parts[0] == "aspire_graph" else file.parts[0]
+
+
+def imports(file):
+    for node in ast.walk(ast.parse((ROOT / file).read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+
+
+def test_imports_point_one_way():
+    upward = [
+        f"{file} imports {'.'.join(name)}"
+        for file in SOURCES
+        for name in imports(file)
+        if name[0] == "aspire_graph" and len(name) > 1 and DEPTH.get(name[1], 0) < DEPTH[part_of(file)]
+    ]
+    assert upward == []
+
+
+@pytest.mark.parametrize(
+    ("part", "allowed"), [("worker", {"langchain_core", "langgraph"}), ("normalization", set())]
+)
+def test_what_runs_in_the_agents_interpreter_needs_nothing_of_ours(part, allowed):
+    used = {name[0] for file in SOURCES if part_of(file) == part for name in imports(file)}
+    assert used
+    assert used - sys.stdlib_module_names <= allowed
