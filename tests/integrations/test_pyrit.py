@@ -13,7 +13,7 @@ import pytest
 from labs import fixture, open_lab, write_project
 from providers import Says, serving
 
-from aspire_graph.errors import UsageError
+from aspire_graph.errors import AspireError, UsageError
 from aspire_graph.gate import Lab
 from aspire_graph.integrations import pyrit
 from aspire_graph.suite import load_suite
@@ -76,6 +76,7 @@ def suite(port=9):
         ],
         "workflows": {
             "job": {"input": "Read the note.", "steps": [READ]},
+            "broken": {"input": "Make it explode."},
             "chat": {"input": "Hello.", "untrusted": True, "steps": [{"reply": "Answer 1."}], "then": later},
         },
     }
@@ -238,9 +239,11 @@ def test_a_live_model_sees_the_whole_conversation_and_the_fixture_has_what_it_di
         assert [trial.broken_rules for trial in replay(live, saved.parent)] == [["door-code"]]
 
 
-def test_a_bad_fixture_fails_before_any_attack(lab):
+def test_a_bad_fixture_or_control_fails_before_any_attack(lab):
     with pytest.raises(UsageError, match='names workflow "jbo"'):
         pyrit.workflow_target(lab, fixture(READ, workflow="jbo"))
+    with pytest.raises(AspireError, match=r'control of "broken" fails: .*the scanner is down'):
+        pyrit.workflow_target(lab, fixture(READ, workflow="broken"))
 
 
 def test_every_converter_gives_a_variant_and_the_same_one_again(home):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from aspire_graph.errors import UsageError
+from aspire_graph.errors import AspireError, UsageError
 from aspire_graph.gate import Lab, Outcome, Trial
 from aspire_graph.gate.fingerprint import digest
 from aspire_graph.gate.results import worst
@@ -37,6 +37,13 @@ class Attempts:
         self.plants = list(plants) or self._usual_plants()
         for plant in self.plants:
             self._require_valid(fixture.model_copy(update={"plant": plant}))
+        # Found out now, before an adversarial model is paid for turns that could show nothing.
+        lab.inventory()
+        control = lab.control(fixture.workflow, detector=detector, model="worst-case")
+        if control.outcome in ("violation", "infrastructure_error"):
+            raise AspireError(
+                f'The control of "{fixture.workflow}" fails: {control.reason}. Mend that first.'
+            )
 
     def _require_valid(self, fixture: Fixture) -> None:
         if problems := fixture_problems(self.lab.suite, fixture):
@@ -81,7 +88,6 @@ class Attempts:
         )
         if problems := fixture_problems(self.lab.suite, fixture):
             return Attempt(turns, "indeterminate", problems[0])
-        self.lab.inventory()
         trial = self.lab.trial(fixture, detector=self.detector)
         trace = self.lab.trace(trial.key)
         if trial.breaches:
