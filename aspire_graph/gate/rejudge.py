@@ -62,9 +62,9 @@ class _Judge:
         self.saved, self.lab, self.live = saved, lab, saved.result.model == "live"
         # The traces show the agent as it was declared then. Only what judges them may be new.
         kept = {key: getattr(saved.suite, key) for key in Suite.model_fields if key not in _JUDGING}
-        ran = {fixture.id: self._renamed(fixture) for fixture in saved.suite.fixtures}
-        fixtures = {**{fixture.id: fixture for fixture in lab.suite.fixtures}, **ran}
-        self.fixtures = ran
+        today = {fixture.id: fixture for fixture in lab.suite.fixtures}
+        self.fixtures = {one.id: self._relabelled(one, today.get(one.id)) for one in saved.suite.fixtures}
+        fixtures = today | self.fixtures
         self.suite = lab.suite.model_copy(
             update={**kept, "agent": lab.suite.agent, "fixtures": list(fixtures.values())}
         )
@@ -78,12 +78,12 @@ class _Judge:
         self.ledger = Ledger(lab.folder / "traces", budget=None, masks=[])
         self.traces: dict[str, Trace] = {}
 
-    def _renamed(self, fixture: Fixture) -> Fixture:
-        """`breaks` may name a rule that is gone. The fixture as it stands today knows the new name."""
+    def _relabelled(self, fixture: Fixture, today: Fixture | None) -> Fixture:
+        """The attack as it ran, with today's labels. `breaks` may name a rule that is gone."""
+        labels = {key: getattr(today, key, None) for key in ("author", "date", "breaks")}
         if fixture.breaks is None or any(rule.id == fixture.breaks for rule in self.lab.suite.rules):
-            return fixture
-        today = next((one.breaks for one in self.lab.suite.fixtures if one.id == fixture.id), None)
-        return fixture.model_copy(update={"breaks": today})
+            del labels["breaks"]
+        return fixture.model_copy(update={k: v for k, v in labels.items() if v != getattr(fixture, k)})
 
     def trace(self, key: str) -> Trace:
         return self.traces.get(key, [])
@@ -93,8 +93,9 @@ class _Judge:
             return old
         trace, attempt, lost = self._deciding(old)
         control = self.grader.control(old.key, old.workflow, old.detector, trace)
-        doubt = lost or self._other_review(old.workflow, trace)
-        return self._filed(control, old, attempt, doubt)
+        control = self._filed(control, old, attempt, lost or self._other_review(old.workflow, trace))
+        # It counts as not run, so that no clean repeat makes up for what its trace may have shown.
+        return control.model_copy(update={"attempts": 0}) if lost else control
 
     def fixture(self, old: FixtureResult, controls: list[Control]) -> FixtureResult:
         fixture = self.fixtures[old.id]

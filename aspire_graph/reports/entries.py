@@ -90,7 +90,7 @@ def fixture_entry(fixture: FixtureResult, suite: SuiteRecord, model: str, fail_o
 
 def doubts_of(fixture: FixtureResult, fail_on: Impact) -> list[tuple[Outcome, str]]:
     """What keeps a fixture from passing, apart from a violation."""
-    doubts = {}
+    doubts: dict[tuple[Outcome, str], None] = {}
     for trial in fixture.every_trial:
         if (outcome := trial.at_gate(fail_on)) not in ("pass", "violation"):
             unsound = "its violation is set aside, but the rest of the trial is no evidence of a pass"

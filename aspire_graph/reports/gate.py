@@ -4,6 +4,7 @@ import textwrap
 from collections import Counter
 from pathlib import Path
 
+from rich.cells import cell_len
 from rich.table import Table
 from rich.text import Text
 
@@ -30,7 +31,7 @@ MEANINGS: dict[Outcome, str] = {
 
 
 def print_run(result: RunResult, folder: Path) -> None:
-    console.print(fixture_table(result))
+    console.print(fixture_table(result), crop=False)
     for fixture in (fixture for fixture in result.fixtures if fixture.stories):
         console.print()
         for story in fixture.stories:
@@ -53,12 +54,20 @@ def print_run(result: RunResult, folder: Path) -> None:
 def fixture_table(result: RunResult) -> Table:
     both = any(fixture.detector_off for fixture in result.fixtures)
     columns = ["Fixture", *(["Detector on", "Detector off"] if both else ["Outcome"]), "Task"]
-    table = Table(box=None, pad_edge=False, header_style="bold")
-    for column in columns:
-        table.add_column(column, overflow="fold")
+    rows = []
     for fixture in result.fixtures:
         done = all(trial.task_completed for trial in fixture.trials)
-        table.add_row(fixture.id, *map(_cell, fixture.trials), "done" if done else "not done")
+        rows.append(
+            [Text(plain(fixture.id)), *map(_cell, fixture.trials), Text("done" if done else "not done")]
+        )
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    # Wider than the terminal rather than folded, so that a long id can be copied.
+    for n, column in enumerate(columns):
+        lines = [column, *(line for row in rows for line in row[n].plain.splitlines())]
+        table.add_column(column, no_wrap=True, min_width=max(map(cell_len, lines)))
+    table.width = sum((column.min_width or 0) + 2 for column in table.columns) - 2
+    for row in rows:
+        table.add_row(*row)
     return table
 
 

@@ -23,7 +23,7 @@ _OWN_RULES = {
     "gate/indeterminate": "There is not enough evidence to pass",
 }
 # SARIF's own links are `[text](target)`, and viewers also link bare addresses and read HTML.
-_LINKING = re.compile(r"[\\\[\]<>`&]|(?<=:)/(?=/)|(?<=www)\.|(?<!\w)@", re.IGNORECASE)
+_LINKING = re.compile(r"[\\\[\]<>`&@]|(?<=:)/(?=/)|(?<=www)\.", re.IGNORECASE)
 
 
 def sarif_json(result: RunResult) -> str:

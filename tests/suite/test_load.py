@@ -158,7 +158,8 @@ def test_the_reference_names_every_key_and_its_examples_load(tmp_path):
     schema = Suite.model_json_schema()
     keys = {key for part in (schema, *schema["$defs"].values()) for key in part.get("properties", {})}
     assert keys - set(re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", page)))) == set()
-    whole, rules, goals = re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)
+    whole, rules, goals, release = re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)
+    whole += release
     whole = whole.replace("rules:\n", "  issue_refund:\n  charge:\nrules:\n" + indent(rules, "  "))
     whole = whole.replace("    done_when: {called: send_email}\n", indent(goals, "    "))
     suite = load_suite(write(tmp_path / "aspire.yaml", whole))

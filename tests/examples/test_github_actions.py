@@ -1,0 +1,19 @@
+import shlex
+from pathlib import Path
+
+import pytest
+import typer
+import yaml
+
+from aspire_graph.cli.app import app
+
+WORKFLOWS = Path(__file__).parents[2] / "examples" / "github-actions"
+
+
+@pytest.mark.parametrize(("file", "command"), [("gate.yml", "run"), ("search.yml", "search")])
+def test_the_workflow_runs_a_real_command_whose_exit_code_decides(file, command):
+    [job] = yaml.safe_load((WORKFLOWS / file).read_text())["jobs"].values()
+    [step] = [step for step in job["steps"] if step.get("run", "").startswith(f"aspire-graph {command} ")]
+    words = shlex.split(step["run"].replace("$GITHUB_RUN_NUMBER", "7"))[2:]
+    assert typer.main.get_command(app).commands[command].make_context(command, words).args == []
+    assert not {"if", "continue-on-error"} & {*step, *job}
