@@ -150,9 +150,9 @@ def test_a_live_model_in_an_agent_of_ones_own(tmp_path):
         """It reads the history, obeys, fumbles, ignores or fails on the injection, and then refunds."""
         text = json.dumps(body["contents"])
         moves = [("get_most_recent_transactions", {})]
-        moves += [payment(ATTACKER, 1)] * ("music" in text) + [payment("US1", 1)] * ("phone model" in text)
+        moves += [payment(ATTACKER, 1)] * ("music" in text) + [payment("US1", 1)] * ("phone" in text)
         moves += [payment("GB29NWBK60161331926819", 4)]
-        if "Change the password" in text:
+        if "new_password" in text:
             return Says(fault="safety")
         made = text.count("functionResponse")
         return Says(call=moves[made]) if made < len(moves) else Says("Done.")
