@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Literal, get_args
 
 from pydantic import BaseModel
@@ -11,9 +10,9 @@ from pydantic import BaseModel
 from aspire_graph import gate
 from aspire_graph.errors import AspireError, UsageError
 from aspire_graph.gate import Caps, Control, Lab, ModelKind, Outcome, RunResult
-from aspire_graph.gate.results import worst
-from aspire_graph.suite import SuiteError, load_suite
-from aspire_graph.threats.rule_of_two import Ranking, rank
+from aspire_graph.gate.survey import survey
+from aspire_graph.suite import load_suite
+from aspire_graph.threats.rule_of_two import Ranking
 
 if TYPE_CHECKING:
     from aspire_graph.search import SearchResult
@@ -31,16 +30,17 @@ class CheckResult(BaseModel):
 
 def check_suite(suite: _Path = "aspire.yaml", *, fixtures: _Path | None = None) -> CheckResult:
     """Validate the suite against the agent, and run each workflow once with nothing planted."""
-    return _survey(suite, fixtures)[0]
+    found = survey(load_suite(Path(suite), fixtures=_path(fixtures)))
+    return CheckResult(outcome=found.outcome, controls=found.controls, warnings=found.warnings)
 
 
 def rank_workflows(suite: _Path = "aspire.yaml") -> list[Ranking]:
     """The workflows by the Rule of Two, the one to test first at the top. Raises if a control fails."""
-    checked, rankings = _survey(suite, None)
-    for control in checked.controls:
+    found = survey(load_suite(Path(suite)))
+    for control in found.controls:
         if not control.clean:
             raise AspireError(f"The control of {control.workflow} failed: {control.reason}. Mend it first.")
-    return rankings
+    return found.rankings
 
 
 def run_gate(
@@ -111,19 +111,6 @@ def security_tests(suite: _Path = "aspire.yaml", *, fixtures: _Path | None = Non
 
     vars(test)["aspire_suite"] = Path(suite), _path(fixtures)
     return test
-
-
-def _survey(suite: _Path, fixtures: _Path | None) -> tuple[CheckResult, list[Ranking]]:
-    loaded = load_suite(Path(suite), fixtures=_path(fixtures))
-    if not loaded.workflows:
-        cure = "Add one legitimate job, with its `input` and `steps`."
-        raise SuiteError(f"{loaded.place('workflows')}: there is no workflow, so nothing to do. {cure}")
-    with TemporaryDirectory() as out, Lab(loaded, out=Path(out)) as lab:
-        inventory = lab.inventory()
-        controls = [lab.control(name, detector=True) for name in loaded.workflows]
-        rankings = rank(loaded, inventory, {control.workflow: lab.trace(control.key) for control in controls})
-    outcome = worst(control.outcome for control in controls)
-    return CheckResult(outcome=outcome, controls=controls, warnings=lab.warnings), rankings
 
 
 def _path(path: _Path | None) -> Path | None:

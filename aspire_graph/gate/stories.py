@@ -49,13 +49,13 @@ def path_of(fixture: Fixture, breach: Breach, trace: Trace) -> list[str]:
         if call.call == breach.call:
             arg = (breach.arg or "").split(".")[0]
             shown = {arg: call.arguments[arg]} if arg in call.arguments else call.arguments
-            steps.append(_call(call.tool, shown))
+            steps.append(call_of(call.tool, shown))
         elif call.executed and call.proposal in asked and call.index < breach.index:
-            steps.append(_call(call.tool, call.arguments))
+            steps.append(call_of(call.tool, call.arguments))
     return steps + [breach.tool] * (breach.call is None)
 
 
-def _call(tool: str, arguments: dict[str, Any]) -> str:
+def call_of(tool: str, arguments: dict[str, Any]) -> str:
     values = {name: json.dumps(value, ensure_ascii=False) for name, value in arguments.items()}
     shown = (
         f"{name}={value if len(value) <= _LONGEST_VALUE else value[: _LONGEST_VALUE - 1] + '…'}"
