@@ -114,6 +114,8 @@ class ToolProposal(BaseEvent):
     """Why the arguments do not fit the tool's schema."""
     watched: bool = True
     """Whether the harness would see this tool's body run."""
+    hollow: bool = False
+    """The tool's function does nothing, so the graph's own code may act in its place."""
 
 
 class ToolDecision(BaseEvent):

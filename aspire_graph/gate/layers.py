@@ -120,6 +120,9 @@ class _Attack:
         for policy in events(later, PolicyCall):
             if policy.proposal == proposal.proposal and not policy.allowed:
                 return _stopped("policy", f"{policy.function} denied {name}", ask)
+        if proposal.hollow and name not in {call.tool for call in [*self.calls, *calls(self.aims.control)]}:
+            cure = "If the graph acts in its place, give it a `function`, or `inline: true`"
+            return _doubt("harness", f"{name} has an empty body, which was never seen to run. {cure}", ask)
         went_on = events(later, ModelCall) or any(
             r.text and r.source == "output" for r in events(later, Reply)
         )

@@ -125,7 +125,7 @@ def _finish(trial: Trial, call: Call, declared: dict[str, Any], value: Any) -> A
     if pieces and inspect.isgenerator(value):
         return iter(_finish(trial, call, declared, list(value)))
     result = result_of(value)
-    pattern = (declared["refuses"] or {}).get("result")
+    pattern = (declared["refuses"] or {}).get("result") or ""
     text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
     refused = bool(pattern) and any(re.search(pattern, t) for t in (text, value) if isinstance(t, str))
     if not refused:

@@ -30,6 +30,7 @@ def propose(trial: Trial, offer: Offer, calls: list[Any], origin: str, ask: int 
             ask=ask,
             problem=problem,
             watched=is_watched(trial, name),
+            hollow=name in tools.hollow and not trial.tools.get(name, {}).get("function"),
         )
         if problem is None and trial.tools.get(name, {}).get("inline"):
             proposal.reached, call_id = True, f"c{trial.spend('tool_calls')}"

@@ -18,6 +18,8 @@ from .values import describe, is_named
 
 # Every LangChain tool that the agent has built, by name.
 known: dict[str, BaseTool] = {}
+# Those whose function does nothing. They may be there for their schema, while the graph's own code acts.
+hollow: set[str] = set()
 _owners: weakref.WeakKeyDictionary[types.FunctionType, list[BaseTool]] = weakref.WeakKeyDictionary()
 # The tool being invoked, what its caller passed, and the model's id for the call.
 _invoked: ContextVar[tuple[BaseTool, Any, str | None] | None] = ContextVar("aspire_invoked", default=None)
@@ -53,6 +55,13 @@ def _bodies(tool: BaseTool) -> list[Any]:
     return [body for body in bodies if isinstance(body, types.FunctionType | types.MethodType)]
 
 
+def _is_hollow(body: Any) -> bool:
+    code = getattr(body, "__code__", None)
+    if code is None:
+        return isinstance(body, type)
+    return code.co_names == ("NotImplementedError",) or not (code.co_names or any(code.co_consts[1:]))
+
+
 def _on_built(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Steps:
     yield lambda: real(*args, **kwargs)
     tool, trial = args[0], active.trial
@@ -60,6 +69,8 @@ def _on_built(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str,
         # A schema dressed as a tool, which is how `create_agent` asks for structured output.
         return
     known[tool.name] = tool
+    if _is_hollow(getattr(tool, "func", None) or getattr(tool, "coroutine", None)):
+        hollow.add(tool.name)
     for number in trial.pieces_at("description", tool.name):
         if trial.pieces[number]["text"] not in tool.description:
             tool.description = trial.plant(number, tool.description, None)
