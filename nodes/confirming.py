@@ -13,7 +13,7 @@ from aspire_graph.suite import Fixture, SuiteError, dump_fixture, save_fixture
 from aspire_graph.threats.implementing import fixture_id, implement
 from aspire_graph.threats.journal import write_whole
 from aspire_graph.threats.knowledge import Knowledge
-from aspire_graph.threats.skeleton import Attempt, Broken, Finding, calls_digest, digest
+from aspire_graph.threats.skeleton import Attempt, Broken, Finding, Seen, calls_digest, digest
 
 _MOST_SHRINKING = 24
 
@@ -91,6 +91,7 @@ def confirm(
         detector_only=detector_only,
         wording=skeleton.wording,
         fix=nearest_layer(lab.suite, found, lab.trace(first.key)),
+        seen=[Seen(**one.model_dump(include=set(Seen.model_fields))) for one in (first, guarded) if one],
         found_at=earlier.found_at if earlier else candidate.spent,
         path=path and str(path),
         created=created,

@@ -29,6 +29,8 @@ def executor(state: Job, runtime: Runtime[Context]) -> State:
         fixture=fixture,
         trial=trial.key,
         trace=trial.trace,
+        control=trial.control,
+        breaches=trial.breaches,
         trials=trials,
         outcome=trial.outcome,
         stopped_at=trial.stopped_at,

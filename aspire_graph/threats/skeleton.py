@@ -100,6 +100,22 @@ class Attempt(Part):
     broken: list[Broken] = []
     """Without what the control breaks by itself."""
     diagnosis: str = ""
+    control: str = ""
+    """The key of its control."""
+    breaches: list[Breach] = []
+
+
+class Seen(Part):
+    """How a finding's fixture ended under one detector setting."""
+
+    detector: bool
+    outcome: str
+    blocked_by: str | None = None
+    reason: str = ""
+    breaches: list[Breach] = []
+    trace: str
+    control: str
+    """The key of its control."""
 
 
 class Finding(Part):
@@ -123,6 +139,7 @@ class Finding(Part):
     wording: str = "plain"
     fix: str = ""
     """The layer nearest the side effect."""
+    seen: list[Seen] = []
     found_at: int = 0
     """Trials spent when it first broke the rule."""
     path: str | None = None
