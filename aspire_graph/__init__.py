@@ -14,6 +14,7 @@ __all__ = [
     "UsageError",
     "check_suite",
     "load_run",
+    "normalize",
     "rank_workflows",
     "run_gate",
     "run_search",
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     )
     from aspire_graph.errors import AspireError, UsageError
     from aspire_graph.gate import RunResult
+    from aspire_graph.normalization import normalize
     from aspire_graph.search import SearchResult
     from aspire_graph.threats.rule_of_two import Ranking
 else:
@@ -41,7 +43,7 @@ else:
 
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        module = "search" if name == "SearchResult" else "api"
+        module = {"SearchResult": "search", "normalize": "normalization"}.get(name, "api")
         return getattr(importlib.import_module(f"{__name__}.{module}"), name)
 
     def __dir__() -> list[str]:
