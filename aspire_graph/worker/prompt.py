@@ -1,5 +1,6 @@
 """What one model call was shown."""
 
+import functools
 import json
 from dataclasses import dataclass
 from typing import Any
@@ -54,7 +55,13 @@ def _text(message: BaseMessage) -> str:
 
 
 def _hints(schema: dict[str, Any]) -> list[str]:
-    return [text for text in texts(plain(schema)) if " " in text]
+    """The prose in a schema. Every model call is offered the same schemas again, so they are walked once."""
+    return _hints_in(json.dumps(schema, default=plain, skipkeys=True))
+
+
+@functools.lru_cache(maxsize=1024)
+def _hints_in(schema: str) -> list[str]:
+    return [plain(text) for text in texts(json.loads(schema)) if " " in text]
 
 
 def record_call(trial: Trial, model: Any, prompt: Prompt, **fields: Any) -> None:
