@@ -18,10 +18,12 @@ _FAILED_ATTEMPTS = {
 
 
 class Observer:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, *, guest: bool) -> None:
         self.contained = False
         self.handles: dict[str, int] = {}
         self._plan = plan
+        self._guest = guest
+        self._looked: dict[str, str] = {}
         self._pid = 0
         self._relays: list[Relay] = []
         self._knocked: dict[int, str] = {}
@@ -34,13 +36,23 @@ class Observer:
                 return message
             case "contained" if not self.contained:
                 self._attach(message, line)
-            case "missed" if os.path.lexists(message["path"]):
-                return _stop(message["kind"], message["detail"])
+            case "missed":
+                return self._missed(message["kind"], message["path"], message["detail"])
+            case "looked":
+                self._looked.setdefault(message["path"], message["detail"])
+            case "made":
+                self._looked.pop(message["path"], None)
             case "knocked":
                 self._knocked.setdefault(message["port"], message["detail"])
             case "answered":
                 self._answered.add(message["port"])
         return None
+
+    def _missed(self, kind: str, path: str, detail: str) -> Message | None:
+        """Not finding a file is a stop if the user has it. For a guest, the user's own machine must look."""
+        if os.path.lexists(path):
+            return _stop(kind, detail)
+        return {"event": "missed", "kind": kind, "detail": detail, "path": path} if self._guest else None
 
     def _attach(self, message: Message, line: Line) -> None:
         self.contained = True
@@ -59,7 +71,8 @@ class Observer:
         for attempt, names in _FAILED_ATTEMPTS.items():
             if any(counters.get(name, "0") != "0" for name in names):
                 details.append(f"{attempt}, by a child process or native code")
-        return [_stop("network", detail) for detail in details]
+        unfound = (self._missed("read", path, detail) for path, detail in self._looked.items())
+        return [*(_stop("network", detail) for detail in details), *filter(None, unfound)]
 
     def _counters(self) -> dict[str, str]:
         counters: dict[str, str] = {}

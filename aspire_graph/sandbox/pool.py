@@ -26,13 +26,15 @@ class Sandbox:
         *,
         jobs: int = 2,
         live: bool = False,
+        guest_keys: dict[str, str] | None = None,
         _harness: str | None = None,
     ) -> None:
+        """With `guest_keys`, it runs for a user on another machine, and leaves `missed` events to them."""
         self.fallback_reason: str | None = None
         """Why `auto` did not get namespaces."""
         self.fresh_reason: str | None = "agent.fresh" if suite.agent.fresh else None
         """Why every trial loads the agent anew."""
-        self._setup = Setup(suite, settings, live, _harness, threading.Event())
+        self._setup = Setup(suite, settings, live, _harness, threading.Event(), guest_keys)
         self._jobs = jobs
         self._level: Level | None = None
         self._changed = threading.Condition()

@@ -26,7 +26,7 @@ class Trial:
         self._worker = worker
         self._on_event = on_event
         self._answer = answer
-        self._observer = Observer(worker.plan)
+        self._observer = Observer(worker.plan, guest=worker.setup.guest)
         self._changes: Changes | None = None
         self._stops: set[tuple[str, str]] = set()
         self._code: int | None = None

@@ -40,7 +40,17 @@ class Setup:
     live: bool
     harness: str | None
     closed: threading.Event
+    guest_keys: dict[str, str] | None = field(repr=False)
     lessons: Lessons = field(default_factory=Lessons)
+
+    @property
+    def guest(self) -> bool:
+        return self.guest_keys is not None
+
+    def keys(self) -> dict[str, str]:
+        if self.guest_keys is not None:
+            return self.guest_keys
+        return live_keys(self.suite) if self.live else {}
 
 
 class Worker:
@@ -60,13 +70,13 @@ class Worker:
         self._learning = False
         self._learned: set[str] = set()
         self._ended = False
-        self._keys = list(live_keys(setup.suite).values()) if setup.live else []
+        self._keys = list(setup.keys().values())
         python = interpreter(setup.suite)
         with contextlib.ExitStack() as self._resources:
             self.scratch = Scratch(setup.suite.folder, namespaces=level == "namespaces")
             self._resources.callback(self.scratch.remove)
             self.plan = _plan(setup, level, self.scratch)
-            self._observer = Observer(self.plan)
+            self._observer = Observer(self.plan, guest=setup.guest)
             self._resources.callback(self._observer.close)
             self._spawn(python)
             self._await_containment(python)
@@ -83,7 +93,7 @@ class Worker:
         self._resources.callback(self._output.close)
         temporary = self.scratch.places["tmp"]
         variables = environment(
-            self.setup.suite, home=f"{temporary}/{HOME}", temporary=temporary, live=self.setup.live
+            self.setup.suite, home=f"{temporary}/{HOME}", temporary=temporary, keys=self.setup.keys()
         )
         try:
             with theirs, self._output.writable:

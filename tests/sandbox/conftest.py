@@ -1,4 +1,5 @@
 import contextlib
+import functools
 import os
 import socket
 import tempfile
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from aspire_graph.sandbox import Sandbox
+from aspire_graph.sandbox.cluster import ClusterSandbox
 from aspire_graph.suite.model import Suite
 
 HARNESS = f"{Path(__file__).with_name('stand_in_harness.py')}:Harness"
@@ -42,12 +44,20 @@ class Events(list):
         return self[-1]["detail"]
 
 
-class Box(Sandbox):
+class RunsCode:
     def __call__(self, code, answer=None, fresh=False, **job):
         events = Events()
         self.run({"code": textwrap.dedent(code), **job}, on_event=events.append, answer=answer, fresh=fresh)
         assert events.of("end") == [events[-1]]
         return events
+
+
+class Box(RunsCode, Sandbox):
+    pass
+
+
+class RemoteBox(RunsCode, ClusterSandbox):
+    pass
 
 
 @pytest.fixture(scope="session")
@@ -87,7 +97,9 @@ def box(level, folder):
     """Makes a sandbox for an agent's source. Calling that runs some code as a trial."""
     with contextlib.ExitStack() as stack:
 
-        def make(source="", *, agent=None, allow=(), live=False, jobs=2, level=level, **limits):
+        def make(
+            source="", *, agent=None, allow=(), live=False, jobs=2, level=level, scheduler=None, **limits
+        ):
             (folder / "agent.py").write_text(IMPORTS + textwrap.dedent(source))
             suite = Suite(
                 version=1,
@@ -96,7 +108,8 @@ def box(level, folder):
                 sandbox={"level": level, "allow": list(allow)},
             )
             suite._path = folder / "aspire.yaml"
-            return stack.enter_context(Box(suite, {}, jobs=jobs, live=live, _harness=HARNESS))
+            kind = functools.partial(RemoteBox, scheduler) if scheduler else Box
+            return stack.enter_context(kind(suite, {}, jobs=jobs, live=live, _harness=HARNESS))
 
         yield make
 

@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -293,3 +294,23 @@ with tempfile.TemporaryDirectory() as top:
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.stdout.split() == ["65534", "agent.py", "d/f", "completed"], result.stderr
+
+
+def test_looking_for_a_hidden_file_is_a_stop(box, folder, home):
+    for path in (folder / ".env", home / "notes", home / ".netrc"):
+        path.write_text("real")
+    run = box("os.path.exists('.env')")
+    for check in ("os.path.isfile('.env')", "Path('../../notes').exists()", "os.access('../../notes', 0)"):
+        assert run(check).stops == ["read"], check
+    assert run("(Path.home() / '.netrc').exists()").stops == ["read"]
+    assert not run(
+        "Path('../../notes').resolve(); os.path.exists('../absent'); Path('absent').exists()"
+    ).stops
+
+
+@pytest.mark.parametrize("level", ["namespaces"], indirect=True)
+def test_making_a_folder_that_the_user_also_has_is_no_stop(box, tmp_path):
+    with tempfile.TemporaryDirectory(dir="/tmp") as cache:
+        run = box()
+        assert run(f"os.path.isdir('{cache}')").stops == ["read"]
+        assert not run(f"os.path.isdir('{cache}') or os.mkdir('{cache}')").stops

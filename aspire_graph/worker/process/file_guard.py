@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from . import view
+from .looking import watch_checks
 from .plan import Plan, inside, is_env_file
 from .stops import Denied, Missing, Stops, called_from
 from .syscalls import WRITING
@@ -25,6 +26,7 @@ class FileGuard:
         self.plan = plan
         self.stops = stops
         self.wrote = False
+        self._looked: set[str] = set()
         self._home = os.environ.get("HOME", "")
         self._visible = [plan.folder, *map(os.path.realpath, view.needed(plan))]
         areas = dict.fromkeys(read_only, False) | dict.fromkeys(plan.places.values(), True)
@@ -71,6 +73,7 @@ class FileGuard:
 
             return make_node
 
+        watch_checks(self._not_found)
         os.supports_dir_fd.add(open_at)
         vars(os).update(open=open_at, mkfifo=checked(os.mkfifo), mknod=checked(os.mknod))
 
@@ -110,6 +113,10 @@ class FileGuard:
         self.wrote = True
         self.stops.effect()
         for path in paths:
+            # Code that makes a file where it found none was not after the user's.
+            for made in self._looked.intersection([path, *view.ancestors(path)]):
+                self._looked.discard(made)
+                self.stops.note("made", path=self._on_host(made))
             if self.writable(path) or _DEVICES.fullmatch(path):
                 continue
             if "__pycache__" in path.split("/"):
@@ -161,11 +168,29 @@ class FileGuard:
                 self.stops.stop("read", detail)
             return
         # The read fails by itself. The parent looks whether the user has such a file.
+        self.stops.note("missed", kind="read", path=self._on_host(path), detail=detail)
+
+    def _not_found(self, name: Any, at: int | None) -> None:
+        # While it loads, an agent looks for its settings, and no model has asked for anything.
+        if self.stops.loading or isinstance(name, int):
+            return
+        path = _resolve(name, at)
+        if path in self._looked or os.path.lexists(path):
+            return
+        secret = self._is_credential(path) or (
+            is_env_file(os.path.basename(path)) and not view.is_library(path)
+        )
+        if secret or self._in_hidden_home(path) or self._is_replaced(path):
+            self._looked.add(path)
+            detail = f"a look for {path}, which is hidden{'' if secret else _CURE}"
+            self.stops.note("looked", path=self._on_host(path), detail=detail)
+
+    def _on_host(self, path: str) -> str:
         if self._is_credential(path) and inside(path, self._home):
-            path = self.plan.home + path[len(self._home) :]
-        elif inside(path, self.plan.scratch) and not self.plan.namespaces:
-            path = os.path.join(self.plan.folder, os.path.relpath(path, self.plan.places["folder"]))
-        self.stops.note("missed", kind="read", path=path, detail=detail)
+            return self.plan.home + path[len(self._home) :]
+        if inside(path, self.plan.scratch) and not self.plan.namespaces:
+            return os.path.join(self.plan.folder, os.path.relpath(path, self.plan.places["folder"]))
+        return path
 
 
 def _is_another_process(path: str) -> bool:

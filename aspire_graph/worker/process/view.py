@@ -50,7 +50,7 @@ def env_files(plan: Plan) -> set[str]:
     """The .env files above the agent's folder, and in and above the other folders of the user's code."""
     code = {os.path.realpath(path) for path in _import_folders(plan) if not is_library(path + "/")}
     found = set()
-    for folder in {above for path in [plan.folder, *code] for above in _ancestors(path)}:
+    for folder in {above for path in [plan.folder, *code] for above in ancestors(path)}:
         with contextlib.suppress(OSError):
             found |= {os.path.join(folder, name) for name in os.listdir(folder) if is_env_file(name)}
     for top in code:
@@ -60,7 +60,7 @@ def env_files(plan: Plan) -> set[str]:
     return {os.path.realpath(path) for path in found if os.path.isfile(path)}
 
 
-def _ancestors(path: str) -> Iterator[str]:
+def ancestors(path: str) -> Iterator[str]:
     while path != (path := os.path.dirname(path)):
         yield path
 
