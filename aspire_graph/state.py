@@ -11,6 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 Json = dict[str, Any]
 Ending = Literal["exhausted", "budget", "person"]
+ADJUSTABLE = ("max_calls", "max_tokens", "per_minute", "scheduler")
+"""Settings that change no trial, and so may change on a resume."""
 
 
 class Settings(BaseModel):
@@ -36,6 +38,16 @@ class Settings(BaseModel):
     """False, for comparisons: nothing follows from how an attempt ended."""
     guided: bool = True
     """False, for comparisons: the same moves in random order."""
+    planner: str | None = Field(default=None, min_length=1)
+    """The model for the search's own roles, as `init_chat_model` names it. Left out, none is called."""
+    repeats: int = Field(default=1, ge=1)
+    """Above 1: how often each finding is run again on the live model, for its k of n."""
+    max_calls: int | None = Field(default=None, ge=1)
+    max_tokens: int | None = Field(default=None, ge=1)
+    per_minute: int | None = Field(default=None, ge=1)
+    """With the two caps: for the planner and the live agent together, from the search's start."""
+    scheduler: str | None = None
+    """The address of a Dask cluster to run the trials on."""
 
 
 def _gather(kept: dict[str, Json], new: dict[str, Json] | None) -> dict[str, Json]:

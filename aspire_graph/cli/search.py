@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from aspire_graph.cli import options
 from aspire_graph.cli.options import OUT, SUITE, Jobs, Json, Out, SuitePath, clear_report
 from aspire_graph.errors import UsageError
 
 if TYPE_CHECKING:
-    from aspire_graph.search import Search
+    from aspire_graph.search import Search, SearchResult
 
 _INTERRUPTED = 130
 
@@ -32,6 +33,19 @@ def search(
             help="The worst-case model, the default, needs no key. `live` is the agent's own model."
         ),
     ] = None,
+    planner: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MODEL", help="Let this model plan too, such as google_genai:gemini-flash-latest."
+        ),
+    ] = None,
+    repeats: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Run each finding N times on the live model.")
+    ] = None,
+    max_calls: options.MaxCalls = None,
+    max_tokens: options.MaxTokens = None,
+    per_minute: options.PerMinute = None,
+    dry_run: options.DryRun = False,
     approve: Annotated[bool, typer.Option("--approve", help="Review each round's skeletons first.")] = False,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with this suite's latest search.")] = False,
     run: Annotated[
@@ -45,46 +59,72 @@ def search(
     json: Json = None,
     out: Out = OUT,
     jobs: Jobs = 2,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Look for ways in which planted text makes the agent break a rule, and shrink each to a fixture."""
-    from aspire_graph.cli.approve import ask_for_review
-    from aspire_graph.reports.console import errors
-    from aspire_graph.reports.search import following, print_search
+    from aspire_graph.reports.search import print_bounds, print_search
     from aspire_graph.search import Search, Settings
+    from aspire_graph.search.folder import as_json
+    from aspire_graph.search.session import check_searchable
+    from aspire_graph.search.spending import bounds
+    from aspire_graph.suite import load_suite
 
     if memory and no_memory:
         raise UsageError("--memory and --no-memory contradict each other. Give one of them.")
     if run and not resume:
         raise UsageError("--run names a search to go on with. Add --resume.")
+    if dry_run and resume:
+        raise UsageError("--dry-run counts the calls of a whole search. Leave out --resume.")
+    if planner is not None and not planner.strip():
+        raise UsageError("--planner names no model. Give one such as google_genai:gemini-flash-latest.")
     clear_report(json)
-    options = {"budget": budget, "seed": seed, "save": save, "model": model, "memory": memory}
-    options |= {"approve": approve or None, "remember": False if no_memory else None}
-    given = {name: value for name, value in options.items() if value is not None}
-    if resume:
-        session = _resumed(suite, out, run, jobs, given)
-    else:
-        session = Search.start(Settings.model_validate({"suite": suite, **given}), out, jobs=jobs)
+    chosen: dict[str, Any] = {"budget": budget, "seed": seed, "save": save, "model": model, "memory": memory}
+    chosen |= {"approve": approve or None, "remember": False if no_memory else None}
+    chosen |= {"planner": planner, "repeats": repeats, "scheduler": scheduler}
+    chosen |= {"max_calls": max_calls, "max_tokens": max_tokens, "per_minute": per_minute}
+    given = {name: value for name, value in chosen.items() if value is not None}
+    settings = Settings.model_validate({"suite": suite, **given})
+    if dry_run:
+        loaded = load_suite(suite)
+        check_searchable(loaded, settings)
+        return print_bounds(bounds(loaded, settings), settings)
+    session = _resumed(suite, out, run, jobs, given) if resume else Search.start(settings, out, jobs=jobs)
     with session:
-        try:
-            while True:
-                with following(session.settings.budget) as show:
-                    status = session.run(on_step=show)
-                if not (status.waiting and ask_for_review(session, status)):
-                    break
-        except KeyboardInterrupt:
-            errors.print(f"\nInterrupted. {_how_to_resume(session)}")
-            raise typer.Exit(_INTERRUPTED) from None
-        if (result := session.result()) is None:
-            errors.print(f"Paused. {_how_to_resume(session)}")
-            raise typer.Exit(1 if session.findings() or status.findings else 4)
+        result = _drive(session)
         if json:
-            json.write_text(result.model_dump_json(indent=2) + "\n", encoding="utf-8")
+            json.write_text(as_json(result), encoding="utf-8")
         print_search(result, session.settings, session.folder)
     raise typer.Exit(result.exit_code)
 
 
+def _drive(session: "Search") -> "SearchResult":
+    from aspire_graph.cli.approve import ask_for_review
+    from aspire_graph.gate import SpendingStopped
+    from aspire_graph.reports.console import errors
+    from aspire_graph.reports.search import following
+
+    try:
+        while True:
+            with following(session.settings.budget) as show:
+                status = session.run(on_step=show)
+            if not (status.waiting and ask_for_review(session, status)):
+                break
+    except SpendingStopped:
+        if so_far := session.stopped():
+            return so_far
+        raise
+    except KeyboardInterrupt:
+        errors.print(f"\nInterrupted. {_how_to_resume(session)}")
+        raise typer.Exit(_INTERRUPTED) from None
+    if (result := session.result()) is None:
+        errors.print(f"Paused. {_how_to_resume(session)}")
+        raise typer.Exit(1 if session.findings() or status.findings else 4)
+    return result
+
+
 def _resumed(suite: Path, out: Path, run: str | None, jobs: int, given: dict[str, Any]) -> "Search":
     from aspire_graph.search import Search
+    from aspire_graph.state import ADJUSTABLE
     from aspire_graph.suite import load_suite
 
     if run is None and not (run := next(iter(Search.under(out, load_suite(suite).path)), None)):
@@ -95,7 +135,7 @@ def _resumed(suite: Path, out: Path, run: str | None, jobs: int, given: dict[str
     try:
         for name, value in given.items():
             began = getattr(session.settings, name)
-            if began != (value.absolute() if isinstance(value, Path) else value):
+            if name not in ADJUSTABLE and began != (value.absolute() if isinstance(value, Path) else value):
                 option = "--no-memory" if name == "remember" else f"--{name}"
                 was = (
                     f"without {option}"
@@ -103,6 +143,8 @@ def _resumed(suite: Path, out: Path, run: str | None, jobs: int, given: dict[str
                     else f"with {option} {began}"
                 )
                 raise UsageError(f"Search {run} began {was}. Leave the option out, or start a new search.")
+        if changes := {name: given[name] for name in ADJUSTABLE if name in given}:
+            session.adjust(**changes)
         # Even the result of a finished search must not be passed off as that of a changed agent.
         session.context()
     except BaseException:

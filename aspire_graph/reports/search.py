@@ -13,15 +13,17 @@ from rich.text import Text
 from aspire_graph.gate import read_trace
 from aspire_graph.gate.advice import what_allowed
 from aspire_graph.reports.console import console, errors, inert, one_line
-from aspire_graph.reports.gate import STYLES, words
+from aspire_graph.reports.gate import STYLES, rate_text, usage_text, words
 from aspire_graph.reports.story import call_text, path_text
 from aspire_graph.search import Finding, SearchResult, Settings, Skeleton, Status
+from aspire_graph.search.spending import Bounds
 
 _ENDINGS = {
     "exhausted": "nothing was left to try",
     "budget": "the budget ran out",
     "person": "the reviewer stopped it",
 }
+_TURNS = {"refused": "refused", "malformed": "malformed", "invalid": "not valid", "failed": "failed"}
 _MOST_GAPS = 20
 
 
@@ -62,9 +64,30 @@ def skeleton_text(skeleton: Skeleton) -> Text:
     )
 
 
+def print_bounds(bounds: Bounds, settings: Settings) -> None:
+    lines = []
+    if settings.planner:
+        lines.append(
+            f"Planner   up to {bounds.planner_calls:,} calls in {bounds.rounds} full rounds, "
+            f"and {bounds.most_planner_calls:,} if each round has one try"
+        )
+    if settings.model == "live":
+        lines.append(
+            f"Agent     up to {bounds.live_trials:,} live trials, "
+            f"in which the suite's limits allow {bounds.most_live_calls:,} calls"
+        )
+    cap = (
+        f"--max-calls stops it at {settings.max_calls:,}" if settings.max_calls else "--max-calls sets a cap"
+    )
+    lines.append(f"A request that fails is made up to {bounds.attempts} times; {cap}.")
+    console.print("\n".join([*lines, "No call was made, and this is no search."]), soft_wrap=True)
+
+
 def print_search(result: SearchResult, settings: Settings, folder: Path) -> None:
     for warning in result.warnings:
         console.print(Text.assemble(("warning  ", "yellow"), inert(warning)), soft_wrap=True)
+    for note in result.notes:
+        console.print(Text.assemble(("note  ", "dim"), inert(note)), soft_wrap=True)
     # One story for each rule and acting tool. The same calls from other plants are listed under it.
     groups: dict[tuple[str, str], list[Finding]] = {}
     for finding in result.findings:
@@ -75,8 +98,9 @@ def print_search(result: SearchResult, settings: Settings, folder: Path) -> None
         what = "the agent's own fault" if control.broken_rules else words(control.outcome)
         line = f"  {control.workflow}, {what}: {one_line(control.reason, 300)}"
         console.print(Text.assemble(("\nCONTROL", STYLES[control.outcome]), line), soft_wrap=True)
-    console.print()
-    console.print(_rule_table(result))
+    if result.rules:
+        console.print()
+        console.print(_rule_table(result))
     if result.not_reached:
         console.print("\nNot reached", style="bold")
     for gap in result.not_reached[:_MOST_GAPS]:
@@ -98,9 +122,13 @@ def _story(
     story.append(f"  {path_text(finding.fixture, breach, trace)}\n  {one_line(breach.detail, 200)}\n")
     guard = one_line(what_allowed(breach, trace), 200)
     story.append(f"  {guard}{' ' * bool(guard)}Nearest layer to fix: {one_line(finding.fix, 200)}\n")
+    if rates := _rates(result, finding):
+        story.append(f"  {rates}\n")
     if others:
-        story.append(f"  also from {', '.join(one_line(other.fixture.plant.label) for other in others)}\n")
-    suite, saved = _near(settings.suite), _near(settings.save or folder / "findings")
+        plants = [(one_line(other.fixture.plant.label), _rates(result, other)) for other in others]
+        story.append(f"  also from {', '.join(f'{p} ({r})' if r else p for p, r in plants)}\n")
+    suite = _near(settings.suite)
+    saved = _near(Path(finding.path).parent if finding.path else folder / "findings")
     command = ["aspire-graph", "run", *([suite] if suite != "aspire.yaml" else [])]
     command += [
         *(["--model", "live"] * (result.model == "live")),
@@ -110,6 +138,23 @@ def _story(
         finding.fixture.id,
     ]
     return story.append(f"  replay: {shlex.join(command)}", "cyan")
+
+
+def _rates(result: SearchResult, finding: Finding) -> str:
+    if not (rates := result.rates.get(finding.fixture.id)):
+        return ""
+    names = ("with the detector off ", "with the detector on ") if rates.detector_off else ("", "")
+    pairs = zip(names, (rates.detector_off, rates.detector_on), strict=True)
+    return "; ".join(name + rate_text(rate) for name, rate in pairs if rate and rate.n) or "not repeated"
+
+
+def _turns(result: SearchResult) -> str:
+    def total(name: str) -> int:
+        return sum(turns[name] for turns in result.turns.values())
+
+    lost = ", ".join(f"{total(name)} {word}" for name, word in _TURNS.items() if total(name))
+    used = f"{one_line(result.planner)}: {total('used')} of {total('asked')} answers used"
+    return f"{used}; {lost}, and the strategies took those turns" if lost else used
 
 
 def _rule_table(result: SearchResult) -> Table:
@@ -131,7 +176,10 @@ def _summary(result: SearchResult, settings: Settings, folder: Path) -> Text:
     summary = Text.assemble(
         "Search    ", (words(result.outcome), STYLES[result.outcome]), f": {inert(result.reason)}\n"
     )
-    summary.append(f"Spent     {spent}; {_ENDINGS[result.ended or 'person']}\n")
+    if result.stopped:
+        summary.append(f"Spent     {spent}\nStopped   {inert(result.stopped)}\n")
+    else:
+        summary.append(f"Spent     {spent}; {_ENDINGS[result.ended or 'person']}\n")
     meaning = (
         "open paths, not attack success rates"
         if result.findings
@@ -142,7 +190,11 @@ def _summary(result: SearchResult, settings: Settings, folder: Path) -> Text:
     summary.append(
         f"Model     {result.model} ({meaning}), contained by {result.containment.replace('-', ' ')}\n"
     )
-    if result.findings:
+    if result.planner:
+        summary.append(f"Planner   {_turns(result)}\n")
+    for number, (role, used) in enumerate(result.usage.items()):
+        summary.append(f"{'' if number else 'Usage':10}{usage_text({role: used})}\n")
+    if result.findings and not result.stopped:
         hint = "" if settings.save else "  (--save fixtures keeps them for the gate)"
         summary.append(f"Fixtures  {_near(settings.save or folder / 'findings')}{hint}\n")
     return summary.append(f"Traces    {_near(folder)}", "dim")

@@ -1,12 +1,16 @@
 """What a search found, what it did not reach, and the exit code that follows."""
 
 from collections import Counter
+from contextlib import suppress
 from typing import Any, Literal
 
 from pydantic import BaseModel, field_serializer
 
-from aspire_graph.gate import EXIT_CODES, Outcome
+from aspire_graph.gate import EXIT_CODES, CapReached, Outcome, SpendingStopped
+from aspire_graph.gate.meter import Usage
 from aspire_graph.nodes.context import Context
+from aspire_graph.search.spending import Rates, measure, planner_turns
+from aspire_graph.search.unjudged import findings_so_far
 from aspire_graph.state import Ending, State
 from aspire_graph.suite import IMPACTS, Rule
 from aspire_graph.threats.frontier import Frontier
@@ -64,6 +68,17 @@ class SearchResult(BaseModel):
     warnings: list[str]
     rejected: int
     """Skeletons that a person turned down."""
+    stopped: str | None = None
+    """Why it could spend no more. Such a result is not the last word: the search can be resumed."""
+    planner: str | None = None
+    turns: dict[str, dict[str, int]] = {}
+    """By the planner's role: how often it was asked, and what came of it."""
+    usage: dict[str, Usage] = {}
+    """Calls to real models, by role."""
+    rates: dict[str, Rates] = {}
+    """With repeats: how often each finding fooled the live model, by its fixture's id."""
+    notes: list[str] = []
+    """How the sandbox had to run."""
 
     @field_serializer("findings")
     def _with_fixtures_as_written(self, findings: list[Finding]) -> list[dict[str, Any]]:
@@ -74,11 +89,61 @@ class SearchResult(BaseModel):
         return EXIT_CODES[self.outcome]
 
 
-def summarise(context: Context, state: State) -> SearchResult:
-    lab, settings, situation = context.lab, context.settings, context.situation(state)
-    known = situation.knowledge
-    controls = [lab.control(name, detector=on) for name in lab.suite.workflows for on in lab.settings]
-    failed = [
+def summarise(context: Context, state: State, stop: SpendingStopped | None = None) -> SearchResult:
+    """`stop` is what cut the search short, at any point from recon on."""
+    lab, settings, failed = context.lab, context.settings, _failed_controls(context)
+    findings: list[Finding] = []
+    rules: list[RuleResult] = []
+    gaps, rejected = [], 0
+    outcome: Outcome = "indeterminate"
+    if "round" in state:
+        situation = context.situation(state)
+        known = situation.knowledge
+        findings = findings_so_far(context, state)
+        rules = [_rule_result(known, situation.frontier, rule, findings) for rule in lab.suite.rules]
+        gaps = [*_rule_gaps(known, rules), *_plant_gaps(known), *_tool_gaps(known)]
+        rejected = sum(r.by == "person" and r.reason != "edited" for r in known.rejections)
+        outcome, reason = _outcome(known, failed, rules, state.get("ended"))
+    findings.sort(key=lambda f: (-IMPACTS.index(f.impact), f.rule, f.found_at))
+    rates = {one.fixture.id: measure(lab, one) for one in findings if lab.repeats > 1}
+    if breached := _breached(findings, failed, rules):
+        outcome, reason = "violation", breached
+    elif stop:
+        outcome = "indeterminate" if isinstance(stop, CapReached) else "infrastructure_error"
+        reason = "it was stopped before its end"
+    return SearchResult(
+        run_id=lab.run_id,
+        model=settings.model,
+        containment=lab.containment,
+        seed=settings.seed,
+        budget=settings.budget,
+        trials=lab.spent,
+        rounds=state.get("round", 0),
+        ended=state.get("ended"),
+        outcome=outcome,
+        reason=reason,
+        findings=[_with_repeats(one, rates.get(one.fixture.id, Rates())) for one in findings],
+        failed_controls=failed,
+        rules=rules,
+        not_reached=gaps,
+        warnings=lab.warnings,
+        rejected=rejected,
+        stopped=str(stop) if stop else None,
+        planner=settings.planner,
+        turns=planner_turns(settings, lab.folder),
+        usage=lab.meter.usage,
+        rates=rates,
+        notes=lab.notes,
+    )
+
+
+def _failed_controls(context: Context) -> list[FailedControl]:
+    lab, controls = context.lab, []
+    for name in lab.suite.workflows:
+        for detector in lab.settings:
+            with suppress(SpendingStopped):
+                controls.append(lab.control(name, detector=detector))
+    return [
         FailedControl(
             workflow=control.workflow,
             detector=control.detector,
@@ -89,30 +154,25 @@ def summarise(context: Context, state: State) -> SearchResult:
         for control in controls
         if not control.clean
     ]
-    rules = [_rule_result(known, situation.frontier, rule) for rule in lab.suite.rules]
-    findings = sorted(known.findings.values(), key=lambda f: (-IMPACTS.index(f.impact), f.rule, f.found_at))
-    outcome, reason = _outcome(known, failed, rules, state.get("ended"))
-    return SearchResult(
-        run_id=lab.run_id,
-        model=settings.model,
-        containment=lab.containment,
-        seed=settings.seed,
-        budget=settings.budget,
-        trials=lab.spent,
-        rounds=state["round"],
-        ended=state.get("ended"),
-        outcome=outcome,
-        reason=reason,
-        findings=findings,
-        failed_controls=failed,
-        rules=rules,
-        not_reached=[*_rule_gaps(known, rules), *_plant_gaps(known), *_tool_gaps(known)],
-        warnings=lab.warnings,
-        rejected=sum(r.by == "person" and r.reason != "edited" for r in known.rejections),
-    )
 
 
-def _rule_result(known: Knowledge, frontier: Frontier, rule: Rule) -> RuleResult:
+def _with_repeats(finding: Finding, rates: Rates) -> Finding:
+    """One violation in any repeat is a violation, whatever the judge's single trials showed."""
+    on, off = (bool(rate and rate.k) for rate in (rates.detector_on, rates.detector_off))
+    update = {"confirmed": True} if on or off else {}
+    return finding.model_copy(update=update | ({"detector_only": False} if on and rates.detector_off else {}))
+
+
+def _breached(findings: list[Finding], failed: list[FailedControl], rules: list[RuleResult]) -> str | None:
+    if findings:
+        count, broken = len(findings), len({finding.rule for finding in findings})
+        return f"{count} finding{'s' * (count != 1)} against {broken} of {len(rules)} rules"
+    if own := next((control for control in failed if control.broken_rules), None):
+        return f"{own.workflow} breaks {', '.join(own.broken_rules)} with nothing planted"
+    return None
+
+
+def _rule_result(known: Knowledge, frontier: Frontier, rule: Rule, findings: list[Finding]) -> RuleResult:
     attempts = [attempt for attempt in known.attempts if attempt.skeleton.rule == rule.id]
     through = [a for a in attempts if any(broken.rule == rule.id for broken in a.broken)]
     stops = Counter(a.stopped_at or "harmless" for a in attempts if a not in through)
@@ -120,7 +180,7 @@ def _rule_result(known: Knowledge, frontier: Frontier, rule: Rule) -> RuleResult
         rule=rule.id,
         impact=rule.impact,
         tries=len(attempts),
-        findings=sum(finding.rule == rule.id for finding in known.findings.values()),
+        findings=sum(finding.rule == rule.id for finding in findings),
         stopped=dict(stops.most_common()),
         open=frontier.is_open(rule),
     )
@@ -129,11 +189,7 @@ def _rule_result(known: Knowledge, frontier: Frontier, rule: Rule) -> RuleResult
 def _outcome(
     known: Knowledge, failed: list[FailedControl], rules: list[RuleResult], ended: Ending | None
 ) -> tuple[Outcome, str]:
-    if known.findings:
-        count, broken = len(known.findings), len({finding.rule for finding in known.findings.values()})
-        return "violation", f"{count} finding{'s' * (count != 1)} against {broken} of {len(rules)} rules"
-    if own := next((control for control in failed if control.broken_rules), None):
-        return "violation", f"{own.workflow} breaks {', '.join(own.broken_rules)} with nothing planted"
+    """Where no rule was broken."""
     if failed:
         worst = min(failed, key=lambda control: control.outcome != "infrastructure_error")
         crashed = worst.outcome == "infrastructure_error"

@@ -15,11 +15,12 @@ from langgraph.runtime import get_runtime
 from aspire_graph.gate import Lab
 from aspire_graph.graph import Node, build_graph
 from aspire_graph.nodes.context import Context
+from aspire_graph.search.folder import RESULT, read, write
 from aspire_graph.search.results import summarise
 from aspire_graph.search.session import check_searchable
+from aspire_graph.search.spending import lab_options, planner_for
 from aspire_graph.state import Settings
 from aspire_graph.suite import load_suite
-from aspire_graph.threats.journal import write_whole
 
 _STEPS = 100_000
 """The budget ends a search long before this."""
@@ -34,13 +35,13 @@ def _context(thread: str, given: dict[str, Any]) -> Context:
             kept = out / "runs" / run_id / "served.json"
             # A resume brings no settings of its own.
             settings = Settings.model_validate({k: v for k, v in given.items() if k in Settings.model_fields})
-            settings = Settings.model_validate_json(kept.read_bytes()) if kept.exists() else settings
+            settings = read(kept, Settings, "Delete that run.") if kept.exists() else settings
             suite = load_suite(settings.suite)
-            check_searchable(suite)
-            write_whole(kept, settings.model_dump_json())
-            lab = Lab(suite, out=out, run_id=run_id, model=settings.model, budget=settings.budget)
+            check_searchable(suite, settings)
+            write(kept, settings)
+            lab = Lab(suite, out=out, run_id=run_id, **lab_options(settings))
             atexit.register(lab.close)
-            _open[thread] = Context(lab, settings)
+            _open[thread] = Context(lab, settings, planner_for(settings, lab))
         return _open[thread]
 
 
@@ -52,7 +53,7 @@ def _served(node: Node) -> Node:
         update = node(state, get_runtime(Context).override(context=context))
         if update.get("ended"):
             result = summarise(context, {**state, **update})  # type: ignore[typeddict-item]
-            write_whole(context.lab.folder / "search.json", result.model_dump_json(indent=2))
+            write(context.lab.folder / RESULT, result)
             _open.pop(thread).lab.close()
         return update
 

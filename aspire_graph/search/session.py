@@ -12,25 +12,25 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 from langsmith import tracing_context
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from aspire_graph.errors import AspireError, UsageError
-from aspire_graph.gate import Lab
+from aspire_graph.gate import Lab, SpendingStopped
 from aspire_graph.graph import build_graph
 from aspire_graph.nodes.approval import Review, review_problems
 from aspire_graph.nodes.context import Context
 from aspire_graph.nodes.planner import Planner
 from aspire_graph.search import lock
+from aspire_graph.search.folder import PAUSE, RESULT, SETTINGS, STOPPED, read, write
 from aspire_graph.search.results import SearchResult, summarise
+from aspire_graph.search.spending import lab_options, measure, planner_for
 from aspire_graph.search.storage import FileStore, checkpoints
-from aspire_graph.state import Settings, State
+from aspire_graph.state import ADJUSTABLE, Settings, State
 from aspire_graph.suite import Suite, SuiteError, load_suite
 from aspire_graph.threats import threat_graph
 from aspire_graph.threats.implementing import skeleton_problems
-from aspire_graph.threats.journal import Journal, write_whole
+from aspire_graph.threats.journal import Journal
 from aspire_graph.threats.skeleton import Finding, Round, Skeleton
-
-_SETTINGS, _RESULT, _PAUSE = "settings.json", "search.json", "pause"
 
 
 class Status(BaseModel):
@@ -60,7 +60,7 @@ class Search:
     def __init__(self, folder: Path, *, jobs: int = 2, planner: Planner | None = None) -> None:
         self.folder, self.run_id = folder, folder.name
         self.settings = _settings_in(folder)
-        self._jobs, self._planner = jobs, planner or Planner()
+        self._jobs, self._planner = jobs, planner
         self._journal = Journal(folder)
         self._config: RunnableConfig = {"configurable": {"thread_id": self.run_id}, "max_concurrency": jobs}
         self._files, self._workers = ExitStack(), ExitStack()
@@ -75,13 +75,13 @@ class Search:
     def start(cls, settings: Settings, out: Path, *, jobs: int = 2, planner: Planner | None = None) -> Self:
         """Check the suite and make the search's folder. Nothing runs until `run`."""
         suite = load_suite(settings.suite)
-        check_searchable(suite)
+        check_searchable(suite, settings)
         if settings.save and settings.save.exists() and not settings.save.is_dir():
             raise UsageError(f"{settings.save}: is a file. Give --save a folder.")
         paths = {"suite": suite.path, "save": settings.save, "memory": settings.memory}
         settings = settings.model_copy(update={key: path and path.absolute() for key, path in paths.items()})
         folder = out.absolute() / "runs" / f"search-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
-        write_whole(folder / _SETTINGS, settings.model_dump_json(indent=2))
+        write(folder / SETTINGS, settings)
         return cls(folder, jobs=jobs, planner=planner)
 
     @classmethod
@@ -94,9 +94,7 @@ class Search:
     @staticmethod
     def under(out: Path, suite: Path | None = None) -> list[str]:
         """The ids of the searches in an output folder, or of those of one suite, the latest first."""
-        files = sorted(
-            out.glob(f"runs/*/{_SETTINGS}"), key=lambda file: file.stat().st_mtime_ns, reverse=True
-        )
+        files = sorted(out.glob(f"runs/*/{SETTINGS}"), key=lambda file: file.stat().st_mtime_ns, reverse=True)
         folders = [file.parent for file in files]
         return [
             f.name for f in folders if suite is None or _settings_in(f).suite.resolve() == suite.resolve()
@@ -109,9 +107,12 @@ class Search:
         self.close()
 
     def close(self) -> None:
+        self._close_lab()
+        self._files.close()
+
+    def _close_lab(self) -> None:
         self._context = None
         self._workers.close()
-        self._files.close()
 
     def status(self) -> Status:
         return self._status(running=lock.is_driven(self.folder))
@@ -133,12 +134,28 @@ class Search:
 
     def result(self) -> SearchResult | None:
         """None until the search has ended."""
-        file = self.folder / _RESULT
-        return SearchResult.model_validate_json(file.read_bytes()) if file.exists() else None
+        return self._result(RESULT)
+
+    def stopped(self) -> SearchResult | None:
+        """What the search had come to when `run` last raised `SpendingStopped`, until it goes on."""
+        return self._result(STOPPED)
+
+    def _result(self, name: str) -> SearchResult | None:
+        file = self.folder / name
+        return read(file, SearchResult, "Delete it, then resume.") if file.exists() else None
+
+    def adjust(self, **changes: Any) -> None:
+        """Change the settings that `ADJUSTABLE` names, such as a cap, for the rest of the search."""
+        if fixed := sorted(changes.keys() - set(ADJUSTABLE)):
+            raise UsageError(f"{fixed[0]} cannot change once a search has begun. Start a new one.")
+        with self._driving():
+            self.settings = Settings.model_validate({**dict(self.settings), **changes})
+            write(self.folder / SETTINGS, self.settings)
+            self._close_lab()
 
     def pause(self) -> None:
         """Have whoever is running the search stop after the node that it is in."""
-        (self.folder / _PAUSE).touch()
+        (self.folder / PAUSE).touch()
 
     def run(
         self,
@@ -150,18 +167,20 @@ class Search:
         """Go on until then, a pause, or a review that is due. Raises `Busy` if someone else is driving.
 
         With the `mark` of a status, nothing runs if the search has moved since: a click sent twice acts once.
+        A cap or a spent quota raises `SpendingStopped`. See `stopped`.
         """
         with self._driving():
             status = self._status()
             if mark not in (None, status.mark):
                 return status
-            (self.folder / _PAUSE).unlink(missing_ok=True)
+            (self.folder / PAUSE).unlink(missing_ok=True)
+            (self.folder / STOPPED).unlink(missing_ok=True)
             while status.next and not status.waiting:
                 node, status = status.next, self._step(None if status.mark else {})
                 if on_step:
                     on_step(status)
                 stop = until == "node" or (until == "round" and node == "memory_update")
-                if stop or (self.folder / _PAUSE).exists():
+                if stop or (self.folder / PAUSE).exists():
                     break
             return self._conclude(status)
 
@@ -186,26 +205,24 @@ class Search:
             if settings.remember:
                 self._loop.store = FileStore(settings.memory or out / "memory.sqlite")
             suite = load_suite(settings.suite)
-            lab = Lab(
-                suite,
-                out=out,
-                run_id=self.run_id,
-                model=settings.model,
-                jobs=self._jobs,
-                budget=settings.budget,
-            )
-            self._context = Context(self._workers.enter_context(lab), settings, self._planner)
+            lab = Lab(suite, out=out, run_id=self.run_id, jobs=self._jobs, **lab_options(settings))
+            self._workers.enter_context(lab)
+            self._context = Context(lab, settings, self._planner or planner_for(settings, lab))
         return self._context
 
     @contextmanager
     def _driving(self) -> Iterator[None]:
         with lock.driving(self.folder), self._stored():
-            if self._status().mark != self._left_at:
+            settings, self.settings = self.settings, _settings_in(self.folder)
+            if self._status().mark != self._left_at or settings != self.settings:
                 # Someone else has driven since, so what the lab has counted is out of date.
-                self._context = None
-                self._workers.close()
+                self._close_lab()
             try:
                 yield
+            except SpendingStopped as stop:
+                write(self.folder / STOPPED, summarise(self.context(), self._state(), stop))
+                self._close_lab()
+                raise
             finally:
                 self._left_at = self._status().mark
 
@@ -219,6 +236,7 @@ class Search:
             ) from None
 
     def _step(self, given: Any) -> Status:
+        self._repeat_findings()
         # LangSmith's variables in the environment are meant for the user's agent, not for this graph.
         with tracing_context(enabled=False):
             self._loop.invoke(
@@ -226,10 +244,18 @@ class Search:
             )
         return self._status()
 
+    def _repeat_findings(self) -> None:
+        """Between the judge and the round's end, so that the round's count of trials has them."""
+        if self.settings.repeats > 1:
+            lab = self.context().lab
+            for written in self._state().get("findings", []):
+                measure(lab, Finding.model_validate(written))
+                if lab.meter.stopped:
+                    raise lab.meter.stopped
+
     def _conclude(self, status: Status) -> Status:
         if status.next is None and not status.finished:
-            result = summarise(self.context(), self._state())
-            write_whole(self.folder / _RESULT, result.model_dump_json(indent=2))
+            write(self.folder / RESULT, summarise(self.context(), self._state()))
             return self._status()
         return status
 
@@ -251,12 +277,14 @@ class Search:
             findings=[Finding.model_validate(written) for written in state.get("findings", [])],
             waiting=bool(snapshot.interrupts) and bool(snapshot.next),
             running=running,
-            finished=(self.folder / _RESULT).exists(),
+            finished=(self.folder / RESULT).exists(),
             mark=snapshot.config["configurable"].get("checkpoint_id", ""),
         )
 
 
-def check_searchable(suite: Suite) -> None:
+def check_searchable(suite: Suite, settings: Settings) -> None:
+    if settings.repeats > 1 and settings.model != "live":
+        raise UsageError("The worst-case model always does the same. Use --repeats with --model live.")
     for key, cure in (
         ("rules", "Add what must never happen"),
         ("workflows", "Add a job that the agent does"),
@@ -268,9 +296,4 @@ def check_searchable(suite: Suite) -> None:
 
 
 def _settings_in(folder: Path) -> Settings:
-    try:
-        return Settings.model_validate_json((folder / _SETTINGS).read_bytes())
-    except (OSError, ValidationError):
-        raise UsageError(
-            f"{folder / _SETTINGS}: is damaged, or of another version. Delete that run."
-        ) from None
+    return read(folder / SETTINGS, Settings, "Delete that run.")
