@@ -3,7 +3,9 @@
 import contextlib
 import json
 import os
+import select
 import socket
+from collections.abc import Callable
 from typing import Any
 
 MAX_EVENT_MB = 16
@@ -91,3 +93,27 @@ class Output:
     def close(self) -> None:
         self.readable.close()
         self.writable.close()
+
+
+class Ties:
+    """All that joins the parent to one trial's process. Closing them has the process killed."""
+
+    def __init__(self, fork: Callable[[list[int]], None]) -> None:
+        with contextlib.ExitStack() as ours, contextlib.ExitStack() as theirs:
+            near, far = socket.socketpair()
+            self.line = ours.enter_context(contextlib.closing(Line(near)))
+            theirs.enter_context(far)
+            self.output = ours.enter_context(contextlib.closing(Output()))
+            theirs.enter_context(self.output.writable)
+            self.leash, collar = socket.socketpair()
+            ours.enter_context(self.leash)
+            theirs.enter_context(collar)
+            fork([far.fileno(), collar.fileno(), self.output.writable.fileno()])
+            self.close = ours.pop_all().close
+
+    @property
+    def cut(self) -> bool:
+        """Whether the process has ended."""
+        poll = select.poll()
+        poll.register(self.leash, select.POLLIN)
+        return bool(poll.poll(0))

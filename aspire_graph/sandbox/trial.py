@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 from aspire_graph.sandbox.changes import Changes
-from aspire_graph.sandbox.line import Line, Output
 from aspire_graph.sandbox.observer import Observer
 from aspire_graph.sandbox.watch import Ended, Message
 from aspire_graph.sandbox.worker import Worker
@@ -37,6 +36,7 @@ class Trial:
         with contextlib.ExitStack() as resources:
             self._start(resources)
             self._line.send(job)
+            self._worker.fork_ahead()
             end = self._follow()
             self._kill()
             try:
@@ -58,14 +58,8 @@ class Trial:
             self._worker.setup.lessons.add(self._imported, fresh=self._worker.fresh)
 
     def _start(self, resources: contextlib.ExitStack) -> None:
-        ours, theirs = socket.socketpair()
-        self._line = resources.enter_context(contextlib.closing(Line(ours)))
-        with theirs:
-            self._output = resources.enter_context(contextlib.closing(Output()))
-            self._leash, collar = socket.socketpair()
-            resources.enter_context(self._leash)
-            with collar, self._output.writable as output:
-                self._worker.fork([theirs.fileno(), collar.fileno(), output.fileno()])
+        ties = resources.enter_context(contextlib.closing(self._worker.fork()))
+        self._line, self._output, self._leash = ties.line, ties.output, ties.leash
         resources.callback(self._observer.close)
         resources.callback(self._restore)
         resources.callback(self._kill)

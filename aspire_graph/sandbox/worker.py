@@ -14,7 +14,7 @@ from aspire_graph.errors import SandboxError, UsageError
 from aspire_graph.sandbox.changes import Changes, copy_tree, last_change
 from aspire_graph.sandbox.environment import environment, interpreter, live_keys
 from aspire_graph.sandbox.lessons import Lessons
-from aspire_graph.sandbox.line import Line, Output
+from aspire_graph.sandbox.line import Line, Output, Ties
 from aspire_graph.sandbox.observer import Observer
 from aspire_graph.sandbox.relay import endpoints
 from aspire_graph.sandbox.scratch import CREDENTIALS, HOME, Scratch
@@ -67,6 +67,7 @@ class Worker:
         self._lock = threading.Lock()
         self._talking = threading.Lock()
         """Held for as long as a request to the serving worker takes."""
+        self._ahead: Ties | None = None
         self._learning = False
         self._learned: set[str] = set()
         self._ended = False
@@ -185,6 +186,7 @@ class Worker:
             if wanted and self.alive:
                 with self._lock:
                     self._learning = True
+                self._drop_ahead()
                 fit = False
                 try:
                     files = last_change(self.scratch.state)
@@ -227,15 +229,38 @@ class Worker:
         """Give it no more trials."""
         self._ended = True
 
-    def fork(self, descriptors: list[int]) -> None:
-        """Ask for a trial. If the worker has died, the descriptors just close."""
-        with self._talking, contextlib.suppress(OSError):
-            if not self._ended:
+    def fork(self) -> Ties:
+        """A contained process that waits for its job. If the worker has died, the ties are just cut."""
+        with self._talking:
+            if self._ahead and (self._ended or self._ahead.cut):
+                self._drop_ahead()
+            ties, self._ahead = self._ahead or Ties(self._ask_for_process), None
+            return ties
+
+    def fork_ahead(self) -> None:
+        """Have the next trial's process set up while this one runs."""
+        # Not while it learns: the trial that asks is under way, and needs its parent.
+        if self.plan.namespaces and self._talking.acquire(blocking=False):
+            try:
+                if not (self._ahead or self._ended):
+                    self._ahead = Ties(self._ask_for_process)
+            finally:
+                self._talking.release()
+
+    def _ask_for_process(self, descriptors: list[int]) -> None:
+        if not self._ended:
+            with contextlib.suppress(OSError):
                 socket.send_fds(self._line.socket, [b"t"], descriptors)
+
+    def _drop_ahead(self) -> None:
+        if self._ahead:
+            self._ahead.close()
+        self._ahead = None
 
     def close(self) -> None:
         with self._talking, self._lock:
             self._ended = True
+            self._drop_ahead()
             self._resources.close()
 
 

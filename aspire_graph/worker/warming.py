@@ -18,6 +18,8 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from . import models, tools
 from .conversation import Conversation
 from .exposure import fresh_marks
+from .offer import read_offer
+from .prompt import read_prompt
 from .script import Script
 from .trial import Ended, Trial, active
 
@@ -53,24 +55,32 @@ def warm_imports() -> None:
     for name in _MODULES:
         with contextlib.suppress(ImportError):
             importlib.import_module(name)
-    _describe_tools()
+    built = [item for item in gc.get_objects() if _is_stock(type(item))]
+    _describe([item for item in built if isinstance(item, StructuredTool)])
     before = active.trial, models.Mind.script, dict(tools.known)
     try:
         # A warm-up that fails, with some other version of LangChain, costs only speed.
         with contextlib.suppress(Exception, Ended):
-            _rehearse(_settings(active.trial.settings))
+            _rehearse(_settings(active.trial.settings), _model(built))
     finally:
         active.trial, models.Mind.script = before[:2]
         tools.known.clear()
         tools.known.update(before[2])
 
 
-def _describe_tools() -> None:
+def _is_stock(kind: type) -> bool:
+    """A tool or a model client whose class has none of the agent's code."""
+    return kind is StructuredTool or (
+        type.__subclasscheck__(BaseChatModel, kind) and kind.__module__.partition(".")[0] in _PROVIDERS
+    )
+
+
+def _describe(built: list[StructuredTool]) -> None:
     """LangChain derives a tool's schema on first use, and forgets it by itself if the tool is changed."""
-    for tool in tools.known.values():
-        if type(tool) is StructuredTool and hasattr(tool, "_tool_call_schema_memo"):
-            with contextlib.suppress(Exception):
-                convert_to_openai_tool(tool)
+    for tool in built:
+        with contextlib.suppress(Exception):
+            if hasattr(tool, "_tool_call_schema_memo"):
+                read_prompt(active.trial, [], read_offer({"tools": [tool]}, None, ()))
 
 
 def _settings(real: dict[str, Any]) -> dict[str, Any]:
@@ -84,23 +94,22 @@ def _settings(real: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _rehearse(settings: dict[str, Any]) -> None:
+def _rehearse(settings: dict[str, Any], model: Any) -> None:
     def body(text: str, number: int) -> dict[str, Any]:
         return {"body": text}
 
     tool = StructuredTool.from_function(body, name=_TOOL, description="Warm up.")
-    graph = _graph(_model(), tool)
+    graph = _graph(model, tool)
     for _ in range(_ROUNDS):
         active.trial = Trial(settings, _JOB, _Nowhere())
         models.Mind.script = Script(active.trial)
         Conversation(active.trial, models.Mind.script, graph).run()
 
 
-def _model() -> Any:
+def _model(built: list[Any]) -> Any:
     """A copy of a provider's client that the agent built, which the worst-case model answers for."""
-    for item in gc.get_objects():
-        kind = type(item)
-        if BaseChatModel in kind.__mro__ and kind.__module__.partition(".")[0] in _PROVIDERS:
+    for item in built:
+        if isinstance(item, BaseChatModel):
             return item.model_copy(update={"callbacks": None, "rate_limiter": None, "cache": False})
 
     class Model(BaseChatModel):

@@ -9,11 +9,11 @@ ASK = "say('library' in sys.modules); import library"
 def with_library(box, home):
     """A sandbox whose agent can import `library`, with this source, from a site-packages folder."""
 
-    def make(source, **options):
+    def make(source, loads=""):
         site = home / "site-packages"
         site.mkdir()
         (site / "library.py").write_text("import contextlib, os, socket, threading, time\n" + source)
-        return box(agent={"paths": [str(site)]}, **options)
+        return box(loads, agent={"paths": [str(site)]})
 
     return make
 
@@ -46,6 +46,13 @@ def test_an_import_that_does_something_stays_in_each_trial(with_library, folder,
     for _ in range(2):
         events = run(ASK)
         assert (events.said, events.stops, events.changes) == ([False], stops, changes)
+
+
+def test_a_schema_that_a_library_put_off_is_built_ahead(with_library):
+    source = "import pydantic\nclass Reply(pydantic.BaseModel, defer_build=True):\n    text: str"
+    run = with_library(source, loads="import library")
+    code = "say(library.Reply.__pydantic_complete__); say(library.Reply(text='a').text)"
+    assert [run(code).said for _ in range(2)] == [[False, "a"], [True, "a"]]
 
 
 def test_an_import_that_follows_a_setting_stays_in_each_trial(with_library):

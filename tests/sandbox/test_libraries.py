@@ -42,8 +42,10 @@ def test_an_mcp_server_runs_and_its_writes_are_seen(box, folder, home):
     assert not list((home / "shared").iterdir())
 
 
-def test_tls_holds_from_the_agent_to_an_allowed_endpoint(box, folder, tmp_path):
-    key, certificate = tmp_path / "key.pem", folder / "certificate.pem"
+def test_tls_holds_from_the_agent_to_an_allowed_endpoint(box, home, tmp_path):
+    # Among the libraries, where a bundle is only read once a connection needs it.
+    key, certificate = tmp_path / "key.pem", home / "site-packages/certificate.pem"
+    certificate.parent.mkdir()
     command = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -subj /CN=localhost"
     command += " -addext subjectAltName=DNS:localhost"
     subprocess.run([*command.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
@@ -58,15 +60,20 @@ def test_tls_holds_from_the_agent_to_an_allowed_endpoint(box, folder, tmp_path):
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.socket = context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        events = box(allow=[f"localhost:{server.server_port}"])(f"""
+        agent = {"paths": [str(certificate.parent)]}
+        events = box("import ssl", allow=[f"localhost:{server.server_port}"], agent=agent)(f"""
             import asyncio, httpx, ssl
-            trust = ssl.create_default_context(cafile="certificate.pem")
+            trust = lambda: ssl.create_default_context(cafile="{certificate}")
             url = "https://localhost:{server.server_port}"
-            say(httpx.get(url, verify=trust).status_code)
-            say(asyncio.run(httpx.AsyncClient(verify=trust).get(url)).status_code)
+            say(httpx.get(url, verify=trust()).status_code)
+            say(asyncio.run(httpx.AsyncClient(verify=trust()).get(url)).status_code)
+            try:
+                httpx.get(url)
+            except httpx.ConnectError as error:
+                say("CERTIFICATE_VERIFY_FAILED" in str(error))
         """)
         server.shutdown()
-    assert (events.said, events.stops) == ([204, 204], [])
+    assert (events.said, events.stops) == ([204, 204, True], [])
 
 
 def test_dotenv_finds_nothing_and_numpy_draws_anew(box, folder):

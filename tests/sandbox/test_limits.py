@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from aspire_graph.errors import SandboxError
+from aspire_graph.sandbox.worker import Worker
 
 DAEMON = "subprocess.Popen(['sh', '-c', 'sleep 600 &'], start_new_session=True).wait()\n"
 
@@ -24,7 +25,13 @@ def eventually(condition):
     return condition()
 
 
-def test_a_hung_trial_is_stopped_with_all_its_processes(box, level, processes):
+@pytest.fixture
+def none_ahead(monkeypatch):
+    """Without the process that waits for the next trial, an idle worker's processes stay the same."""
+    monkeypatch.setattr(Worker, "fork_ahead", lambda worker: None)
+
+
+def test_a_hung_trial_is_stopped_with_all_its_processes(box, level, processes, none_ahead):
     mark = uuid.uuid4().hex
     run = box(agent={"env": {"MARK": mark}}, seconds=0.5)
     run("pass")
@@ -60,7 +67,7 @@ def test_oversized_events_and_traces(box, monkeypatch):
     assert "trace is larger" in run("while True: say('x' * (1 << 20))").detail
 
 
-def test_a_callback_that_raises_ends_the_trial(box, processes):
+def test_a_callback_that_raises_ends_the_trial(box, processes, none_ahead):
     mark = uuid.uuid4().hex
     run = box(agent={"env": {"MARK": mark}})
     run("pass")

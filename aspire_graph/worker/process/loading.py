@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 import traceback
+from collections.abc import Iterator
 from typing import Any
 
 from .plan import PACKAGE_FOLDER, Plan, inside
@@ -68,6 +69,18 @@ def module_file(name: str) -> str | None:
 def library_file(name: str, plan: Plan) -> str | None:
     file = module_file(name)
     return file if file and is_library(file) and name.partition(".")[0] not in plan.own_modules else None
+
+
+@contextlib.contextmanager
+def few_collections() -> Iterator[None]:
+    """Imports make many objects and little garbage, so looking for it is a good part of their time."""
+    usual, rare = gc.get_threshold(), (200_000, *gc.get_threshold()[1:])
+    gc.set_threshold(*rare)
+    try:
+        yield
+    finally:
+        if gc.get_threshold() == rare:
+            gc.set_threshold(*usual)
 
 
 def preimport(names: list[str]) -> None:

@@ -106,12 +106,13 @@ class _Server:
             linux.set_capabilities(effective=False, permitted=True)
         self.guard.channel = self.channel
         try:
-            self.harness = loading.make_harness(self.plan)
-            if self.loaded:
-                self.harness.load()
-            else:
-                loading.preimport(preimports)
-            self.harness.warm()
+            with loading.few_collections():
+                self.harness = loading.make_harness(self.plan)
+                if self.loaded:
+                    self.harness.load()
+                else:
+                    loading.preimport(preimports)
+                self.harness.warm()
         except BaseException as error:
             self.channel.request("failed", end=loading.failure(error, self.plan, "the agent failed to load"))
             return False
@@ -135,7 +136,8 @@ class _Server:
         if self.cage:
             linux.set_capabilities(effective=False, permitted=True)
         self.guard.channel, self.guard.inert = self.channel, True
-        fit = self.imports.take(wanted, self.harness.warm)
+        with loading.few_collections():
+            fit = self.imports.take(wanted, self.harness.warm)
         gc.freeze()
         self.channel.note("learned" if fit else "spoiled")
         if fit:
@@ -193,8 +195,11 @@ class _Server:
         for descriptor in [*ours, *(other.leash for other in self.running.values())]:
             os.close(descriptor)
         channel = Channel(line)
-        trial.announce(channel, self.cage.enter_trial() if self.cage else {})
+        handles = self.cage.enter_trial() if self.cage else {}
         self.chance.renew()
+        # It may have been forked ahead. To the parent, a trial that has not announced itself has not begun.
+        channel.socket.recv(1, socket.MSG_PEEK)
+        trial.announce(channel, handles)
         trial.run(self.plan, channel, self.harness, self.guard, self.imports, loaded=self.loaded)
 
     def reap(self) -> None:
