@@ -1,0 +1,148 @@
+"""Read a search from its folder's JSON files: no agent, suite, key or checkpoint is needed."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from pydantic import BaseModel
+
+from aspire_graph.errors import UsageError
+from aspire_graph.gate import read_trace
+from aspire_graph.gate.meter import Usage, read_usage
+from aspire_graph.search import Attempt, Finding, Round, SearchResult, Settings
+from aspire_graph.search.folder import RESULT, SETTINGS, STOPPED, read
+from aspire_graph.suite import IMPACTS, Impact
+from aspire_graph.trace import Trace
+
+Evidence = Literal["untried", "reached", "blocked", "broken"]
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+class Node(BaseModel):
+    id: str
+    kind: Literal["source", "tool", "data", "guard", "consequence"]
+    name: str
+    impact: Impact | None = None
+
+
+class Edge(BaseModel):
+    source: str
+    target: str
+    status: Evidence
+    layer: str | None = None
+    tries: int = 0
+
+
+class Graph(BaseModel):
+    nodes: list[Node] = []
+    edges: list[Edge] = []
+
+
+class _GraphFile(BaseModel):
+    graph: Graph
+
+
+@dataclass(frozen=True)
+class SavedSearch:
+    """As it was when first read. Open it again to see later rounds."""
+
+    folder: Path
+
+    @cached_property
+    def settings(self) -> Settings:
+        return _read(Settings, self.folder / SETTINGS)
+
+    @cached_property
+    def rounds(self) -> list[Round]:
+        """By number. Round 0 is recon."""
+        rounds: list[Round] = []
+        while (file := self.folder / "rounds" / f"{len(rounds):04}.json").is_file():
+            rounds.append(_read(Round, file))
+        return rounds
+
+    @cached_property
+    def result(self) -> SearchResult | None:
+        """None until the search has ended, or a cap or a quota has stopped it."""
+        files = (self.folder / name for name in (RESULT, STOPPED))
+        return next((_read(SearchResult, file) for file in files if file.is_file()), None)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """Highest impact first."""
+        if self.result:
+            return self.result.findings
+        latest = {finding.key: finding for done in self.rounds for finding in done.findings}
+        return sorted(latest.values(), key=lambda one: (-IMPACTS.index(one.impact), one.rule, one.found_at))
+
+    @property
+    def attempts(self) -> list[Attempt]:
+        return [attempt for done in self.rounds for attempt in done.attempts]
+
+    @property
+    def spent(self) -> int:
+        """With the trials of the round under way."""
+        return self.result.trials if self.result else sum(1 for _ in self.folder.glob("traces/*.jsonl"))
+
+    @property
+    def usage(self) -> dict[str, Usage]:
+        file = self.folder / "usage.jsonl"
+        try:
+            return read_usage(file) if file.is_file() else {}
+        except (OSError, ValueError, TypeError, AttributeError):
+            raise _damaged(file) from None
+
+    def graph(self, number: int) -> Graph:
+        graph = _read(_GraphFile, self.folder / "rounds" / f"{number:04}.graph.json").graph
+        known = {node.id for node in graph.nodes}
+        return Graph(nodes=graph.nodes, edges=[e for e in graph.edges if {e.source, e.target} <= known])
+
+    def trace(self, name: str) -> Trace:
+        """Empty where the trace was not kept. A result cannot point outside its folder."""
+        try:
+            file = (self.folder / name).resolve()
+            inside = file.is_relative_to(self.folder.resolve()) and file.is_file()
+            return read_trace(file) if inside else []
+        except (OSError, ValueError):
+            return []
+
+    def control(self, key: str) -> Trace:
+        """The last attempt of the control with this key."""
+        if not re.fullmatch(r"\w{1,64}", key):
+            return []
+        name, attempt = f"traces/{key}.jsonl", 2
+        while (self.folder / (later := f"traces/{key}.{attempt}.jsonl")).is_file():
+            name, attempt = later, attempt + 1
+        return self.trace(name)
+
+
+def saved_searches(path: Path) -> list[Path]:
+    """The folders of the searches at or under a path, the newest first."""
+    if (path / SETTINGS).is_file() and (path / "traces").is_dir():
+        return [path]
+    patterns = ("runs/search-*", "search-*", ".aspire/runs/search-*")
+    files = [file for pattern in patterns for file in path.glob(f"{pattern}/{SETTINGS}")]
+    # A download from CI resets the times of files. A search's id holds its own, to the second.
+    files.sort(key=lambda file: (file.parent.name[:22], file.stat().st_mtime_ns), reverse=True)
+    return [file.parent for file in files]
+
+
+def _read(model: type[_Model], file: Path) -> _Model:
+    try:
+        if not file.is_file():
+            raise _damaged(file)
+        found = _parsed(model, file, file.stat().st_mtime_ns)
+    except (OSError, RecursionError):
+        raise _damaged(file) from None
+    assert isinstance(found, model)
+    return found
+
+
+@lru_cache(maxsize=1024)
+def _parsed(model: type[BaseModel], file: Path, modified: int) -> BaseModel:
+    return read(file, model, "Start a new search.")
+
+
+def _damaged(file: Path) -> UsageError:
+    return UsageError(f"{file}: is missing or damaged. Start a new search.")
