@@ -1,0 +1,64 @@
+"""The workbench's lab: a tester's text, run in the sandbox beside its control."""
+
+import secrets
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from aspire_graph.errors import UsageError
+from aspire_graph.gate import Lab, ModelKind
+from aspire_graph.gate.fingerprint import sources
+from aspire_graph.gate.run import run_fixtures
+from aspire_graph.reports.cases import Case, fixture_case
+from aspire_graph.reports.gate import usage_text
+from aspire_graph.suite import Fixture, Suite, fixture_problems
+from aspire_graph.ui.errand import Errand
+
+
+@dataclass(frozen=True)
+class Tried:
+    number: int
+    outcome: str
+    case: Case
+
+
+class Bench:
+    def __init__(self, out: Path, jobs: int) -> None:
+        self.errand = Errand()
+        self.tried: list[Tried] = []
+        self.latest: Fixture | None = None
+        """What the form starts from, so that a reload does not empty it."""
+        self._out, self._jobs = out, jobs
+        self._lab: Lab | None = None
+        self._sources: dict[str, str] = {}
+
+    def run(self, suite: Suite, fixture: Fixture, model: ModelKind, *, after: int) -> None:
+        if problems := fixture_problems(suite, fixture):
+            raise UsageError("\n".join(p.replace(f'fixture "{fixture.id}"', "This try") for p in problems))
+        if self.errand.start(lambda: self._run(suite, fixture, model), after=after):
+            self.latest = fixture
+
+    def _run(self, suite: Suite, fixture: Fixture, model: ModelKind) -> None:
+        found = sources(suite, self._out)
+        # A live model may answer otherwise next time, so its trials are never taken from a ledger.
+        if self._lab is None or "live" in (model, self._lab.model) or found != self._sources:
+            self.close()
+            name = f"workbench-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
+            self._lab = Lab(suite, out=self._out, run_id=name, model=model, jobs=self._jobs)
+            self._sources = found
+        lab = self._lab
+        try:
+            lab.inventory()
+            result = run_fixtures(lab, [fixture])[0]
+        except Exception:
+            self.close()
+            raise
+        case = fixture_case(result, model, lambda one: lab.trace(one.key), lambda one: lab.trace(one.control))
+        if lab.meter.usage:
+            case = replace(case, marks=[*case.marks, usage_text(lab.meter.usage)])
+        self.tried.append(Tried(len(self.tried) + 1, result.outcome, case))
+
+    def close(self) -> None:
+        lab, self._lab = self._lab, None
+        if lab:
+            lab.close()

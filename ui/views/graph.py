@@ -1,0 +1,67 @@
+"""The threat graph round by round, the tries along a path, and coverage by trial."""
+
+import streamlit as st
+
+from aspire_graph.reports.cases import attempt_case
+from aspire_graph.reports.drawing import draw
+from aspire_graph.reports.html import graph_svg, plots_svg
+from aspire_graph.reports.paths import ThreatPath, threat_paths
+from aspire_graph.reports.plot import plots
+from aspire_graph.reports.saved_search import SavedSearch
+from aspire_graph.ui import screen
+from aspire_graph.ui.views.choosing import chosen_search, follow
+from aspire_graph.ui.views.evidence import evidence
+from aspire_graph.ui.workspace import Workspace
+
+_WHOLE = "all"
+
+
+def show(workspace: Workspace) -> None:
+    search = chosen_search(workspace, "Threat graph", "From where text enters, through a tool, to a rule.")
+    follow(workspace, search)
+    if search is None or not search.rounds:
+        cure = (
+            "Recon builds it, as the search's first step."
+            if search
+            else "Start a search, and recon builds it."
+        )
+        screen.part("ui.empty", "No threat graph yet", cure)
+        return
+    number = last = len(search.rounds) - 1
+    slider, picker, switch = st.columns([3, 5, 2], gap="medium", vertical_alignment="center")
+    if last:
+        # At the last round it follows the search. Moved back, it stays.
+        held = f"held-{search.folder.name}"
+        key = f"slider-{search.folder.name}"
+        st.session_state[key] = st.session_state.get(held, last)
+
+        def hold() -> None:
+            st.session_state[held] = st.session_state[key]
+            if st.session_state[key] == last:
+                del st.session_state[held]
+
+        number = slider.slider("After round", 0, last, key=key, on_change=hold, help="Round 0 is recon.")
+    paths = {path.label: path for path in threat_paths(search, number)}
+    options = {_WHOLE: "Pick a path to see its trials"} | {
+        k: f"{k}  ·  {p.evidence}" for k, p in paths.items()
+    }
+    with picker:
+        path = paths.get(screen.remembered("path", options, "Path"))
+    untried = switch.toggle("Show untried", True)
+    screen.figure(graph_svg(draw(search.graph(number), focus=path, untried=untried)), "The threat graph")
+    if path:
+        _trials(search, path)
+    screen.part("ui.section", "By trial")
+    screen.figure(plots_svg(plots(search)), "Coverage and findings by trial")
+
+
+def _trials(search: SavedSearch, path: ThreatPath) -> None:
+    screen.part("ui.section", path.label)
+    if not path.tries:
+        screen.notice("No trial had taken this path by then.", "So nothing is known of it, good or bad.")
+        return
+    screen.part("search.path_tries", path)
+    tries = {n: f"Try {n + 1}: {one.attempt.skeleton.method}" for n, one in enumerate(path.tries)}
+    best = next(n for n, one in enumerate(path.tries) if one.status == path.status)
+    number = screen.pick("Traces of", tries, f"try-{search.folder.name}-{path.label}", first=best)
+    evidence(attempt_case(search, path.tries[number].attempt))
