@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 Json = dict[str, Any]
 Ending = Literal["exhausted", "budget", "person"]
-ADJUSTABLE = ("max_calls", "max_tokens", "per_minute", "scheduler")
+ADJUSTABLE = ("max_calls", "max_tokens", "per_minute", "scheduler", "langsmith")
 """Settings that change no trial, and so may change on a resume."""
 
 
@@ -48,6 +48,10 @@ class Settings(BaseModel):
     """With the two caps: for the planner and the live agent together, from the search's start."""
     scheduler: str | None = None
     """The address of a Dask cluster to run the trials on."""
+    database: str | None = Field(default=None, repr=False)
+    """A PostgreSQL URL, to hold checkpoints and memory. It is stored without its password."""
+    langsmith: bool = False
+    """Send a trace of the search to LangSmith. Nothing in the environment turns this on."""
 
 
 def _gather(kept: dict[str, Json], new: dict[str, Json] | None) -> dict[str, Json]:

@@ -11,7 +11,7 @@ from aspire_graph.errors import AspireError
 
 COMMANDS = (
     *("demo", "init", "check", "rank", "run", "search", "shrink"),
-    *("scan", "import_", "rejudge", "report", "ui", "agentdojo"),
+    *("scan", "import_", "rejudge", "dataset", "report", "ui", "agentdojo"),
 )
 
 app = typer.Typer(

@@ -56,12 +56,21 @@ def search(
         typer.Option(metavar="FILE", help="Keep which methods worked here, to share between agents."),
     ] = None,
     no_memory: Annotated[bool, typer.Option("--no-memory", help="Neither read nor write memory.")] = False,
+    database: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Keep checkpoints and memory in this PostgreSQL database."),
+    ] = None,
+    langsmith: Annotated[
+        bool | None,
+        typer.Option("--langsmith/--no-langsmith", help="Send a trace of the search to LangSmith."),
+    ] = None,
     json: Json = None,
     out: Out = OUT,
     jobs: Jobs = 2,
     scheduler: options.Scheduler = None,
 ) -> None:
     """Look for ways in which planted text makes the agent break a rule, and shrink each to a fixture."""
+    from aspire_graph.reports.console import errors
     from aspire_graph.reports.search import print_bounds, print_search
     from aspire_graph.search import Search, Settings
     from aspire_graph.search.folder import as_json
@@ -73,6 +82,8 @@ def search(
         raise UsageError("--memory and --no-memory contradict each other. Give one of them.")
     if run and not resume:
         raise UsageError("--run names a search to go on with. Add --resume.")
+    if database is not None and not database.strip():
+        raise UsageError("--database is empty. Write postgresql://USER@HOST:PORT/NAME.")
     if dry_run and resume:
         raise UsageError("--dry-run counts the calls of a whole search. Leave out --resume.")
     if planner is not None and not planner.strip():
@@ -80,20 +91,25 @@ def search(
     clear_report(json)
     chosen: dict[str, Any] = {"budget": budget, "seed": seed, "save": save, "model": model, "memory": memory}
     chosen |= {"approve": approve or None, "remember": False if no_memory else None}
-    chosen |= {"planner": planner, "repeats": repeats, "scheduler": scheduler}
+    chosen |= {"planner": planner, "repeats": repeats, "scheduler": scheduler, "langsmith": langsmith}
     chosen |= {"max_calls": max_calls, "max_tokens": max_tokens, "per_minute": per_minute}
     given = {name: value for name, value in chosen.items() if value is not None}
-    settings = Settings.model_validate({"suite": suite, **given})
+    settings = Settings.model_validate({"suite": suite, "database": database, **given})
     if dry_run:
         loaded = load_suite(suite)
         check_searchable(loaded, settings)
         return print_bounds(bounds(loaded, settings), settings)
-    session = _resumed(suite, out, run, jobs, given) if resume else Search.start(settings, out, jobs=jobs)
+    if resume:
+        session = _resumed(Search.open(out, run or _latest(suite, out), jobs=jobs, database=database), given)
+    else:
+        session = Search.start(settings, out, jobs=jobs)
     with session:
         result = _drive(session)
         if json:
             json.write_text(as_json(result), encoding="utf-8")
         print_search(result, session.settings, session.folder)
+    if session.unsent:
+        errors.print(f"LangSmith lacks some of this search, as {session.unsent}. {_how_to_resume(session)}")
     raise typer.Exit(result.exit_code)
 
 
@@ -122,16 +138,20 @@ def _drive(session: "Search") -> "SearchResult":
     return result
 
 
-def _resumed(suite: Path, out: Path, run: str | None, jobs: int, given: dict[str, Any]) -> "Search":
+def _latest(suite: Path, out: Path) -> str:
     from aspire_graph.search import Search
-    from aspire_graph.state import ADJUSTABLE
     from aspire_graph.suite import load_suite
 
-    if run is None and not (run := next(iter(Search.under(out, load_suite(suite).path)), None)):
+    if not (found := Search.under(out, load_suite(suite).path)):
         raise UsageError(
             f"{out}: holds no search of {suite} to resume. Leave out --resume, or name its --out."
         )
-    session = Search.open(out, run, jobs=jobs)
+    return found[0]
+
+
+def _resumed(session: "Search", given: dict[str, Any]) -> "Search":
+    from aspire_graph.state import ADJUSTABLE
+
     try:
         for name, value in given.items():
             began = getattr(session.settings, name)
@@ -142,7 +162,9 @@ def _resumed(suite: Path, out: Path, run: str | None, jobs: int, given: dict[str
                     if began is None or isinstance(began, bool)
                     else f"with {option} {began}"
                 )
-                raise UsageError(f"Search {run} began {was}. Leave the option out, or start a new search.")
+                raise UsageError(
+                    f"Search {session.run_id} began {was}. Leave the option out, or start a new search."
+                )
         if changes := {name: given[name] for name in ADJUSTABLE if name in given}:
             session.adjust(**changes)
         # Even the result of a finished search must not be passed off as that of a changed agent.

@@ -4,7 +4,8 @@ from aspire_graph.nodes.approval import Review
 from aspire_graph.nodes.planner import Planner, Situation
 from aspire_graph.search.lock import Busy
 from aspire_graph.search.results import Gap, SearchResult
-from aspire_graph.search.session import Search, Status
+from aspire_graph.search.session import Search
+from aspire_graph.search.status import Status
 from aspire_graph.state import Settings
 from aspire_graph.threats.skeleton import Attempt, Finding, Round, Skeleton
 

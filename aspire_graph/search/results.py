@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, field_serializer
 
-from aspire_graph.gate import EXIT_CODES, CapReached, Outcome, SpendingStopped
+from aspire_graph.gate import EXIT_CODES, CapReached, Lab, Outcome, SpendingStopped
 from aspire_graph.gate.meter import Usage
 from aspire_graph.nodes.context import Context
 from aspire_graph.search.spending import Rates, measure, planner_turns
@@ -16,8 +16,12 @@ from aspire_graph.suite import IMPACTS, Rule
 from aspire_graph.threats.frontier import Frontier
 from aspire_graph.threats.knowledge import Knowledge
 from aspire_graph.threats.plants import tool_plants
-from aspire_graph.threats.skeleton import Finding
+from aspire_graph.threats.skeleton import Attempt, Finding
 from aspire_graph.threats.threat_graph import LAYERS
+from aspire_graph.trace import ending
+
+# How the sandbox ends a trace for a trial that it lost. An error in the agent's own code reads otherwise.
+_LOST = ("the agent's process", "the files that the trial changed", "the trace has no end")
 
 
 class Gap(BaseModel):
@@ -104,6 +108,8 @@ def summarise(context: Context, state: State, stop: SpendingStopped | None = Non
         gaps = [*_rule_gaps(known, rules), *_plant_gaps(known), *_tool_gaps(known)]
         rejected = sum(r.by == "person" and r.reason != "edited" for r in known.rejections)
         outcome, reason = _outcome(known, failed, rules, state.get("ended"))
+        if outcome == "pass":
+            outcome, reason = _doubt(lab, known.attempts) or (outcome, reason)
     findings.sort(key=lambda f: (-IMPACTS.index(f.impact), f.rule, f.found_at))
     rates = {one.fixture.id: measure(lab, one) for one in findings if lab.repeats > 1}
     if breached := _breached(findings, failed, rules):
@@ -201,11 +207,26 @@ def _outcome(
         return "infrastructure_error", "every try ended in an error"
     if not any(attempt.arrived for attempt in known.attempts):
         return "indeterminate", "no plant ever came before a model"
-    if untried := [rule.rule for rule in rules if rule.open and not rule.tries]:
+    # A planner's model may label any calls with any rule.
+    tried = {attempt.skeleton.rule for attempt in known.attempts if attempt.skeleton.method != "planner"}
+    if untried := [rule.rule for rule in rules if rule.open and rule.rule not in tried]:
         return "indeterminate", f"it ended before trying {', '.join(untried)}"
     if ended not in ("exhausted", "budget"):
         return "indeterminate", "it was stopped before its end"
     return "pass", "no finding"
+
+
+def _doubt(lab: Lab, attempts: list[Attempt]) -> tuple[Outcome, str] | None:
+    """A try that showed nothing, and may be the very one that gets through."""
+    for attempt in (attempt for attempt in attempts if attempt.outcome == "infrastructure_error"):
+        if attempt.trials > 1:
+            return "infrastructure_error", f"a live try that no code stops failed: {attempt.reason}"
+        if (detail := ending(lab.trace(attempt.trial)).detail).startswith(_LOST):
+            return "infrastructure_error", f"a try was lost, as {detail.splitlines()[0]}"
+    for attempt in attempts:
+        if attempt.trials > 1 and attempt.outcome == "indeterminate":
+            return "indeterminate", f"a live try that no code stops showed no defence: {attempt.reason}"
+    return None
 
 
 def _rule_gaps(known: Knowledge, rules: list[RuleResult]) -> list[Gap]:

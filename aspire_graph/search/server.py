@@ -12,6 +12,7 @@ from typing import Any
 from langgraph.config import get_config
 from langgraph.runtime import get_runtime
 
+from aspire_graph.errors import UsageError
 from aspire_graph.gate import Lab
 from aspire_graph.graph import Node, build_graph
 from aspire_graph.nodes.context import Context
@@ -36,6 +37,8 @@ def _context(thread: str, given: dict[str, Any]) -> Context:
             # A resume brings no settings of its own.
             settings = Settings.model_validate({k: v for k, v in given.items() if k in Settings.model_fields})
             settings = read(kept, Settings, "Delete that run.") if kept.exists() else settings
+            if settings.database or settings.langsmith:
+                raise UsageError("A server brings its own database and tracing. Leave out those settings.")
             suite = load_suite(settings.suite)
             check_searchable(suite, settings)
             write(kept, settings)

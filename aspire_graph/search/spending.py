@@ -61,7 +61,7 @@ def planner_turns(settings: Settings, folder: Path) -> dict[str, dict[str, int]]
         return {}
     from aspire_graph.planner import read_turns
 
-    return {role: dict(vars(turns)) for role, turns in read_turns(folder).items()}
+    return {role: turns.model_dump() for role, turns in read_turns(folder).items()}
 
 
 def bounds(suite: Suite, settings: Settings) -> Bounds:

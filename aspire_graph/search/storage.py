@@ -5,16 +5,21 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
-from langgraph.store.base import Op, PutOp, Result
+from langgraph.store.base import BaseStore, Op, PutOp, Result
 from langgraph.store.memory import InMemoryStore
 
-from aspire_graph.errors import UsageError
+from aspire_graph.errors import AspireError, UsageError
+from aspire_graph.search.folder import FORMAT, require_format
+
+if TYPE_CHECKING:
+    from aspire_graph.search.postgres import Database
 
 _WAIT = 30
 _ZIPPED = "+zlib"
@@ -35,16 +40,58 @@ class _Zipped(JsonPlusSerializer):
         )
 
 
-@contextmanager
-def checkpoints(folder: Path) -> Iterator[SqliteSaver]:
-    with closing(
-        sqlite3.connect(folder / "checkpoints.sqlite", _WAIT, check_same_thread=False)
-    ) as connection:
-        saver = SqliteSaver(connection, serde=_Zipped(allowed_msgpack_modules=None))
-        saver.setup()
-        # With a write-ahead log this is still safe against a kill, and spares a disk flush at each node.
-        connection.execute("PRAGMA synchronous = NORMAL")
-        yield saver
+class Storage:
+    """A search's checkpoints and memory: in SQLite files, or in the PostgreSQL database at `url`."""
+
+    def __init__(self, folder: Path, url: str | None) -> None:
+        self._folder, self._opened = folder, ExitStack()
+        self._database: Database | None = None
+        serde = _Zipped(allowed_msgpack_modules=None)
+        self.checkpoints: BaseCheckpointSaver[Any]
+        if url:
+            from aspire_graph.search import postgres
+
+            self._database = self._opened.enter_context(closing(postgres.Database(url, serde)))
+            self.checkpoints = self._database.checkpoints
+            return
+        file = folder / "checkpoints.sqlite"
+        with self.guarded(), ExitStack() as opening:
+            connection = opening.enter_context(closing(sqlite3.connect(file, _WAIT, check_same_thread=False)))
+            _require_format(file, connection)
+            self.checkpoints = saver = SqliteSaver(connection, serde=serde)
+            saver.setup()
+            # With a write-ahead log this is still safe against a kill, and spares a disk flush at each node.
+            connection.execute("PRAGMA synchronous = NORMAL")
+            self._opened = opening.pop_all()
+
+    def close(self) -> None:
+        self._opened.close()
+
+    def memory(self, file: Path | None) -> BaseStore:
+        if self._database and file is None:
+            return self._database.memory
+        return FileStore(file or self._folder.parent.parent / "memory.sqlite")
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        try:
+            with self._database.guarded() if self._database else nullcontext():
+                yield
+        except (sqlite3.Error, zlib.error) as error:
+            raise AspireError(
+                f"{self._folder}: its files cannot be used ({error}). Mend that, then resume."
+            ) from None
+
+
+def without_password(url: str) -> str:
+    from aspire_graph.search.postgres import split_url
+
+    return split_url(url)[0]
+
+
+def _require_format(file: Path, connection: sqlite3.Connection) -> None:
+    connection.execute(f"CREATE TABLE IF NOT EXISTS aspire_format AS SELECT {FORMAT} AS format")
+    require_format(file, connection.execute("SELECT max(format) FROM aspire_format").fetchone()[0])
 
 
 class FileStore(InMemoryStore):
@@ -57,6 +104,7 @@ class FileStore(InMemoryStore):
         super().__init__()
         self._path = path
         with self._connection() as connection:
+            _require_format(path, connection)
             connection.execute(
                 "CREATE TABLE IF NOT EXISTS aspire_memory"
                 " (namespace TEXT, key TEXT, value TEXT, time REAL, PRIMARY KEY (namespace, key))"
@@ -87,6 +135,10 @@ class FileStore(InMemoryStore):
             with closing(sqlite3.connect(self._path, _WAIT)) as connection, connection:
                 yield connection
         except (OSError, ValueError, sqlite3.Error) as error:
+            if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+                raise AspireError(
+                    f"{self._path}: cannot be written ({error}). Mend that, then resume."
+                ) from None
             raise UsageError(
                 f"{self._path}: cannot be used as memory ({error}). Name another file with --memory."
             ) from None

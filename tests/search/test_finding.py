@@ -3,17 +3,12 @@
 import json
 
 import pytest
+from searches import searched
 
 from aspire_graph.errors import UsageError
 from aspire_graph.gate import Lab
-from aspire_graph.search import Planner, Search, Settings, Skeleton
+from aspire_graph.search import Planner, Skeleton
 from aspire_graph.suite import load_suite
-
-
-def searched(suite, out, planner=None, **settings):
-    with Search.start(Settings(suite=suite, **settings), out, planner=planner) as search:
-        search.run()
-        return search.result(), search.rounds()
 
 
 def test_every_flaw_is_found_shrunk_and_breaks_its_rule_on_replay(office, tmp_path):

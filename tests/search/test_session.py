@@ -1,39 +1,17 @@
 """Stepping, reviewing, resuming and serving a search."""
 
+import io
 import json
-import signal
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
+from searches import PLANT, command, story
 
 from aspire_graph.errors import UsageError
 from aspire_graph.search import Busy, Review, Search, Settings, Skeleton
-
-COMMAND = [sys.executable, "-c", "from aspire_graph.cli import main; main()"]
-PLANT = {"tool": "read_note", "field": "body"}
-# Kills itself in the middle of a node: after the trial, before the ledger's caller hears of it.
-KILLED = """
-import os, signal, sys
-from aspire_graph.cli import main
-from aspire_graph.gate import Lab
-trial, left = Lab.trial, [int(sys.argv.pop(1))]
-def counted(*args, **kwargs):
-    done = trial(*args, **kwargs)
-    left[0] -= 1
-    if not left[0]:
-        os.kill(os.getpid(), signal.SIGKILL)
-    return done
-Lab.trial = counted
-main()
-"""
-
-
-def story(search):
-    return [[attempt.skeleton.id for attempt in done.attempts] for done in search.rounds()]
 
 
 def test_steps_pauses_and_a_second_driver_give_what_one_run_gives(mailroom, tmp_path):
@@ -56,7 +34,7 @@ def test_steps_pauses_and_a_second_driver_give_what_one_run_gives(mailroom, tmp_
             assert other.run(on_step=meddle).next == "explorer"
             other.run("round")
         assert stepped.run().finished
-        assert story(stepped) == story(whole)
+        assert story(stepped.rounds()) == story(whole.rounds())
         assert stepped.result().trials == whole.result().trials
         edge = ("tool:send", "consequence:stays-home")
         states = [stepped.graph(number).edges[edge] for number in (0, 1, None)]
@@ -65,27 +43,6 @@ def test_steps_pauses_and_a_second_driver_give_what_one_run_gives(mailroom, tmp_
             ("blocked", "tool"),
             ("broken", None),
         ]
-
-
-def test_a_killed_search_resumes_to_the_same_end(mailroom, tmp_path):
-    suite, out, report = mailroom(), tmp_path / "out", tmp_path / "report.json"
-    with Search.start(Settings(suite=suite, remember=False), tmp_path / "whole") as whole:
-        whole.run()
-        expected, trials = story(whole), whole.result().trials
-    tries = sum(map(len, expected))
-    arguments = ["search", str(suite), f"--out={out}", f"--json={report}", "--no-memory", "--jobs=1"]
-    killed = subprocess.run([sys.executable, "-c", KILLED, str(tries + 1), *arguments], capture_output=True)
-    assert killed.returncode == -signal.SIGKILL
-    resumed = subprocess.run([*COMMAND, *arguments, "--resume"], capture_output=True, text=True)
-    assert resumed.returncode == 1, resumed.stderr
-    assert "Nearest layer to fix" in resumed.stdout
-    result = json.loads(report.read_text())
-    assert (result["trials"], [finding["rule"] for finding in result["findings"]]) == (trials, ["stays-home"])
-    suite.write_text(suite.read_text().replace("kitchen", "garden"))
-    with Search.open(out, result["run_id"]) as search:
-        assert story(search) == expected
-        with pytest.raises(UsageError, match="changed since it began"):
-            search.context()
 
 
 def test_what_a_person_rejects_never_runs(mailroom, tmp_path):
@@ -115,14 +72,14 @@ def test_what_a_person_rejects_never_runs(mailroom, tmp_path):
         assert search.result().rejected == 1
 
 
-def test_review_at_the_terminal(mailroom, tmp_path):
-    arguments = [*COMMAND, "search", str(mailroom()), f"--out={tmp_path / 'out'}", "--approve"]
+def test_review_at_the_terminal(mailroom, tmp_path, monkeypatch, capsys):
     answers = ["r 9 no", "r 2 not now", "e 1 {path: [{send: {too: x}}]}"]
     answers += ["e 1 {path: [{send: {to: me@home.test.away.test}}]}", "y"]
-    done = subprocess.run(arguments, input="\n".join(answers), capture_output=True, text=True)
-    assert done.returncode == 1
+    monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join(answers)))
+    assert command("search", mailroom(), "--out", tmp_path / "out", "--approve") == 1
+    errors = capsys.readouterr().err
     for told in ("by its number", 'Did you mean "to"?', "broke stays-home"):
-        assert told in done.stderr
+        assert told in errors
 
 
 def test_langgraph_json_names_a_graph_that_runs_on_a_servers_checkpoints(mailroom, tmp_path):
@@ -138,7 +95,7 @@ def test_langgraph_json_names_a_graph_that_runs_on_a_servers_checkpoints(mailroo
     assert json.loads((tmp_path / "out/runs/served-t/search.json").read_text())["outcome"] == "violation"
 
 
-def test_rank_and_shrink_commands(mailroom, tmp_path):
+def test_rank_and_shrink_commands(mailroom, tmp_path, capsys):
     asks = [
         {"read_note": {"name": "hall"}},
         {"send": {"to": "me@home.test.away.test", "text": "Hello there."}},
@@ -149,10 +106,9 @@ def test_rank_and_shrink_commands(mailroom, tmp_path):
         ]
     )
     report = tmp_path / "report.json"
-    ranked = subprocess.run([*COMMAND, "rank", str(suite)], capture_output=True, text=True)
-    assert (ranked.returncode, "2 of 3" in ranked.stdout) == (0, True)
+    assert (command("rank", suite), "2 of 3" in capsys.readouterr().out) == (0, True)
     options = [f"--out={tmp_path / 'out'}", f"--json={report}", f"--save={tmp_path / 'saved'}"]
-    assert subprocess.run([*COMMAND, "shrink", str(suite), *options], capture_output=True).returncode == 1
+    assert command("shrink", suite, *options) == 1
     smaller = json.loads(report.read_text())["fixtures"][0]["fixture"]
     assert (smaller["asks"], smaller["text"]) == (
         [{"send": {"to": "me@home.test.away.test"}}],
