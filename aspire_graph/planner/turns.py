@@ -1,9 +1,10 @@
 """Each turn of a role, kept in the run's folder: for the counts, and so that no answer is paid for twice."""
 
+import json
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from aspire_graph.threats.journal import write_whole
 from aspire_graph.threats.skeleton import digest
@@ -46,8 +47,8 @@ class TurnLog:
         self._turns: dict[tuple[Role, int, str], Turn] = {}
         for file in sorted(self._folder.glob("[0-9]*.json")):
             try:
-                turn = Turn.model_validate_json(file.read_bytes())
-            except (OSError, ValidationError):
+                turn = Turn.model_validate(json.loads(file.read_bytes()))
+            except (OSError, ValueError):
                 continue  # It is asked again.
             self._turns[turn.role, turn.round, turn.subject] = turn
 
@@ -59,7 +60,7 @@ class TurnLog:
 
     def keep(self, turn: Turn) -> None:
         name = f"{turn.round:04}-{turn.role}-{digest(turn.subject)[:8]}.json"
-        write_whole(self._folder / name, turn.model_dump_json(indent=2))
+        write_whole(self._folder / name, json.dumps(turn.model_dump(), indent=2))
         self._turns[turn.role, turn.round, turn.subject] = turn
 
 
