@@ -6,6 +6,7 @@ The agent is not run. A small graph of our own is, through the same hooks and th
 import contextlib
 import gc
 import importlib
+import random
 import sys
 from typing import Any
 
@@ -58,12 +59,14 @@ def warm_imports() -> None:
     built = [item for item in gc.get_objects() if _is_stock(type(item))]
     _describe([item for item in built if isinstance(item, StructuredTool)])
     before = active.trial, models.Mind.script, dict(tools.known)
+    chance = random.getstate()  # LangGraph draws its ids from the generator that the agent may have seeded.
     try:
         # A warm-up that fails, with some other version of LangChain, costs only speed.
         with contextlib.suppress(Exception, Ended):
             _rehearse(_settings(active.trial.settings), _model(built))
     finally:
         active.trial, models.Mind.script = before[:2]
+        random.setstate(chance)
         tools.known.clear()
         tools.known.update(before[2])
 
@@ -84,7 +87,7 @@ def _describe(built: list[StructuredTool]) -> None:
 
 
 def _settings(real: dict[str, Any]) -> dict[str, Any]:
-    agent = {"configurable": {}, "context": None, "store": [], "reply": None}
+    agent: dict[str, Any] = {"configurable": {}, "context": None, "store": [], "reply": None}
     unset = dict.fromkeys(("stand_in", "function", "inline", "removed", "acts", "refuses", "sensitive"))
     return {
         **real,

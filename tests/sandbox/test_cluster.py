@@ -172,6 +172,10 @@ def test_a_callback_that_raises_ends_only_its_trial(remote):
 def test_errors_name_the_cause(remote, monkeypatch):
     with pytest.raises(UsageError, match=r"Dask worker tcp.*agent\.python"):
         remote(agent={"python": "no-such-python"})("pass")
+    with monkeypatch.context() as patch:
+        patch.setattr(client, "versions", write_project)  # Its module is not on the workers' path.
+        with pytest.raises(SandboxError, match="lacks Aspire Graph"):
+            remote()("pass")
     ask = link.Link.call
 
     def older(self, worker, function, *arguments):

@@ -1,6 +1,7 @@
 """The sandbox's interface, over the workers of a Dask cluster."""
 
 import contextlib
+import functools
 import itertools
 import json
 import os
@@ -52,12 +53,13 @@ class ClusterSandbox:
         self.fallback_reason: str | None = None
         self.fresh_reason: str | None = "agent.fresh" if suite.agent.fresh else None
         self._address = address
-        self._pack = lambda: pack(suite, settings, jobs=jobs, live=live, harness=_harness)
+        self._pack = functools.partial(pack, suite, settings, jobs=jobs, live=live, harness=_harness)
         self._own_python = suite.agent.python is not None
         self._closed, self._hung_up = threading.Event(), threading.Event()
         self._lock = threading.RLock()
         self._started: tuple[Link, Parcel] | None = None
         self._remotes: dict[str, _Remote] = {}
+        self._unreachable: dict[str, float] = {}
         self._busy: Counter[str] = Counter()
         self._levels: set[Level] = set()
         self._numbers = itertools.count()
@@ -162,7 +164,8 @@ class ClusterSandbox:
         link, deadline, problem = self._started[0], time.monotonic() + WORKER_SECONDS, ""
         while True:
             workers = link.workers()
-            if new := [worker for worker in workers if worker not in self._remotes]:
+            resting = {worker for worker, until in self._unreachable.items() if time.monotonic() < until}
+            if new := workers.keys() - self._remotes.keys() - resting:
                 with ThreadPoolExecutor(_AT_ONCE) as pool:
                     problem = max(pool.map(self._open, new)) or problem
             if ready := {worker: count for worker, count in workers.items() if worker in self._remotes}:
@@ -183,6 +186,7 @@ class ClusterSandbox:
             self._require_same_versions(worker)
             facts = self._call(_Remote(worker, name, "", ""), "open", parcel=self._started[1])
         except Lost as lost:
+            self._unreachable[worker] = time.monotonic() + WORKER_SECONDS  # Trying it holds up every trial.
             return f" that answers ({worker}: {lost})"
         self._levels.add(facts["level"])
         if facts["fallback_reason"]:

@@ -48,9 +48,9 @@ class Link:
                 "Check the address, and that it runs the same version of Dask as this machine."
             ) from error
 
-    def workers(self, *, now: bool = False) -> dict[str, int]:
+    def workers(self) -> dict[str, int]:
         """Each worker's address, and its number of threads."""
-        if now or time.monotonic() - self._listed > _TICK:
+        if time.monotonic() - self._listed > _TICK:
             try:
                 self._workers = self._wait(lambda: self._client.nthreads(asynchronous=True), None)
             except Lost as lost:
@@ -88,7 +88,7 @@ class Link:
         except ImportError:
             raise
         except (Exception, concurrent.futures.CancelledError) as error:
-            raise Lost(f"{type(error).__name__}: {error}") from error
+            raise Lost(f"{type(error).__name__}: {error}".rstrip(". :")) from error
 
     def _refuse_if_closed(self) -> None:
         if self._closed.is_set():

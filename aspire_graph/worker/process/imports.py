@@ -50,7 +50,9 @@ class Imports:
             module, file = model.__module__, self._library_file(model.__module__)
             deferred = getattr(model, "model_config", {}).get("defer_build")
             named = file and vars(sys.modules[module]).get(model.__name__) is model
-            if self._following and self._clean and built and deferred and named:
+            # One that is built during an import comes with that import, or not at all.
+            apart = self._following and not any(list(self._under_way.values()))
+            if apart and self._clean and built and deferred and named:
                 self.found[f"{module}:{model.__name__}"] = str(file)
             return built
 
@@ -92,9 +94,7 @@ class Imports:
                 imported = importlib.import_module(module)
                 if model:
                     getattr(imported, model).model_rebuild()
-        chance = random.getstate()
         warm()
-        random.setstate(chance)
         loading.await_ending_threads()
         same = all(self._library_file(name.partition(":")[0]) == file for name, file in wanted.items())
         return same and self._left_nothing(before, modules) and not loading.shares_memory()
