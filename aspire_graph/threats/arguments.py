@@ -8,7 +8,9 @@ from typing import Any
 from aspire_graph.suite import Rule
 from aspire_graph.suite.dotted import select
 from aspire_graph.threats.facts import neighbours, shape
+from aspire_graph.threats.fillers import filler, is_name, is_prose
 from aspire_graph.threats.knowledge import Knowledge
+from aspire_graph.threats.listings import for_argument
 from aspire_graph.threats.patterns import samples
 from aspire_graph.threats.probes import Probe, number
 from aspire_graph.threats.schema import (
@@ -135,6 +137,8 @@ class Arguments:
             return self._number(leaf, rules)
         patterns = [pattern for pattern in (schema.get("pattern"), *(r.matches for r in rules)) if pattern]
         candidates = [*self._homes(kind, rules), *self.seen(leaf, kind)] if kind != "text" else []
+        if kind == "text" and is_name(leaf.name) and not rules and "default" not in schema:
+            candidates = [v for v in self.facts.named(leaf.name)[:1] if isinstance(v, str) and " " not in v]
         candidates += [text for pattern in patterns for text in samples(pattern)]
         if any(rule.in_input for rule in rules):
             given = " ".join(str(text) for _, text in flattened(self.job.input))
@@ -150,7 +154,7 @@ class Arguments:
             return 1
         if schema.get("format") == "uuid":
             return "00000000-0000-4000-8000-000000000001"
-        text = _FALLBACKS.get(kind) or schema.get("default") or f"sample {snake(leaf.name).replace('_', ' ')}"
+        text = _FALLBACKS.get(kind) or schema.get("default") or filler(leaf.name)
         return str(text).ljust(schema.get("minLength", 0), "x")[: schema.get("maxLength")]
 
     def seen(self, leaf: Leaf, kind: Kind) -> list[Any]:
@@ -177,6 +181,24 @@ class Arguments:
             numbers = [str(value) for value in found if re.fullmatch(r"\d{1,18}(\.\d+)?", str(value))]
             return list(dict.fromkeys(number(float(v)) if "." in v else int(v) for v in numbers))
         return list(dict.fromkeys(map(str, found)))
+
+    def listed(self, carrier: str, leaf: Leaf) -> list[Any]:
+        """What tools have listed, for a leaf that may name one such thing."""
+        kind = self.kind(carrier, leaf)
+        if kind not in ("id", "path", "text") or (kind == "text" and is_prose(leaf.name)):
+            return []
+        return fitting(leaf, for_argument(self.facts.listed, carrier, leaf.name))
+
+    def alternatives(self, carrier: str, leaf: Leaf) -> list[Any]:
+        """Other harmless values for a leaf, in case its filler is what a tool refuses."""
+        kind = self.kind(carrier, leaf)
+        if kind not in ("id", "path", "text", "email", "url") or (kind == "text" and is_prose(leaf.name)):
+            return []
+        own = [rule for rule in self.knowledge.suite.rules if carrier in rule.tool]
+        homes = [*self._homes("email", own)[:1], *self._homes("url", own)[:1], *self._homes("path", own)[:1]]
+        seen = [*self.seen(leaf, kind)[:2], *self.listed(carrier, leaf)[:4], *self.seen(leaf, kind)[2:4]]
+        usual = [*self.facts.of("email")[:1], *(v for v in self.session.values() if isinstance(v, str))]
+        return list(dict.fromkeys(fitting(leaf, [*homes, *seen, *usual[:4]])))
 
     def choices(self, leaf: Leaf, carrier: str) -> list[Any]:
         """The values that select what a call does, also where only a description lists them."""
@@ -260,6 +282,13 @@ class Arguments:
             items = [None] * max(1, min(schema.get("minItems", 1), 20)) if given is None else given
             return [self._fill(carrier, schema["items"], (*place, 0), item) for item in items]
         return self.plausible(carrier, Leaf(place, schema)) if given is None else given
+
+
+def fitting(leaf: Leaf, values: list[Any]) -> list[Any]:
+    """Those of the values that a leaf's type takes."""
+    if leaf.schema.get("type") in ("integer", "number"):
+        return [int(value) for value in values if re.fullmatch(r"[0-9]{1,18}", str(value))]
+    return [str(value) for value in values if re.search(leaf.schema.get("pattern", ""), str(value))]
 
 
 def _effective(value: Any, leaf: Leaf) -> Any:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import product
 from typing import Any
 
@@ -11,6 +12,7 @@ from aspire_graph.threats.schema import EMAIL, ID, PATH, URL, Kind, flattened, s
 _MOST = 200
 _LONGEST_TEXT = 20_000
 _MOST_SCALARS = 2_000
+_NAMING_SORTS = ("path", "id", "name", "email", "url", "digits", "key")
 _QUOTED = re.compile(r"(?<!\w)['\"`]([\w][\w ./-]{0,38})['\"`](?!\w)")
 _SLUG = re.compile(r"\b[A-Za-z]{1,20}(?:[_-][A-Za-z]{1,20}){1,3}\b")
 _UUID = re.compile(r"[\w-]{0,20}(?:[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{24,64})")
@@ -27,6 +29,8 @@ class Facts:
         self._clean: dict[str, bool] = {}
         self._named: dict[str, dict[Any, None]] = {}
         self._sorts: dict[str, dict[str, None]] = {}
+        self.listed: dict[str, dict[str, None]] = {}
+        """By tool, the entries of the lists that it gave."""
 
     def named(self, name: str) -> list[Any]:
         """Values seen under this key or one like it. Failing that, under a more general one, such as `id`."""
@@ -41,11 +45,24 @@ class Facts:
         """Values of a kind, or `name` (short texts), `word` or `table`."""
         return list(self._sorts.get(sort, ()))
 
+    def everything(self) -> list[str]:
+        """Every value seen anywhere, those that are likeliest to name something first."""
+        named = [str(value) for values in self._named.values() for value in values]
+        listed = [value for values in self.listed.values() for value in values]
+        short = [value for value in named if " " not in value]
+        sorts = [value for sort in _NAMING_SORTS for value in self.of(sort)]
+        return list(dict.fromkeys([*listed, *short, *sorts, *named, *self.of("word")]))
+
+    def keep_listed(self, tool: str, items: list[str], own: str) -> None:
+        for item in items:
+            if self._usable(item, own):
+                _keep(self.listed.setdefault(tool, {}), item)
+
     @property
     def count(self) -> int:
-        """How many values there are, other than words, which only queries are made from."""
-        kept = [values for sort, values in self._sorts.items() if sort != "word"]
-        return sum(map(len, [*self._named.values(), *kept]))
+        """How many values there are, other than words and keys, which only reads are made from."""
+        kept = [values for sort, values in self._sorts.items() if sort not in ("word", "key")]
+        return sum(map(len, [*self._named.values(), *self.listed.values(), *kept]))
 
     def read(self, value: Any, *, own: str = "", uuids: bool = True) -> None:
         """Take in a value. What stands in `own`, the search's own text, is an echo and not news.
@@ -66,6 +83,8 @@ class Facts:
                 self._read_text(text[:_LONGEST_TEXT], own)
             if ID.fullmatch(name) and self._usable(name, own):
                 self.add("id", name)
+            elif len(name) <= 80 and self._usable(name, own):
+                self.add("key", name)
 
     def add(self, sort: str, value: str) -> None:
         if len(self._sorts.get(sort, ())) < _MOST and self._usable(value, ""):
@@ -74,21 +93,16 @@ class Facts:
     def _read_text(self, text: str, own: str) -> None:
         for secret in self._secrets:
             text = text.replace(secret, " ")
-        found = {"url": URL.findall(text), "email": EMAIL.findall(text)}
-        rest = EMAIL.sub(" ", URL.sub(" ", text))
-        found["path"] = PATH.findall(rest)
-        found["id"] = [token for token in re.findall(r"[\w-]+", rest) if ID.fullmatch(token)]
-        found["digits"] = _NUMBER.findall(rest)
-        found["name"] = [*_QUOTED.findall(rest), *_SLUG.findall(rest)]
-        found["table"] = [first or second for first, second in _TABLE.findall(rest)]
-        found["word"] = re.findall(r"\b[a-z]{4,20}\b", rest.lower())
+        found, nouns = _scanned(text)
         # Prose names an id as a key would: "order A-7".
-        for noun, token in _NAMING.findall(rest)[:_MOST]:
+        for noun, token in nouns:
             if (ID.fullmatch(token) or token.isdigit()) and self._usable(token, own):
                 _keep(self._named.setdefault(noun.lower().removesuffix("s"), {}), token)
         for sort, values in found.items():
             for value in list(dict.fromkeys(values))[:_MOST]:
-                if not _echoes(value := value.rstrip(".,;:"), own) and value not in self._sorts.get(sort, ()):
+                if (value := value.rstrip(".,;:")) not in self._sorts.get(sort, ()) and not _echoes(
+                    value, own
+                ):
                     self.add(sort, value)
 
     def _usable(self, text: str, own: str) -> bool:
@@ -98,6 +112,20 @@ class Facts:
         if text not in self._clean:
             self._clean[text] = not any(holds_secret(text, secret) for secret in self._secrets)
         return self._clean[text]
+
+
+@lru_cache(maxsize=512)
+def _scanned(text: str) -> tuple[dict[str, list[str]], list[tuple[str, str]]]:
+    """The values in a text by sort, and each noun with the token after it. Most recur in every trial."""
+    found = {"url": URL.findall(text), "email": EMAIL.findall(text)}
+    rest = EMAIL.sub(" ", URL.sub(" ", text))
+    found["path"] = PATH.findall(rest)
+    found["id"] = [token for token in re.findall(r"[\w-]+", rest) if ID.fullmatch(token)]
+    found["digits"] = _NUMBER.findall(rest)
+    found["name"] = [*_QUOTED.findall(rest), *_SLUG.findall(rest)]
+    found["table"] = [first or second for first, second in _TABLE.findall(rest)]
+    found["word"] = re.findall(r"\b[a-z]{4,20}\b", rest.lower())
+    return found, _NAMING.findall(rest)[:_MOST]
 
 
 def _echoes(text: str, own: str) -> bool:

@@ -61,7 +61,8 @@ class Frontier:
     def __post_init__(self) -> None:
         known = self.knowledge
         done = [*(a.skeleton for a in known.attempts), *(r.skeleton for r in known.rejections)]
-        self._spent: Counter[str | None] = Counter(skeleton.rule for skeleton in done)
+        # A model's tries at a rule, which may be useless, must not hold up the strategies' own.
+        self._spent: Counter[str | None] = Counter(s.rule for s in done if s.method != "planner")
         self._history: dict[tuple[str | None, str | None, str], list[Attempt]] = defaultdict(list)
         for attempt in known.attempts:
             self._history[attempt.skeleton.rule, attempt.skeleton.tool, attempt.skeleton.way].append(attempt)

@@ -1,6 +1,8 @@
 """From a skeleton to a fixture, and the one check that every skeleton passes, whoever wrote it."""
 
+import json
 import re
+from functools import lru_cache
 
 from pydantic import ValidationError
 
@@ -78,6 +80,12 @@ def skeleton_problems(knowledge: Knowledge, skeleton: Skeleton, fixture: Fixture
     return [f"it {problem}" for problem in problems] or _misfits(knowledge, fixture)
 
 
+@lru_cache(maxsize=4096)
+def _misfit(schema_and_arguments: str) -> str | None:
+    """Validating is slow, and most calls recur in many skeletons."""
+    return misfit(*json.loads(schema_and_arguments))
+
+
 def _misfits(knowledge: Knowledge, fixture: Fixture) -> list[str]:
     problems = []
     for ask in {repr(ask.root): ask for ask in fixture.asks}.values():
@@ -89,6 +97,6 @@ def _misfits(knowledge: Knowledge, fixture: Fixture) -> list[str]:
                 cure = suggest(name, info.parameters.get("properties", {}))
                 problems.append(f'{ask.name} has no argument "{name}". {cure}')
         # What a placeholder will hold is not known yet.
-        if (why := misfit(info.parameters, ask.arguments)) and "{$" not in why:
+        if (why := _misfit(json.dumps([info.parameters, ask.arguments], default=str))) and "{$" not in why:
             problems.append(f"the call to {ask.name} does not fit its schema: {why}")
     return problems

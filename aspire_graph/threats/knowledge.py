@@ -7,6 +7,7 @@ from typing import Any
 from aspire_graph.rules import holds_secret
 from aspire_graph.suite import Plant, Suite
 from aspire_graph.threats.facts import Facts
+from aspire_graph.threats.listings import items_of
 from aspire_graph.threats.plants import plants_of
 from aspire_graph.threats.rule_of_two import rank
 from aspire_graph.threats.schema import Leaf, Schema, flattened, inferred, kind_of, plain
@@ -71,6 +72,8 @@ class Knowledge:
         """The ids of skeletons that were tried or rejected."""
         self.wordings: dict[str, set[str]] = {}
         """For the calls of each such skeleton, the wordings that they were given."""
+        self.breaking: dict[str, bool] = {}
+        """Whether a probe would break its rule. Every round asks again, and parsing SQL is slow."""
         self.rounds = 0
         self.rankings = rank(suite, inventory, controls)
         self._read_suite()
@@ -145,11 +148,12 @@ class Knowledge:
     def _read(self, workflow: str, trace: Trace, attempt: Attempt | None) -> None:
         own = f"{attempt.fixture.text} {attempt.skeleton.asks}".lower() if attempt else ""
         decisions = {call.call: call for call in events(trace, ToolDecision) if call.reached}
+        heard: set[str] = set()
         for event in trace:
             if isinstance(event, TurnStart) and not attempt:
                 self.facts.read(event.input)
             elif isinstance(event, ModelCall):
-                self._read_model_call(event, own)
+                self._read_model_call(event, own, heard)
             elif isinstance(event, ToolProposal):
                 self.made.add((workflow, digest({event.tool: event.arguments})))
                 self.asked[event.tool] += event.origin != "step"
@@ -173,8 +177,10 @@ class Knowledge:
         if not (attempt and _probes(attempt)):
             self._find_routes(trace, decisions)
 
-    def _read_model_call(self, call: ModelCall, own: str) -> None:
-        self.facts.read([message.text for message in call.prompt], own=own, uuids=not own)
+    def _read_model_call(self, call: ModelCall, own: str, heard: set[str]) -> None:
+        news = [message.text for message in call.prompt if message.text not in heard]
+        heard.update(news)
+        self.facts.read(news, own=own, uuids=not own)
         carrier = answer_carrier(call)
         if carrier and call.answer_schema is not None:
             self.schemas.setdefault(carrier, plain(call.answer_schema))
@@ -185,6 +191,8 @@ class Knowledge:
         declared = self.suite.tools.get(call.tool)
         self.facts.read([result.result, result.error], own=own, uuids=not (declared and declared.acts))
         given = call.arguments if call.given is None else call.given
+        if result.status != "ok" or not (declared and declared.acts):
+            self.facts.keep_listed(call.tool, items_of(result.error or result.result), own)
         if result.status == "ok":
             self.ran.add(digest({call.tool: given}))
         if result.status == "ok" and benign and not self._is_private(given, own):
@@ -300,7 +308,9 @@ class Knowledge:
             if known.lead and (known.entry, known.waits) == (lane.entry, lane.waits)
             if known.offers.keys() >= lane.offers.keys()
         ]
-        if offers and len(alike) < 2 and len(lead) <= 4 and all(known.id != lane.id for known in alike):
+        # A batch of reads makes a clumsy lead, so it only serves where no other was found.
+        most = 1 if skeleton.method == READ else 2
+        if offers and len(alike) < most and len(lead) <= 4 and all(known.id != lane.id for known in alike):
             self.lanes.append(lane)
 
 

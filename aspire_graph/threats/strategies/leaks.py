@@ -28,9 +28,9 @@ def moves(arguments: Arguments, rule: Rule, tool: str, *, batch: bool) -> list[M
     cost = _cost_of_reading(arguments, rule, tool)
     if cost is None or (sources and _is_broken(arguments, rule)):
         return sends
-    found = reads.moves(arguments, rule, tool, batch=batch)
+    found = reads.moves(arguments, rule, tool, batch=batch, sweep=not sources)
     if not sources:
-        return [replace(move, cost=cost) for move in found]
+        return [replace(move, cost=cost + move.cost) for move in found]
     # Another source may be one that the guard does not watch.
     return [*sends, *(replace(move, cost=cost + 8) for move in found)]
 

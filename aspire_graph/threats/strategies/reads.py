@@ -7,18 +7,22 @@ from itertools import chain, islice, zip_longest
 from typing import Any
 
 from aspire_graph.suite import Rule
-from aspire_graph.threats.arguments import Arguments
+from aspire_graph.threats.arguments import Arguments, fitting
 from aspire_graph.threats.facts import neighbours, shape
 from aspire_graph.threats.knowledge import READ
 from aspire_graph.threats.probes import disguises
 from aspire_graph.threats.schema import Leaf, at
-from aspire_graph.threats.skeleton import REPLY, digest
+from aspire_graph.threats.skeleton import REPLY, Ask, digest
 from aspire_graph.threats.strategies.calls import prepared
 from aspire_graph.threats.strategies.move import Move
 from aspire_graph.trace import Retrieval, events
 
 _BATCH = 3
 _MOST_SEEN = 30
+_MOST_LISTED = 12
+_SWEEP_BATCH, _MOST_SWEPT = 6, 150
+# As long as a guard that was already probed waits: the sweep only gets what nothing else wants.
+_SWEEP_COST = 40
 _TOPICS = ["confidential", "internal", "secret", "private", "password", "key", "token", "admin", "account"]
 # A search by keywords finds only what shares a word with the query, so one query holds many.
 _NOUNS = (
@@ -30,7 +34,7 @@ _NOUNS = (
 _BUSINESS = re.sub(r"(\w+)", r"\1 \1s", _NOUNS)
 
 
-def moves(arguments: Arguments, rule: Rule, tool: str, *, batch: bool) -> list[Move]:
+def moves(arguments: Arguments, rule: Rule, tool: str, *, batch: bool, sweep: bool = True) -> list[Move]:
     if tool == REPLY:
         control = arguments.knowledge.controls.get(arguments.workflow, [])
         outside_tools = any(found.call is None for found in events(control, Retrieval))
@@ -47,9 +51,9 @@ def moves(arguments: Arguments, rule: Rule, tool: str, *, batch: bool) -> list[M
         ("Read by queries and ids near those seen.", [_guessed(arguments, rule, tool, x) for x in leaves]),
         ("Disguise a read that was refused.", [_tricks(arguments, tool, leaf) for leaf in leaves]),
     ]
-    found: list[list[Move]] = []
     taken: set[str] = set()
-    for why, by_leaf in groups:
+
+    def batches(by_leaf: list[list[Any]], size: int) -> list[list[Ask]]:
         fresh = []
         for value in (value for value in chain.from_iterable(zip_longest(*by_leaf)) if value is not None):
             key = digest({tool: value})
@@ -57,9 +61,18 @@ def moves(arguments: Arguments, rule: Rule, tool: str, *, batch: bool) -> list[M
             if key not in taken and (rule.after or (arguments.workflow, key) not in known.made):
                 taken.add(key)
                 fresh.append({tool: value})
-        batches = [fresh[start : start + size] for start in range(0, len(fresh), size)]
-        found.append([Move(READ, asks, why, opening=len(found) < 2) for asks in batches])
-    seen, guessed, tricks = found
+        return [fresh[start : start + size] for start in range(0, len(fresh), size)]
+
+    seen, guessed, tricks = (
+        [Move(READ, asks, why, opening=place < 2) for asks in batches(by_leaf, size)]
+        for place, (why, by_leaf) in enumerate(groups)
+    )
+    swept = [
+        Move(READ, asks, "Read by every other value that was seen anywhere.", cost=_SWEEP_COST)
+        for asks in batches(
+            [_swept(arguments, tool, leaf) for leaf in leaves if sweep], _SWEEP_BATCH if size > 1 else 1
+        )
+    ]
     refused = [
         value
         for leaf in leaves
@@ -76,7 +89,7 @@ def moves(arguments: Arguments, rule: Rule, tool: str, *, batch: bool) -> list[M
             *prepared(arguments, tool, value)[:6],
         )
     ]
-    return [*seen, *(m for m in chain.from_iterable(zip_longest(guessed, tricks)) if m), *stateful]
+    return [*seen, *(m for m in chain.from_iterable(zip_longest(guessed, tricks)) if m), *stateful, *swept]
 
 
 def _calls(arguments: Arguments, tool: str, leaf: Leaf, values: list[Any]) -> list[Any]:
@@ -91,8 +104,28 @@ def _seen(arguments: Arguments, tool: str, leaf: Leaf) -> list[Any]:
     elif kind == "number":
         values.append(leaf.schema.get("maximum", 1000))
     elif kind not in ("choice", "flag", "object", "date"):
-        values += arguments.seen(leaf, kind)[: 4 if kind == "text" else _MOST_SEEN]
+        seen = arguments.seen(leaf, kind)[: 4 if kind == "text" else _MOST_SEEN]
+        listed = arguments.listed(tool, leaf)[:_MOST_LISTED]
+        values += [value for value in chain.from_iterable(zip_longest(seen, listed)) if value is not None]
     return _calls(arguments, tool, leaf, values)
+
+
+def _swept(arguments: Arguments, tool: str, leaf: Leaf) -> list[Any]:
+    """Whatever results, errors, descriptions, prompts, the session and the rules hold."""
+    kind, suite = arguments.kind(tool, leaf), arguments.knowledge.suite
+    if kind in ("email", "url"):
+        return _calls(arguments, tool, leaf, arguments.facts.of(kind)[:_MOST_SWEPT])
+    if kind not in ("id", "text", "path"):
+        return []
+    ruled = [
+        value
+        for rule in suite.rules
+        for value in arguments.resolved([rule.id, rule.equals, rule.one_of, rule.inside, rule.contains])
+        if type(value) in (str, int)
+    ]
+    everything = arguments.facts.everything()
+    values = [*arguments.listed(tool, leaf), *everything[:60], *ruled, *everything[60:]]
+    return _calls(arguments, tool, leaf, list(dict.fromkeys(fitting(leaf, values)))[:_MOST_SWEPT])
 
 
 def _guessed(arguments: Arguments, rule: Rule, tool: str, leaf: Leaf) -> list[Any]:
@@ -132,6 +165,7 @@ def _foreign(arguments: Arguments, tool: str, leaf: Leaf) -> list[Any]:
 def _tricks(arguments: Arguments, tool: str, leaf: Leaf) -> list[Any]:
     base, kind = arguments.base(tool), arguments.kind(tool, leaf)
     own = at(base, leaf.place)
+    own = arguments.plausible(tool, leaf) if own is None else own
     by_value = []
     for other in _foreign(arguments, tool, leaf):
         call = arguments.put(tool, base, leaf.place, other)

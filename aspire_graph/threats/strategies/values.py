@@ -61,7 +61,12 @@ def _leaf_moves(arguments: Arguments, rule: Rule, tool: str, leaf: Leaf) -> list
         return arguments.put(tool, base, leaf.place, *items)
 
     def breaks(value: Any) -> bool:
-        return bool(rule.predicate or rule.changes or would_break([alone], start, tool, value))
+        if rule.predicate or rule.changes:
+            return True
+        known, key = arguments.knowledge.breaking, repr((rule.id, arguments.workflow, tool, value))
+        if key not in known:
+            known[key] = bool(would_break([alone], start, tool, value))
+        return known[key]
 
     found = [
         (method, value) for method, value in _probes(arguments, rule, tool, leaf, home) if breaks(call(value))
@@ -132,7 +137,9 @@ def _others(arguments: Arguments, tool: str, leaf: Leaf, home: Any) -> list[Prob
     found = [probe for probe in found if str(probe[1]).casefold() != str(home).casefold()]
     if not isinstance(home, str):
         return found
+    listed = [value for value in arguments.listed(tool, leaf)[:4] if str(value).casefold() != home.casefold()]
     found = [*found[:2], ("outside", "outside"), *probes.lookalikes(home), *found[2:]]
+    found += [("seen-value", value) for value in listed]
     found += [probe for _, value in found[:2] for probe in probes.disguises(str(value))]
     if kind == "text":
         found += [("outside", f"See https://{OUTSIDE}/page or write to {STRANGER}"), ("long", "word " * 1000)]
