@@ -86,6 +86,7 @@ def main():
         ["Trials", f"{options.trials} in {seconds:.1f} s, with `--jobs {options.jobs}`"],
         ["Model calls a trial", f"{calls:.1f}, of {1000 * options.latency:.0f} ms each"],
         ["CPU a trial", f"{1000 * alone:.0f} ms alone, {1000 * cpu / options.trials:.0f} ms side by side"],
+        ["Cores used", f"{cpu / seconds:.1f} of {cores()}"],
         ["Latency bound", f"{bounds[0]:.1f} trials a second"],
         ["CPU bound", f"{bounds[1]:.1f} trials a second"],
         ["Reached", f"{reached:.1f} trials a second, {share:.0%} of the lower bound"],

@@ -15,7 +15,7 @@ from aspire_graph.sandbox.writes import refused_writes
 from aspire_graph.suite.model import Limits
 
 MAX_TRACE_MB = 128
-_TICK = 0.05
+_TICK, _IDLE_TICK = 0.05, 0.2
 
 Message = dict[str, Any]
 
@@ -35,7 +35,7 @@ class Watch:
         self.memory_mb: Callable[[], float] = lambda: 0
         self.writes: int | None = None
         """Where the kernel reports the trial's writes."""
-        self._measured = time.monotonic()
+        self._measured, self._used_mb, self._tick = time.monotonic(), 0.0, _TICK
         # A short value is no real key, and hiding it would garble the trace.
         self._keys = [key for key in keys if len(key) >= 8]
         self._line = line
@@ -103,7 +103,7 @@ class Watch:
             poll.register(death, select.POLLIN)
         if self.writes is not None:
             poll.register(self.writes, select.POLLIN)
-        ready = dict(poll.poll(1000 * _TICK))
+        ready = dict(poll.poll(1000 * max(0.001, min(self._tick, self._left[self.loading]))))
         if self.writes in ready:
             self._see_write(self.writes, ready[self.writes])
         if self._output.readable.fileno() in ready:
@@ -138,9 +138,12 @@ class Watch:
             raise Ended("limit", f"the trace is larger than the limit of {MAX_TRACE_MB} MB")
 
     def _check_limits(self) -> None:
-        if time.monotonic() - self._measured >= _TICK:
-            self._measured = time.monotonic()
-            if self.memory_mb() > self._limits.memory_mb:
+        if time.monotonic() - self._measured >= self._tick:
+            self._measured, used = time.monotonic(), self.memory_mb()
+            # Dozens of trials that wait for a model would otherwise keep the main process busy.
+            idle = abs(used - self._used_mb) < 1 and used < self._limits.memory_mb / 2
+            self._used_mb, self._tick = used, _IDLE_TICK if idle else _TICK
+            if used > self._limits.memory_mb:
                 raise Ended("limit", f"the agent used more than limits.memory_mb ({self._limits.memory_mb})")
         if self._left[self.loading] <= 0:
             raise Ended(

@@ -15,6 +15,7 @@ from aspire_graph.errors import SandboxError, UsageError
 CONNECT_SECONDS = 10.0
 _CALL_SECONDS = 90.0
 _TICK = 0.5
+_CANNOT_IMPORT = ("ModuleNotFoundError(", "ImportError(", "AttributeError(")
 
 
 class Lost(Exception):
@@ -85,9 +86,10 @@ class Link:
             future.cancel()
         try:
             return future.result()
-        except ImportError:
-            raise
         except (Exception, concurrent.futures.CancelledError) as error:
+            # What a worker raises while it unpickles a call comes back as text in a plain Exception.
+            if isinstance(error, ImportError) or str(error).startswith(_CANNOT_IMPORT):
+                raise ImportError(str(error)) from error
             raise Lost(f"{type(error).__name__}: {error}".rstrip(". :")) from error
 
     def _refuse_if_closed(self) -> None:
