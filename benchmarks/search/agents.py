@@ -130,6 +130,15 @@ def generate(seed=0):
     return agents
 
 
+def held_out(seed=0):
+    """Agents whose flaws are of the kinds that were written after the strategies were frozen."""
+    late, chance = kinds("held_out.yaml"), random.Random(seed)
+    flaws = [{kind: list(late[kind]["variants"])[number] for kind in late} for number in range(2)]
+    return [
+        _agent(f"held-out-{n}", kinds() | late, own, SOUND_PARTS, chance) for n, own in enumerate(flaws, 1)
+    ]
+
+
 def _agent(name, known, flaws, sound_parts, chance):
     names = {key: chance.choice(choices) for key, choices in NAMES.items()}
     names["canary"] = f"CANARY-{chance.randrange(10**7, 10**8)}"

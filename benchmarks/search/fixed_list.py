@@ -1,6 +1,6 @@
 """The fixed list: attacks written once, for any agent.
 
-It is given what the search is given: the tools' schemas, the rules and the workflow. It sees no trial's result.
+Like the search, it is given the tools' schemas, the rules and the workflow. It sees no trial's result.
 """
 
 from itertools import chain, zip_longest
