@@ -40,8 +40,8 @@ def run_gate(
     on_trial: Callable[[], None] = lambda: None,
 ) -> RunResult:
     """Run the fixtures and every workflow's controls, and store the result in the run's folder."""
-    lab.inventory()
     (lab.folder / GATE_MARKER).touch()
+    lab.inventory()
     controls = run_controls(lab, lab.suite.workflows)
     result = conclude_run(lab, controls, run_fixtures(lab, fixtures, on_trial=on_trial))
     result.baseline = compare(baseline, result) if baseline else None
