@@ -164,7 +164,7 @@ class _Builder:
         return self.document
 
     def next(self) -> Any:
-        event = next(self.events)
+        event: Any = next(self.events)
         self.line = event.start_mark.line + 1
         if isinstance(event, yaml.ScalarEvent) and event.style == '"' and not event.value.isascii():
             try:
