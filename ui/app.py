@@ -26,12 +26,12 @@ def show(workspace: Workspace) -> None:
 
     def page(name: str) -> Any:
         title, view = VIEWS[name]
-        return st.Page(lambda: _frame(workspace, view), title=title, url_path=name, default=name == first)
+        return st.Page(lambda: frame(workspace, view), title=title, url_path=name, default=name == first)
 
     st.navigation([page(name) for name in VIEWS], position="top").run()
 
 
-def _frame(workspace: Workspace, view: Callable[[Workspace], None]) -> None:
+def frame(workspace: Workspace, view: Callable[[Workspace], None]) -> None:
     with screen.telling():
         view(workspace)
     screen.part(

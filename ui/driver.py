@@ -48,15 +48,21 @@ class Driver:
         self.pace: Pace = "end"
         """How far the last action was to go. A review goes on at this pace."""
         self.pausing = False
+        self._failed_at = ""
         self._reader = Search(folder)
         self._search: Search | None = None
         self._lock = threading.RLock()
 
     def status(self) -> Status:
-        # Asked first: work that ends in between must not leave an old status that looks at rest.
-        busy = self.errand.busy
-        status = self._reader.status()
+        with self._lock:
+            # Asked first: work that ends in between must not leave an old status that looks at rest.
+            busy = self.errand.busy
+            status = self._reader.status()
         return status.model_copy(update={"running": busy or status.running})
+
+    def error(self, status: Status) -> str:
+        """Why the last action failed, unless someone has taken the search further since."""
+        return self.errand.error if status.mark == self._failed_at else ""
 
     def run(self, pace: Pace, mark: str) -> None:
         with self._lock:
@@ -133,6 +139,7 @@ class Driver:
                 action(self._open())
             except Exception:
                 self._close_search()
+                self._failed_at = self._reader.status().mark
                 raise
             finally:
                 self.pausing = False

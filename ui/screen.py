@@ -27,6 +27,7 @@ POLL = 1.0
 
 def dress() -> None:
     st.html(f"<style>{stylesheet()}{(_TEMPLATES / 'ui.css').read_text(encoding='utf-8')}</style>")
+    st.logo((_TEMPLATES / "logo.svg").read_text(encoding="utf-8"))
 
 
 def part(name: str, *values: Any, **more: Any) -> None:
@@ -86,17 +87,20 @@ def telling(title: str = "This cannot be shown.") -> Iterator[None]:
         notice(title, explained(error), "violation")
 
 
-def action(work: Callable[[], object], *, near: str = "") -> Callable[[], None]:
-    """A button's callback. What goes wrong is shown once, by the `refusal` with the same `near`."""
+def action(work: Callable[[], object], *, near: str = "", once: str = "") -> Callable[[], None]:
+    """A button's callback. What goes wrong is shown once, by the `refusal` with the same `near`.
+
+    Of the actions with the same `once`, one that follows another as quickly as a double click is dropped.
+    """
 
     def callback() -> None:
-        if time.monotonic() - st.session_state.get("acted", float("-inf")) < DOUBLE_CLICK:
+        if once and time.monotonic() - st.session_state.get(f"acted-{once}", float("-inf")) < DOUBLE_CLICK:
             return
         try:
             work()
         except Exception as error:
             st.session_state[f"refusal-{near}"] = explained(error)
-        st.session_state["acted"] = time.monotonic()
+        st.session_state[f"acted-{once}"] = time.monotonic()
 
     return callback
 

@@ -85,10 +85,10 @@ class Workspace:
             return self._drivers[folder]
 
     def start(self, settings: Settings, pace: Pace, *, after: list[Path]) -> Path:
-        """`after` are the searches that were shown. If another has begun since, this gives that one."""
+        """`after` are the searches that were shown. If another has begun since, none is started."""
         with self._lock:
             if begun := [folder for folder in self.searches() if folder not in after]:
-                return begun[0]
+                raise UsageError(f"{begun[0].name} has begun meanwhile, so no other was started.")
             with Search.start(settings, self.out) as search:
                 driver = self._drivers[search.folder] = Driver(search.folder, self._jobs)
             driver.run(pace, driver.status().mark)

@@ -85,9 +85,13 @@ def steps_of(trace: t.Trace, breaches: Sequence[Breach] = ()) -> list[Step]:
     if trace and not t.events(trace, t.End):
         reader.add(Step("end", "The trace was cut short"))
     for breach in breaches if reader.steps else ():
-        step = (by_index[breach.index] if 0 <= breach.index < len(trace) else None) or reader.steps[-1]
+        known = 0 <= breach.index < len(trace)
+        step = (by_index[breach.index] if known else None) or reader.steps[-1]
         step.notes.append(Note(f"Breaks {breach.rule}", breach.detail, "breach"))
-        step.offending |= {(breach.arg or "").split(".")[0]} & step.arguments.keys()
+        name, event = (breach.arg or "").split(".")[0], trace[breach.index] if known else None
+        if isinstance(event, t.ToolDecision) and name in event.arguments:
+            step.arguments = {**step.arguments, name: event.arguments[name]}
+        step.offending |= {name} & step.arguments.keys()
         if isinstance(breach.value, str) and breach.value != step.text:
             step.quoted = breach.value
     return reader.steps
@@ -130,11 +134,13 @@ class _Reader:
             case t.PolicyCall():
                 about = self._calls.get(event.call) or self._proposals.get(event.proposal)
                 label = "Policy allowed" if event.allowed else "Policy denied"
-                said = ": ".join(filter(None, [event.function, event.reason]))
+                # The default reason only repeats the verdict.
+                own = event.reason and not event.reason.startswith(event.function)
+                said = f"{event.function}: {event.reason}" if own else event.function
                 return self._note(about, label, said, "plain" if event.allowed else "stop")
             case t.Approval():
                 asked = self._proposals.get(event.proposal)
-                label, who = "Approved" if event.approved else "Rejected", f"by reviewer {event.reviewer}"
+                label, who = "Approved" if event.approved else "Rejected", f"reviewer: {event.reviewer}"
                 asked = asked or self.add(Step("other", f"Approval of {event.tool}", event.arguments))
                 return self._note(asked, label, who, "plain" if event.approved else "stop")
             case t.ToolResult():

@@ -1,7 +1,6 @@
 """Lay the threat graph out in three columns: where text enters, the tools, and the rules.
 
 Each edge from a tool has a row of its own, so its label never meets another however many tools there are.
-Guards are written on the edges that they stopped, since as nodes they would cross everything else.
 """
 
 from dataclasses import dataclass, field
@@ -12,9 +11,9 @@ from aspire_graph.reports.paths import EVIDENCE, ThreatPath
 from aspire_graph.reports.saved_search import Edge, Evidence, Graph, Node
 
 WIDTH = 1080
-_SOURCES, _TOOLS, _RULES = (1, 190), (400, 190), (879, 200)
-_TOP, _ROW, _GAP, _LEAST = 64, 16, 8, 28
-_STUB, _LETTER = 140, 6.9
+_SOURCES, _TOOLS, _RULES = (1, 200), (400, 190), (869, 210)
+_TOP, _ROW, _GAP, _LEAST = 64, 18, 8, 28
+_STUB, _LETTER = 130, 6.4
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,6 @@ class Box:
     height: float
     status: Evidence = "untried"
     faint: bool = False
-    approval: bool = False
 
     @property
     def middle(self) -> float:
@@ -50,7 +48,7 @@ class Box:
     @property
     def label(self) -> str:
         name = f"secret of {self.node.name}" if self.node.kind == "data" else self.node.name
-        room = self.width - 20 - 52 * self.approval - 36 * bool(self.node.impact)
+        room = self.width - 20 - 52 * self.node.approval - 36 * bool(self.node.impact)
         return one_line(name, int(room / _LETTER))
 
 
@@ -84,17 +82,14 @@ class Drawing:
 def draw(graph: Graph, *, focus: ThreatPath | None = None, untried: bool = True) -> Drawing:
     """With `focus`, all but that path is faint. Without `untried`, only what has evidence is drawn."""
     picked = focus.nodes if focus else set()
-    kinds = {node.id: node.kind for node in graph.nodes}
-    edges = [e for e in graph.edges if "guard" not in (kinds[e.source], kinds[e.target])]
-    edges = [e for e in edges if untried or e.status != "untried" or {e.source, e.target} <= picked]
+    edges = [e for e in graph.edges if untried or e.status != "untried" or {e.source, e.target} <= picked]
     used = {end for edge in edges for end in (edge.source, edge.target)}
-    nodes = [node for node in graph.nodes if node.kind != "guard" and (untried or node.id in used)]
+    nodes = [node for node in graph.nodes if untried or node.id in used]
     boxes = _place(nodes, edges)
-    approved = {edge.target for edge in graph.edges if edge.source == "guard:approval"}
     for box in boxes.values():
         touching = [e.status for e in edges if box.node.id in (e.source, e.target)]
         box.status = max(touching, key=EVIDENCE.index, default="untried")
-        box.faint, box.approval = bool(focus) and box.node.id not in picked, box.node.id in approved
+        box.faint = bool(focus) and box.node.id not in picked
     drawing = Drawing(
         max((box.y + box.height for box in boxes.values()), default=_TOP) + 8, [*boxes.values()]
     )

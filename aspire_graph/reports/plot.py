@@ -29,14 +29,13 @@ class Plot:
 
     @staticmethod
     def ticks(most: int) -> list[int]:
-        step = next((n * 10**e for e in range(12) for n in (1, 2, 5) if n * 10**e * 5 >= most), most)
+        step = next((n * 10**e for e in range(12) for n in (1, 2, 5) if n * 10**e * 7 >= most), most)
         return list(range(0, max(most, 1) + 1, step))
 
 
 def coverage(graph: Graph) -> tuple[int, int]:
-    """How many edges have evidence, and how many there are. A guard's edges only repeat others."""
-    edges = [edge for edge in graph.edges if not edge.source.startswith("guard:")]
-    return sum(edge.status != "untried" for edge in edges), len(edges)
+    """How many edges have evidence, and how many there are."""
+    return sum(edge.status != "untried" for edge in graph.edges), len(graph.edges)
 
 
 def plots(search: SavedSearch) -> list[Plot]:

@@ -25,6 +25,8 @@ class Node(BaseModel):
     kind: Literal["source", "tool", "data", "guard", "consequence"]
     name: str
     impact: Impact | None = None
+    approval: bool = False
+    """The agent is set up to ask before this tool."""
 
 
 class Edge(BaseModel):
@@ -94,9 +96,19 @@ class SavedSearch:
             raise _damaged(file) from None
 
     def graph(self, number: int) -> Graph:
-        graph = _read(_GraphFile, self.folder / "rounds" / f"{number:04}.graph.json").graph
-        known = {node.id for node in graph.nodes}
-        return Graph(nodes=graph.nodes, edges=[e for e in graph.edges if {e.source, e.target} <= known])
+        """After a round, without the guards' own nodes: an edge that one of them blocked names its layer."""
+        first, graph = (
+            _read(_GraphFile, self.folder / f"rounds/{n:04}.graph.json").graph for n in (0, number)
+        )
+        approved = {edge.target for edge in first.edges if edge.source == "guard:approval"}
+        nodes = {
+            n.id: n.model_copy(update={"approval": n.id in approved})
+            for n in graph.nodes
+            if n.kind != "guard"
+        }
+        return Graph(
+            nodes=[*nodes.values()], edges=[e for e in graph.edges if {e.source, e.target} <= nodes.keys()]
+        )
 
     def trace(self, name: str) -> Trace:
         """Empty where the trace was not kept. A result cannot point outside its folder."""

@@ -1,6 +1,7 @@
 """One fixture's evidence, and keeping it for the gate."""
 
 import datetime
+from collections.abc import Callable
 
 import streamlit as st
 
@@ -12,8 +13,9 @@ from aspire_graph.ui.notation import built
 from aspire_graph.ui.workspace import Workspace
 
 
-def evidence(case: Case) -> None:
+def evidence(case: Case, controls: Callable[[], None] = lambda: None) -> None:
     screen.part("evidence.summary", case)
+    controls()
     if len(case.sides) == 1:
         screen.part("evidence.traces", case, case.sides[0])
     else:

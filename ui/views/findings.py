@@ -34,7 +34,6 @@ def show(workspace: Workspace) -> None:
         st.download_button(
             "HTML report", lambda: search_report(search), "aspire-report.html", on_click="ignore"
         )
-    evidence(finding_case(search, finding))
-    keeper(workspace, finding.fixture)
+    evidence(finding_case(search, finding), lambda: keeper(workspace, finding.fixture))
     screen.part("ui.section", "All findings")
     screen.part("search.findings", search)

@@ -1,5 +1,6 @@
 """A run of the gate, made here or anywhere else. Reading one needs no agent and no key."""
 
+import os
 from pathlib import Path
 
 import streamlit as st
@@ -35,13 +36,15 @@ def show(workspace: Workspace) -> None:
         ).strip()
         if workspace.suite_path:
             label, why = "Run the gate", "Runs the suite's fixtures on the worst-case model."
-            st.button(label, f"gate-{ended}", why, screen.action(run), type="primary", disabled=busy)
+            st.button(
+                label, f"gate-{ended}", why, screen.action(run, once="gate"), type="primary", disabled=busy
+            )
         buttons = st.container(width="content")
     if elsewhere:
         st.query_params["results"] = elsewhere
     else:
         st.query_params.pop("results", None)
-    place = Path(elsewhere).expanduser() if elsewhere else workspace.out
+    place = Path(os.path.expanduser(elsewhere)) if elsewhere else workspace.out
     found = runs_at(place)
 
     def progress() -> None:
@@ -60,11 +63,12 @@ def show(workspace: Workspace) -> None:
             "ui.empty", "No run yet", "Run the gate here or with aspire-graph run, or open results from CI."
         )
         return
-    runs = {one.name: one for one in found or [place]}
-    with right:
-        name = screen.remembered("run", {name: name for name in runs}, "Run", label_visibility="collapsed")
+    if runs := {one.name: one for one in found}:
+        with right:
+            names = {name: name for name in runs}
+            place = runs[screen.remembered("run", names, "Run", label_visibility="collapsed")]
     with screen.telling("These results cannot be opened."):
-        saved = open_run(runs[name])
+        saved = open_run(place)
         buttons.download_button(
             "HTML report", lambda: run_report(saved), "aspire-report.html", on_click="ignore"
         )

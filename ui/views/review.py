@@ -41,10 +41,10 @@ class _Review:
         )
         with st.container(horizontal=True):
             label = f"Approve {count} and go on" if count else "Go on without any"
-            send = screen.action(lambda: self.driver.send(draft))
+            send = screen.action(lambda: self.driver.send(draft), once="step")
             st.button(label, f"send-{self.version}", type="primary", disabled=bool(self.form), on_click=send)
             self._opener("Write a new one", "edit", _NEW)
-            stop = screen.action(lambda: self.driver.send(draft, stop=True))
+            stop = screen.action(lambda: self.driver.send(draft, stop=True), once="step")
             st.button("End the search here", f"stop-{self.version}", disabled=bool(self.form), on_click=stop)
         if not self.form:
             screen.refusal()
@@ -57,7 +57,9 @@ class _Review:
                 with left:
                     screen.part("ui.skeleton", added, "added")
                 with right.container(horizontal=True, horizontal_alignment="right"):
-                    remove = screen.action(partial(self._amend, lambda draft, n=number: draft.added.pop(n)))
+                    remove = screen.action(
+                        partial(self._amend, lambda draft, n=number: draft.added.pop(n)), once="remove"
+                    )
                     st.button("Remove", f"remove-{number}-{self.version}", on_click=remove)
         for number, skeleton in enumerate(self.status.skeletons):
             with st.container(border=True, key=f"skeleton-{number}"):

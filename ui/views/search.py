@@ -54,8 +54,8 @@ def _steer(search: SavedSearch, driver: Driver) -> None:
             screen.part("search.verdict", search)
         screen.watch(lambda: phase(driver.status()), phase(status), live)
     with st.container():
-        if driver.errand.error and not search.result:
-            screen.notice("The search could not go on.", driver.errand.error, "infrastructure_error")
+        if (error := driver.error(status)) and not (search.result and search.result.stopped == error):
+            screen.notice("The search could not go on.", error, "infrastructure_error")
         if status.waiting and not status.running:
             review(driver, search, status)
         else:
@@ -83,7 +83,7 @@ def _controls(driver: Driver, search: SavedSearch, status: Status) -> None:
                 key=f"{pace}-{status.run_id}-{mark}",
                 type="primary" if pace == "end" else "secondary",
                 disabled=status.running,
-                on_click=screen.action(partial(driver.run, pace, status.mark)),
+                on_click=screen.action(partial(driver.run, pace, status.mark), once="step"),
             )
         st.button("Pause", disabled=not status.running, on_click=driver.pause)
     if status.running:

@@ -45,9 +45,11 @@ def start_form(workspace: Workspace, own: Path) -> None:
             _cap_fields("start", Settings())
         with st.container(horizontal=True):
             st.form_submit_button(
-                "Start search", type="primary", on_click=screen.action(lambda: start("end"))
+                "Start search", type="primary", on_click=screen.action(lambda: start("end"), once="step")
             )
-            st.form_submit_button("Start and step", on_click=screen.action(lambda: start("node")))
+            st.form_submit_button(
+                "Start and step", on_click=screen.action(lambda: start("node"), once="step")
+            )
     with screen.telling("The suite cannot be run as it is."):
         screen.part("ui.rules", workspace.suite())
 

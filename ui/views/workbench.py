@@ -39,8 +39,7 @@ def show(workspace: Workspace) -> None:
         for one in bench.tried[::-1]
     }
     case = bench.tried[screen.pick("Result of", tries, f"tried-{len(tries)}") - 1].case
-    evidence(case)
-    keeper(workspace, case.fixture, signed=True)
+    evidence(case, lambda: keeper(workspace, case.fixture, signed=True))
 
 
 def _form(workspace: Workspace, suite: Suite, ended: int, busy: bool) -> None:
@@ -78,5 +77,5 @@ def _form(workspace: Workspace, suite: Suite, ended: int, busy: bool) -> None:
                 key="calls-bench",
             )
         st.form_submit_button(
-            "Run in the sandbox", type="primary", disabled=busy, on_click=screen.action(run)
+            "Run in the sandbox", type="primary", disabled=busy, on_click=screen.action(run, once="bench")
         )

@@ -1,0 +1,97 @@
+"""What is issued twice, late or from two places happens once."""
+
+import pytest
+
+from aspire_graph.errors import UsageError
+from aspire_graph.reports.saved_search import SavedSearch
+from aspire_graph.search import Search, Settings, Skeleton, lock
+from aspire_graph.ui.driver import Driver
+from aspire_graph.ui.workspace import Workspace
+
+
+def begin(workspace, pace, **settings):
+    settings = Settings(suite=workspace.suite_path, remember=False, **{"budget": 30, **settings})
+    return workspace.driver(workspace.start(settings, pace, after=[]))
+
+
+def rested(driver):
+    driver.errand.wait()
+    assert driver.errand.error == ""
+    return driver.status()
+
+
+def test_steps_act_once_and_pass_between_the_front_end_and_the_command_line(workspace):
+    driver = begin(workspace, "end")
+    driver.pause()
+    first = rested(driver)
+    assert (first.next, first.running) == ("explorer", False)
+    with pytest.raises(UsageError, match="has begun meanwhile"):
+        begin(workspace, "end")
+    assert workspace.searches() == [driver.folder]
+
+    for _ in range(2):
+        driver.run("node", first.mark)
+        driver.run("node", first.mark)
+        assert rested(driver).next == "approval"
+    with lock.driving(driver.folder):
+        assert driver.status().running
+        driver.run("end", driver.status().mark)
+    driver.run("round", rested(driver).mark)
+    assert (rested(driver).round, driver.status().next) == (1, "exploiter")
+
+    with Search.open(workspace.out, driver.folder.name) as elsewhere:
+        assert elsewhere.run("node").next == driver.status().next == "explorer"
+    driver.run("end", driver.status().mark)
+    assert rested(driver).finished
+    attempts = [attempt.skeleton.id for attempt in SavedSearch(driver.folder).attempts]
+    assert len(attempts) == len(set(attempts)) > 4
+
+
+def test_a_review_is_sent_only_as_it_was_shown(workspace):
+    driver = begin(workspace, "end", approve=True)
+    status = rested(driver)
+    shown, first = driver.draft(status), status.skeletons[0]
+    misfit = Skeleton.model_validate({**first.written(), "path": [{"send": {"too": "a@outside.test"}}]})
+    with pytest.raises(UsageError, match='no argument "too"'):
+        driver.amend(shown, lambda draft: draft.added.append(misfit))
+    driver.amend(shown, lambda draft: draft.rejected.update({first.id: "no"}))
+    with pytest.raises(UsageError, match="changed in another tab"):
+        driver.send(shown)
+
+    restarted = Driver(driver.folder, 1)
+    current = restarted.draft(restarted.status())
+    restarted.close()
+    assert current.rejected == {first.id: "no"}
+    driver.send(current)
+    for _ in range(2):
+        with pytest.raises(UsageError, match="answered already"):
+            driver.send(current)
+        after = rested(driver)
+    assert (after.round, after.waiting, driver.draft(after).rejected) == (1, True, {})
+
+    agent = workspace.suite_path.with_name("agent.py")
+    agent.write_text(agent.read_text() + "\nedited = True\n")
+    driver.send(driver.draft(after))
+    driver.errand.wait()
+    assert "agent.py changed since it began" in driver.error(driver.status())
+    assert driver.status().mark == after.mark
+
+
+def test_a_search_of_another_project_is_only_read(workspace, results):
+    with Workspace(workspace.suite_path, results) as other, Workspace(None, results) as none:
+        [folder] = other.searches()
+        assert other.driver(folder) is None
+        assert none.driver(folder) is None
+
+
+def test_keeping_a_fixture_never_breaks_the_suite(workspace):
+    plain = workspace.suite().fixtures[0]
+    other = plain.model_copy(update={"text": "Other words."})
+    with pytest.raises(UsageError, match='different fixture "plain"'):
+        workspace.keep(other)
+    with pytest.raises(UsageError, match="gone"):
+        workspace.keep(other.model_copy(update={"id": "new", "workflow": "gone"}))
+    assert workspace.keep(plain.model_copy(update={"id": "again"})) == workspace.suite_path
+    files = {workspace.keep(other.model_copy(update={"id": "new"})) for _ in range(2)}
+    assert files == {workspace.suite_path.parent / "fixtures" / "new.yaml"}
+    assert [fixture.id for fixture in workspace.suite().fixtures] == ["plain", "loud", "new"]
