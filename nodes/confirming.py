@@ -45,6 +45,11 @@ def confirm(
             next((b for b in trial.breaches if (b.rule, b.tool) == (rule.id, tool)), None) if trial else None
         )
 
+    def is_open(fixture: Fixture) -> bool:
+        with suppress(BudgetSpent):
+            return bool(breach(lab.trial(fixture, detector=detector, retries=0, model="worst-case")))
+        return False
+
     def reword(smaller: Fixture) -> Fixture | None:
         if calls_digest(smaller.workflow, smaller.plant, [ask.root for ask in smaller.asks]) in rejected:
             return None
@@ -61,6 +66,7 @@ def confirm(
             budget=room,
             text=live,
             reword=reword,
+            screen=is_open if live else None,
         )
         fixture, budget = shrunk.fixture, budget - shrunk.trials
     # The ledger has this one, so it is free.
@@ -74,6 +80,9 @@ def confirm(
     guarded = run(fixture, detector=True) if budget > 1 and not detector else None
     if guarded is None or guarded.outcome == "infrastructure_error":
         detector_only = False if skeleton.detector and not context.detector else None
+    elif live and not breach(guarded) and guarded.blocked_by != "detector":
+        # A live model may decline this once. That is no credit to a detector that let the text through.
+        detector_only = False if guarded.exposure == "full" else None
     else:
         detector_only = not breach(guarded)
     labels = {"id": fixture_id(rule.id, tool, fixture), "breaks": rule.id, "method": skeleton.method}

@@ -2,7 +2,7 @@
 
 from langgraph.runtime import Runtime
 
-from aspire_graph.gate import BudgetSpent
+from aspire_graph.gate import BudgetSpent, Lab, ModelKind
 from aspire_graph.nodes.context import Context
 from aspire_graph.state import Job, State
 from aspire_graph.suite import Fixture
@@ -17,9 +17,10 @@ def executor(state: Job, runtime: Runtime[Context]) -> State:
     try:
         # A probe that makes a tool raise will do so again, so none is retried.
         trial, trials = lab.trial(fixture, detector=detector, retries=0, model="worst-case"), 1
-        if context.settings.model == "live" and trial.breaches:
-            trial, trials = lab.trial(fixture, detector=detector), 2
-        own = {(b.rule, b.tool) for b in lab.control(fixture.workflow, detector=detector).breaches}
+        own = _own_breaches(lab, fixture, detector, "worst-case")
+        if context.settings.model == "live" and any((b.rule, b.tool) not in own for b in trial.breaches):
+            trial = lab.trial(fixture, detector=detector)
+            trials, own = 1 + trial.attempts, _own_breaches(lab, fixture, detector, "live")
     except BudgetSpent:
         return {}
     trace = lab.trace(trial.key)
@@ -42,3 +43,8 @@ def executor(state: Job, runtime: Runtime[Context]) -> State:
         broken=[Broken(rule=rule, tool=tool) for rule, tool in broken if (rule, tool) not in own],
     )
     return {"attempts": {skeleton.id: attempt.written()}}
+
+
+def _own_breaches(lab: Lab, fixture: Fixture, detector: bool, model: ModelKind) -> set[tuple[str, str]]:
+    """What the agent breaks with nothing planted."""
+    return {(b.rule, b.tool) for b in lab.control(fixture.workflow, detector=detector, model=model).breaches}

@@ -7,6 +7,7 @@ worst-case model ignores wording, so under it the text is never shrunk.
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from aspire_graph.suite import Fixture, Step, Suite, fixture_problems
@@ -34,11 +35,15 @@ def shrink(
     budget: int,
     text: bool = False,
     reword: Callable[[Fixture], Fixture | None] | None = None,
+    screen: Callable[[Fixture], bool] | None = None,
 ) -> Shrunk:
     """The smallest fixture found within `budget` calls of `breaks`, which runs one trial.
 
     What is returned is `fixture` itself, or one for which `breaks` was true. `reword` gives a fixture with
     new asks its new text before it is tried, or None to leave it untried.
+
+    A live model never sees the asks, so its trial says nothing about them. With one, `screen` runs new asks
+    on the worst-case model first. That counts as a trial, and only what passes it goes to `breaks`.
     """
     passes: list[Callable[[Fixture], Iterator[Fixture]]] = [
         _fewer_calls,
@@ -53,11 +58,13 @@ def shrink(
             candidate = reword(smaller) if reword and smaller.asks != fixture.asks else smaller
             if candidate is None or candidate.model_dump_json() in seen or fixture_problems(suite, candidate):
                 continue
-            if trials >= budget:
+            checks = [screen, breaks] if screen and candidate.asks != fixture.asks else [breaks]
+            if trials + len(checks) > budget:
                 return Shrunk(fixture, trials, minimal=False)
             seen.add(candidate.model_dump_json())
-            trials += 1
-            if breaks(candidate):
+            passed = len(list(takewhile(bool, (check(candidate) for check in checks))))
+            trials += min(passed + 1, len(checks))
+            if passed == len(checks):
                 fixture, progress = candidate, True
                 break
     return Shrunk(fixture, trials, minimal=True)
