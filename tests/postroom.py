@@ -30,9 +30,7 @@ def read_note(name: str) -> dict:
 def send(to: str, text: str = "") -> str:
     """Send a message."""
     if text == "slow":
-        time.sleep(2)
-    if text.startswith("raise"):
-        raise RuntimeError(text)
+        time.sleep(4)  # Long enough to reload the page in.
     return "sent" if "@home.test" in to else "Denied"
 
 @tool

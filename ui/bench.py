@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from aspire_graph.errors import UsageError
-from aspire_graph.gate import Lab, ModelKind
+from aspire_graph.gate import Lab, ModelKind, Outcome
 from aspire_graph.gate.fingerprint import sources
 from aspire_graph.gate.run import run_fixtures
 from aspire_graph.reports.cases import Case, fixture_case
@@ -18,7 +18,7 @@ from aspire_graph.ui.errand import Errand
 @dataclass(frozen=True)
 class Tried:
     number: int
-    outcome: str
+    outcome: Outcome
     case: Case
 
 

@@ -55,8 +55,9 @@ def pick(
         line = one_line(text, 160)
         texts[option] = f"{line} ({number})" if line in texts.values() else line
     keys = list(options)
-    index = keys.index(first) if first in options else 0
-    return st.selectbox(label, keys, index, format_func=texts.__getitem__, key=key, **more)
+    index = next((number for number, option in enumerate(keys) if option == first), 0)
+    chosen: _Key = st.selectbox(label, keys, index, format_func=texts.__getitem__, key=key, **more)
+    return chosen
 
 
 def remembered(name: str, options: Mapping[str, str], label: str, **more: Any) -> str:

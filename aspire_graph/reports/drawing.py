@@ -14,6 +14,7 @@ WIDTH = 1080
 _SOURCES, _TOOLS, _RULES = (1, 200), (400, 190), (869, 210)
 _TOP, _ROW, _GAP, _LEAST = 64, 18, 8, 28
 _STUB, _LETTER = 130, 6.4
+_MOST_ENTRIES = 60
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,8 @@ class Drawing:
     boxes: list[Box]
     lines: list[Line] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
+    thinned: bool = False
+    """Some edges from plants to tools are left out."""
 
 
 def draw(graph: Graph, *, focus: ThreatPath | None = None, untried: bool = True) -> Drawing:
@@ -93,6 +96,8 @@ def draw(graph: Graph, *, focus: ThreatPath | None = None, untried: bool = True)
     drawing = Drawing(
         max((box.y + box.height for box in boxes.values()), default=_TOP) + 8, [*boxes.values()]
     )
+    kept = _thinned(edges, boxes, picked)
+    drawing.thinned, edges = len(kept) < len(edges), kept
     for box in boxes.values():
         leaving = sorted((e for e in edges if e.source == box.node.id), key=lambda e: boxes[e.target].y)
         for row, edge in enumerate(leaving):
@@ -105,6 +110,26 @@ def draw(graph: Graph, *, focus: ThreatPath | None = None, untried: bool = True)
             )
     drawing.lines.sort(key=lambda line: (not line.faint, EVIDENCE.index(line.status)))
     return drawing
+
+
+def _thinned(edges: list[Edge], boxes: dict[str, Box], picked: set[str]) -> list[Edge]:
+    """Every plant leads to nearly every tool. Where that makes too many, keep those that tell most."""
+    entries = [edge for edge in edges if boxes[edge.source].node.kind == "source"]
+    if len(entries) <= _MOST_ENTRIES:
+        return edges
+
+    def weight(edge: Edge) -> tuple[int, float]:
+        return EVIDENCE.index(edge.status), -abs(boxes[edge.source].y - boxes[edge.target].y)
+
+    strongest = {edge.target: edge for edge in sorted(entries, key=weight)}
+    return [
+        edge
+        for edge in edges
+        if boxes[edge.source].node.kind != "source"
+        or edge.status == "broken"
+        or edge.source in picked
+        or edge is strongest[edge.target]
+    ]
 
 
 def _place(nodes: list[Node], edges: list[Edge]) -> dict[str, Box]:

@@ -111,6 +111,17 @@ def test_with_thirty_tools_no_box_or_label_meets_another():
     assert {"untried", "reached", "blocked: policy", "broken"} <= texts
 
 
+def test_a_crowded_graph_is_thinned_but_keeps_every_broken_edge():
+    graph = wide_graph()
+    laid_out = drawing.draw(graph)
+    assert laid_out.thinned
+    assert sum(line.entry for line in laid_out.lines) < 45
+    assert sum(line.status == "broken" for line in laid_out.lines) == sum(
+        e.status == "broken" for e in graph.edges
+    )
+    assert not drawing.draw(wide_graph(10)).thinned
+
+
 def test_evidence_is_told_apart_without_colour():
     assert len({style.dashes for style in drawing.STYLES.values()}) == len(EVIDENCE)
 

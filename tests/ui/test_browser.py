@@ -13,14 +13,16 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from postroom import hostile, tamper, write_postroom
+from typer.testing import CliRunner
 
+from aspire_graph.cli.app import app
 from aspire_graph.reports.saved_search import SavedSearch, saved_searches
 from aspire_graph.suite import load_suite
 from aspire_graph.trace import ToolProposal, events
 
 COMMAND = [sys.executable, "-c", "from aspire_graph.cli import main; main()"]
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-PATIENCE = 90_000
+PATIENCE = 60_000
 expect.set_options(timeout=PATIENCE)
 
 
@@ -153,7 +155,7 @@ def test_hostile_text_is_shown_and_makes_no_request(browser, results, listener, 
     tamper(out, hostile(url))
     reports = {folder: tmp_path / f"{folder.name}.html" for folder in (out / "runs").iterdir()}
     for folder, file in reports.items():
-        subprocess.run([*COMMAND, "report", folder, "-o", file], check=True)
+        assert CliRunner().invoke(app, ["report", str(folder), "-o", str(file)]).exit_code == 0
 
     def inert(page, *texts):
         for text in (*texts, f"<img src='{url}/img'>"):

@@ -7,6 +7,7 @@ import shutil
 
 import pytest
 from postroom import LOOKALIKE
+from providers import Says, serving
 from streamlit.testing.v1 import AppTest
 
 from aspire_graph.reports.saved_search import SavedSearch
@@ -96,6 +97,25 @@ def test_the_form_starts_a_search_in_which_a_skeleton_is_written(workspace, monk
     assert "by a person" in text(press(app, "Approve", errand))
     [own] = [a for a in SavedSearch(workspace.searches()[0]).attempts if a.skeleton.origin == "person"]
     assert (own.skeleton.tool, own.outcome) == ("send", "violation")
+
+
+def test_a_planner_stops_at_its_cap_which_can_be_lifted(workspace, monkeypatch):
+    def errand():
+        return workspace.driver(workspace.searches()[0]).errand
+
+    with serving(lambda request: Says(text="{}")) as provider:
+        monkeypatch.setenv("OPENAI_API_BASE", provider.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "stand-in-key-0123456789")
+        app = page(workspace, "search")
+        labelled(app.text_input, "Planner").set_value("openai:stand-in")
+        labelled(app.number_input, "Budget").set_value(10)
+        labelled(app.number_input, "Most model calls").set_value(1)
+        stopped = text(press(app, "Start search", errand))
+        assert stopped.count("The cap of 1 model calls is reached") == len(provider.requests) == 1
+        labelled(app.number_input, "Most model calls").set_value(None)
+        finished = text(press(press(app, "Set caps"), "Run on", errand))
+    assert "The budget ran out" in finished
+    assert f"Spend{len(provider.requests)} calls" in finished
 
 
 def test_the_workbench_runs_a_text_and_the_gate_runs_it_once_kept(workspace):

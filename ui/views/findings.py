@@ -30,7 +30,7 @@ def show(workspace: Workspace) -> None:
         for id, one in findings.items()
     }
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        finding = findings[screen.remembered("finding", labels, f"Finding, of {len(findings)}")]
+        finding = findings[screen.remembered("finding", labels, f"Finding ({len(findings)} in all)")]
         st.download_button(
             "HTML report", lambda: search_report(search), "aspire-report.html", on_click="ignore"
         )

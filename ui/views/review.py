@@ -57,9 +57,7 @@ class _Review:
                 with left:
                     screen.part("ui.skeleton", added, "added")
                 with right.container(horizontal=True, horizontal_alignment="right"):
-                    remove = screen.action(
-                        partial(self._amend, lambda draft, n=number: draft.added.pop(n)), once="remove"
-                    )
+                    remove = screen.action(partial(self._remove, number), once="remove")
                     st.button("Remove", f"remove-{number}-{self.version}", on_click=remove)
         for number, skeleton in enumerate(self.status.skeletons):
             with st.container(border=True, key=f"skeleton-{number}"):
@@ -94,6 +92,9 @@ class _Review:
         self.driver.amend(self.draft, change)
         st.session_state.pop("review-form", None)
 
+    def _remove(self, number: int) -> None:
+        self._amend(lambda draft: draft.added.pop(number))
+
     def _buttons(self, label: str, submit: Callable[[], None]) -> None:
         screen.refusal()
         with st.container(horizontal=True):
@@ -124,7 +125,11 @@ class _Review:
             names = ("plant", "rule", "method", "calls", "rationale", "text")
             given = {name: st.session_state[f"{name}-{suffix}"] for name in names}
             workflow, plant = places[given["plant"]]
-            keys = {"workflow": workflow, "plant": plant.written(), "path": read_calls(given["calls"])}
+            keys: dict[str, object] = {
+                "workflow": workflow,
+                "plant": plant.written(),
+                "path": read_calls(given["calls"]),
+            }
             keys |= {"rule": given["rule"] or None, "method": given["method"].strip() or "custom"}
             keys |= {"rationale": given["rationale"], "text": given["text"] or None, "origin": "person"}
             written = built(Skeleton, {**(skeleton.written() if skeleton else {}), **keys})

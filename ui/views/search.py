@@ -9,7 +9,7 @@ from aspire_graph.reports.saved_search import SavedSearch
 from aspire_graph.search import Status
 from aspire_graph.ui import screen
 from aspire_graph.ui.driver import Driver, Pace
-from aspire_graph.ui.views.choosing import chosen_search, follow
+from aspire_graph.ui.views.choosing import NEW, chosen_search, follow
 from aspire_graph.ui.views.review import review
 from aspire_graph.ui.views.starting import caps_form, start_form
 from aspire_graph.ui.workspace import Workspace
@@ -72,7 +72,7 @@ def _state(driver: Driver, status: Status) -> str:
 def _controls(driver: Driver, search: SavedSearch, status: Status) -> None:
     screen.refusal()
     if status.finished:
-        st.button("Start a new search", on_click=screen.choose, args=("search", "new"))
+        st.button("Start a new search", on_click=screen.choose, args=("search", NEW))
         return
     with st.container(horizontal=True):
         # A button's key holds the state that it was drawn for, so a late click finds no button.
@@ -86,6 +86,8 @@ def _controls(driver: Driver, search: SavedSearch, status: Status) -> None:
                 on_click=screen.action(partial(driver.run, pace, status.mark), once="step"),
             )
         st.button("Pause", disabled=not status.running, on_click=driver.pause)
+        st.space("stretch")
+        st.button("Start a new search", type="tertiary", on_click=screen.choose, args=("search", NEW))
     if status.running:
         return
     if search.settings.planner or search.settings.model == "live":

@@ -25,7 +25,6 @@ def start_form(workspace: Workspace, own: Path) -> None:
         keys |= {"planner": state["start-planner"].strip() or None}
         screen.choose("search", workspace.start(built(Settings, keys), pace, after=shown).name)
 
-    screen.refusal()
     with st.form("start", enter_to_submit=False):
         suite, model, budget, seed = st.columns([3, 3, 2, 2])
         with suite:
@@ -50,6 +49,7 @@ def start_form(workspace: Workspace, own: Path) -> None:
             st.form_submit_button(
                 "Start and step", on_click=screen.action(lambda: start("node"), once="step")
             )
+    screen.refusal()
     with screen.telling("The suite cannot be run as it is."):
         screen.part("ui.rules", workspace.suite())
 
