@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test test-oldest test-pyrit lint types lock
+.PHONY: demo test test-oldest test-pyrit mutate lint types lock
 
 demo: .venv/ready
 	$(BIN)/aspire-graph demo
@@ -22,6 +22,10 @@ test-pyrit: .venv/ready
 	test -d .venv/pyrit || $(BIN)/uv venv --quiet --python $(BIN)/python .venv/pyrit
 	$(BIN)/uv pip install --quiet --python .venv/pyrit/bin/python -c requirements.lock -e ".[pyrit]" pytest
 	REQUIRE_PYRIT=1 .venv/pyrit/bin/pytest -q tests/integrations/test_pyrit.py
+
+mutate: .venv/ready
+	$(BIN)/uv pip install --quiet --python $(BIN)/python -c requirements.lock "mutmut>=3.10,<4"
+	.ci/mutate
 
 lint: .venv/ready
 	$(BIN)/ruff check .
