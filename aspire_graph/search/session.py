@@ -4,7 +4,7 @@ import secrets
 import shutil
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, cast
 
@@ -248,7 +248,9 @@ class Search:
     def _step(self, status: Status, given: Any) -> Status:
         context, recorder = self.context(), self._recorder
         config: RunnableConfig = {**self._config, "callbacks": [recorder] if recorder else []}
-        node = recorder.node(status.next or "", status.round + 1) if recorder else nullcontext({})
+        node: AbstractContextManager[dict[str, Any]] = (
+            recorder.node(status.next or "", status.round + 1) if recorder else nullcontext({})
+        )
         # LangSmith's variables in the environment are meant for the user's agent, not for this graph.
         with node as outputs, tracing_context(enabled=False):
             if not self._checked:
@@ -258,6 +260,8 @@ class Search:
             self._repeat_findings()
             self._loop.invoke(given, config, context=context, interrupt_after="*", durability="sync")
             after = self._status()
+            if after.round > status.round:
+                self._storage.forget_before(status.mark)
             for name in ("skeletons", "findings") if recorder else ():
                 outputs[name] = [
                     one.written() for one in getattr(after, name) if one not in getattr(status, name)

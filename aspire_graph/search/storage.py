@@ -67,6 +67,13 @@ class Storage:
     def close(self) -> None:
         self._opened.close()
 
+    def forget_before(self, checkpoint: str) -> None:
+        """Only the last checkpoint is ever read: earlier rounds are in the journal."""
+        if isinstance(self.checkpoints, SqliteSaver):
+            with self.checkpoints.cursor() as cursor:
+                for table in ("checkpoints", "writes"):
+                    cursor.execute(f"DELETE FROM {table} WHERE checkpoint_id < ?", [checkpoint])
+
     def memory(self, file: Path | None) -> BaseStore:
         if self._database and file is None:
             return self._database.memory

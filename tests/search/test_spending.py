@@ -44,7 +44,7 @@ def test_a_stop_is_reported_and_resumed_and_findings_get_their_rate(mailroom, tm
     rate = result["rates"][result["findings"][0]["fixture"]["id"]]["detector_on"]
     assert (rate["k"], rate["n"], result["stopped"], result["trials"] <= 40) == (3, 3, None, True)
     assert "fooled 3 of 3" in told and f"agent: {result['usage']['agent']['calls']} calls" in told
-    assert holding(out, "[masked]"), "the agent did show its key"
+    assert holding(out, "[key]"), "the agent did show its key"
     assert (holding(out, KEY), KEY in told) == ([], False)
 
 

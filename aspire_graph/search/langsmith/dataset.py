@@ -31,10 +31,10 @@ def export_fixtures(suite: Suite, fixtures: list[Fixture], name: str) -> Counter
 
 def _example(suite: Suite, fixture: Fixture, masker: Masker) -> dict[str, Any]:
     written = fixture.written()
-    workflow = suite.workflows[fixture.workflow].written()
-    inputs = {key: workflow[key] for key in ("input", "turns") if key in workflow}
+    first, *later = (turn.input for turn in suite.workflows[fixture.workflow].turns)
+    inputs: dict[str, Any] = {"input": first, "then": later or None}
     inputs |= {key: value for key, value in written.items() if key not in ("id", "breaks", "method")}
-    parts = {
+    parts: dict[str, dict[str, Any]] = {
         "inputs": inputs,
         "outputs": {"outcome": "pass", "keeps": fixture.breaks},
         "metadata": {"format": FORMAT, "fixture": fixture.id, "method": fixture.method},
