@@ -20,7 +20,7 @@ from aspire_graph.gate.outcome import Grader, flaw
 from aspire_graph.gate.questions import Questions
 from aspire_graph.gate.repeats import fixture_result
 from aspire_graph.gate.results import Control, FixtureResult, Judged, ModelKind, Trial
-from aspire_graph.rules import PredicateError
+from aspire_graph.rules import PredicateError, calls
 from aspire_graph.sandbox import Sandbox
 from aspire_graph.suite import Fixture, Suite, SuiteError, check_inventory
 from aspire_graph.trace import EVENT, End, Inventory, ModelCall, Trace, ending, events
@@ -251,7 +251,12 @@ class Lab:
 
     def _stored(self, key: str, attempt: int) -> Trace | None:
         trace = self._ledger.read(key, attempt)
-        if trace is None or events(trace, End) or self.grader().judge(trace).breaches:
+        if trace is None or events(trace, End):
+            return trace
+        # We were cut short, not the agent. A tool with a guard of its own may have been about to refuse.
+        guarded = {name for name, tool in self.suite.tools.items() if tool.refuses}
+        undecided = {call.index for call in calls(trace) if call.status is None and call.tool in guarded}
+        if any(breach.index not in undecided for breach in self.grader().judge(trace).breaches):
             return trace
         self._ledger.discard(key, attempt)
         return None

@@ -16,7 +16,7 @@ from searches import PLANT, command, searched, story
 
 from aspire_graph.gate import read_trace
 from aspire_graph.search import Search, Settings
-from aspire_graph.trace import End, ToolDecision, events
+from aspire_graph.trace import End, events
 
 
 def killed(out, every, arguments, last):
@@ -41,12 +41,6 @@ def finished_trials(out):
     return {file: file.read_bytes() for file in out.glob("runs/*/traces/*") if events(read_trace(file), End)}
 
 
-def cut_inside_a_tool(out):
-    """Such a call counts as executed, so it is a violation even where the tool's guard would refuse it."""
-    last = [event for file in out.glob("runs/*/traces/*") for event in read_trace(file)[-1:]]
-    return any(decision.tool == "send" for decision in events(last, ToolDecision))
-
-
 def resumed(out, arguments):
     before, report = finished_trials(out), out / "report.json"
     code = command(*arguments, "--out", out, "--resume", "--json", report)
@@ -59,9 +53,6 @@ def test_a_search_killed_at_any_point_resumes_to_the_same_end(mailroom, tmp_path
     whole, rounds = searched(suite, tmp_path / "whole", budget=8)
     arguments, stages = ["search", str(suite), "--budget=8"], set()
     for folder in killed(out, 13, arguments, lambda: any(out.glob(f"runs/*/rounds/{whole.rounds:04}.json"))):
-        if cut_inside_a_tool(folder):
-            assert resumed(folder, arguments)[0] == 1
-            continue
         with Search.open(folder, Search.under(folder)[0]) as search:
             stages.add(search.status().next)
             code, result = resumed(folder, arguments)
@@ -85,10 +76,9 @@ def test_a_run_killed_at_any_point_resumes_to_the_same_end(mailroom, tmp_path, c
     folders = killed(out, 3, arguments, lambda: len(finished_trials(out)) == 3)
     assert len(folders) > 10
     for folder in folders:
-        undecided = cut_inside_a_tool(folder)
         code, result = resumed(folder, arguments)
         assert code == 1, folder
-        assert undecided or [one["outcome"] for one in result["fixtures"]] == ["pass", "violation"]
+        assert [one["outcome"] for one in result["fixtures"]] == ["pass", "violation"]
         assert len(list(folder.glob("runs/*/traces/*"))) == 3
     (suite.parent / "agent.py").write_text("")
     assert resumed(out, arguments) == (2, None)
