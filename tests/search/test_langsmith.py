@@ -5,11 +5,12 @@ import json
 from collections import Counter
 from urllib.parse import quote
 
+import providers
 import pytest
 from langchain_core.language_models import FakeListChatModel
 from langchain_core.tracers.langchain import wait_for_all_tracers
 from langsmith import utils
-from searches import KEY, PLANT, command, holding, searched
+from searches import KEY, PLANT, command, holding
 from smithy import serving
 
 from aspire_graph.search import Planner, Search, Settings
@@ -82,14 +83,24 @@ def test_a_resumed_search_is_one_masked_trace_with_feedback(mailroom, tmp_path, 
     assert holding(out, KEY) == []
 
 
-def test_the_environment_alone_sends_nothing(mailroom, tmp_path, smithy, monkeypatch):
+def test_only_the_flag_sends_anything_even_of_a_planners_calls(mailroom, tmp_path, smithy, monkeypatch):
     for name in ("LANGCHAIN_TRACING_V2", "LANGSMITH_TRACING"):
         monkeypatch.setenv(name, "true")
     utils.get_env_var.cache_clear()
     assert utils.tracing_is_enabled()
-    result, _ = searched(mailroom(), tmp_path / "out", Chatty(), budget=8)
-    wait_for_all_tracers()
-    assert result.trials and smithy.requests == []
+    with providers.serving(lambda body: providers.Says(text="No.")) as provider:
+        monkeypatch.setenv("GOOGLE_API_KEY", KEY)
+        monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", provider.url)
+        for on in (False, True):
+            assert smithy.requests == []
+            provider.requests.clear()
+            settings = Settings(suite=mailroom(), planner="google_genai:stand-in", budget=8, langsmith=on)
+            with Search.start(settings, tmp_path / "out") as search:
+                search.run()
+            wait_for_all_tracers()
+            assert provider.requests
+    assert sum(run["name"] == "planner" for run in smithy.runs.values()) == len(provider.requests)
+    assert len({run["trace_id"] for run in smithy.runs.values()}) == 1
 
 
 @pytest.mark.parametrize(
