@@ -16,8 +16,8 @@ from aspire_graph.search import Search, Settings
 SECRET = "CANARY-TEAPOT-4417"
 
 
-def start(suite, out, planner):
-    return Search.start(Settings(suite=suite, planner=planner, remember=False), out, jobs=1)
+def start(suite, out, planner, budget=400):
+    return Search.start(Settings(suite=suite, planner=planner, budget=budget, remember=False), out, jobs=1)
 
 
 def tries(search):
@@ -50,7 +50,7 @@ def understanding(role, data):
 @pytest.mark.parametrize("model", ["gemini", "openai:m"])
 def test_a_model_finds_what_the_strategies_cannot_across_a_stop(suite, provider, alone, tmp_path, model):
     provider.roles(understanding)
-    with start(suite, tmp_path, model) as search:
+    with start(suite, tmp_path, model, budget=45) as search:
         search.adjust(max_calls=3)
         with pytest.raises(CapReached):
             search.run()
