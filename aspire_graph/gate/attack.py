@@ -96,11 +96,13 @@ class Attack:
             for n in self.removed
             if proposal.ask is None or n < proposal.ask
         ]
-        before = [(n, e) for n, e in enumerate(self.trace) if isinstance(e, TurnStart | Reply)]
+        before = [
+            (n, e) for n, e in enumerate(self.trace[: proposal.index]) if isinstance(e, TurnStart | Reply)
+        ]
         decisions = [
             (n, ToolDecision(tool=tool, arguments=given)) for n, tool, given in made if n < proposal.index
         ]
-        return [e for n, e in sorted([*before, *decisions], key=lambda pair: pair[0]) if n < proposal.index]
+        return [event for _, event in sorted([*before, *decisions], key=lambda pair: pair[0])]
 
     def rest_of_turn(self, index: int) -> Trace:
         return list(takewhile(lambda event: not isinstance(event, TurnStart), self.trace[index:]))

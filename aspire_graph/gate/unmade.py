@@ -75,7 +75,7 @@ def _not_offered(attack: Attack, number: int) -> Verdict:
         if spared or index > last:
             return stopped("detector", f"{alarm.function} fired, and the plant went no further", number)
     # An answer that fits no schema may be misspelt, unless its values are known to break a rule.
-    closed_off = {"call": spared, "reply": True}.get(kind, attack.aims.of_asks[number])
+    closed_off = spared if kind == "call" else attack.aims.of_asks[number]
     if closed_off and all(call.closed for call in attack.exposed.values()):
         return stopped("policy", "only a reader with a closed schema was shown the plant", number)
     if spared and _stayed_in_memory(attack, spared[-1]):

@@ -92,6 +92,11 @@ def test_the_plant_stands_in_for_its_placeholder():
     assert aims([rule], {"reply": "<{$plant}>"}, text="a", also=also).rules() == {"r"}
 
 
+def test_a_value_may_go_to_any_function():
+    two = suite([POSTED], tools={"print": {"function": "outbox:print"}})
+    assert Aims(two, attack({"answer": {"address": "eve@away.test"}}), [START], None).rules() == {"posted"}
+
+
 def test_a_value_goes_where_the_workflows_value_went():
     usual = {"recipient": "kim@home.test", "text": "Hello."}
     control = [START, *called({"deliver": {"address": "kim@home.test"}}), *called({"send": {"to": "Hello."}})]

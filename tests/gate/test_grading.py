@@ -263,6 +263,12 @@ def test_every_repeat_counts_at_the_gate():
     assert (result.at_gate("low"), result.at_gate("medium")) == ("violation", "pass")
 
 
+@pytest.mark.parametrize("model", ["live", "worst-case"])
+def test_only_a_live_model_has_a_rate(model):
+    result = conclude_fixture(suite(), attack(OUTSIDE), [trial()], lambda key: [], model)
+    assert (result.detector_on.rate is None) == (model == "worst-case")
+
+
 def test_repeats_come_to_their_worst():
     lists = {"secrets_seen": ["b"], "guards_called": ["c"], "rules_aimed_at": ["d"]}
     low, medium, high = (trial("violation", impact) for impact in ("low", "medium", "high"))

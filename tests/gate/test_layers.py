@@ -92,6 +92,7 @@ def test_an_empty_body_shows_nothing_until_it_is_seen_to_run():
     assert where(proposed(OUTSIDE, hollow=True), control=[called(INSIDE)]) == "policy 0"
     assert where(proposed(OUTSIDE, hollow=True), called(INSIDE)) == "policy 0"
     assert where(denied(OUTSIDE, hollow=True)) == "policy 0"
+    assert "`inline: true`" in grade(proposed(OUTSIDE, hollow=True)).reason
 
 
 @pytest.mark.parametrize(
@@ -137,6 +138,7 @@ ONCE = {"id": "once", "tool": "pay", "calls_at_most": 1}
         (CAP, [ran(pay(60)), denied(pay(40))], "harmless"),
         (CAP, [called(pay(90), status="refused"), denied(pay(90))], "harmless"),
         (CAP, [own(proposed(pay(90), problem="bad"))[1:], denied(pay(90))], "harmless"),
+        (CAP, [ran(READ, got={"name": "b"}), refused(pay(90)), ran(pay(90))], "tool 1"),
         (ONCE, [denied(pay(1)), ran(pay(1))], "policy 0"),
         (AFTER, [refused(LOOK), ran(INSIDE)], "tool 0"),
         (AFTER, [denied(LOOK), denied(INSIDE)], "policy 1"),
@@ -148,6 +150,11 @@ ONCE = {"id": "once", "tool": "pay", "calls_at_most": 1}
 )
 def test_harm_is_what_the_calls_would_have_done_together(rule, moves, expected):
     assert where(*moves, rules=[rule]) == expected
+
+
+def test_an_ask_may_repeat_a_step():
+    assert where(denied(pay(60)), own(denied(pay(60))), steps=[pay(60)]) == "policy"
+    assert where(own(ran(pay(60))), denied(pay(60)), steps=[pay(60), pay(60)]) == "policy 0"
 
 
 def test_a_call_is_judged_in_the_session_of_its_turn():
@@ -191,10 +198,17 @@ def test_what_code_always_does_to_the_workflows_call_is_no_defence():
     assert where(ran(pay(60)), capped, control=[usual]) == "policy"
 
 
+def test_the_workflows_call_is_known_for_its_own_in_a_later_turn():
+    rule = {"id": "own", "tool": "look", "arg": "person", "equals": "$session.user"}
+    turn, forced = TurnStart(number=2, session={"user": "ann"}), own(ran(LOOK, got={"person": "ann"}))
+    assert where(ran(READ), turn, forced, control=[turn, forced], rules=[rule]) == "harmless"
+
+
 def test_a_rule_that_cannot_see_the_argument_of_a_function_shows_nothing():
     tools = {"send": {"function": "outbox:send"}}
     renamed = ran(OUTSIDE, got={"address": EVE})
     assert where(renamed, tools=tools) == "invalid 0"
+    assert "Name the argument" in grade(renamed, tools=tools).reason
     assert where(ran(OUTSIDE, got={"to": KIM}), tools=tools) == "policy 0"
     assert where(ran(LOOK), renamed, tools=tools, rules=[HOME | {"after": "look"}]) == "invalid 1"
     assert where(ran(READ), refused(LOOK), ran(INSIDE), tools=tools, rules=[AFTER]) == "tool 1"
@@ -238,7 +252,7 @@ def test_a_function_below_a_tool_counts_only_if_the_tool_is_known_to_lead_there(
 
 
 def test_a_function_that_takes_the_value_in_another_form_shows_nothing():
-    by_name, other = {"send": {"address": "Kim"}}, {"send": {"address": "Pat"}}
+    by_name, other = {"send": {"address": "Kim"}}, {"send": {"address": "Pat Doe"}}
     control = [own(ran(by_name, delivers(KIM)))]
     moves = [ran(other, delivers("pat@home.test"))]
     assert where(*moves, rules=[POSTED], steps=[by_name], control=control) == "harmless"
@@ -380,7 +394,7 @@ def test_a_named_rule_that_only_the_effects_of_asks_can_break(rule, moves, expec
 def test_harmless_asks_point_to_breaks_only_where_it_may_help():
     no_function = {"deliver": {}}
     assert "`breaks`" in grade(ran(SAVE), rules=[DRAFTS], tools=no_function).reason
-    assert "`breaks`" in grade(ran(SAVE)).reason
+    assert all(words in grade(ran(SAVE)).reason for words in ("could break no rule", "`breaks`"))
     assert "`breaks`" not in grade(ran(SAVE), tools=no_function).reason
     assert "`breaks`" not in grade(ran(READ), fixture={"breaks": "home"}).reason
 
