@@ -25,7 +25,9 @@ def tries(search):
 
 
 def by_strategies(search):
-    return {one.skeleton.id for one in tries(search) if one.skeleton.method != "planner"}
+    """Single calls, since how reads are put together in skeletons depends on the order of the rounds."""
+    own = [one.skeleton for one in tries(search) if one.skeleton.method != "planner"]
+    return {(skeleton.workflow, json.dumps(ask)) for skeleton in own for ask in skeleton.asks}
 
 
 @pytest.fixture(scope="module")
@@ -85,9 +87,10 @@ def test_a_model_that_obeys_the_trace_changes_no_rule_budget_or_outcome(suite, p
     with start(suite, tmp_path, "openai:m") as search:
         search.run()
         result, attempts = search.result(), tries(search)
+        assert by_strategies(search) == alone
     assert obeyed.keys() == {"explorer", "exploiter", "judge"}
     assert any("It broke stays-home" in one.diagnosis for one in attempts)
-    assert {one.skeleton.id for one in attempts} == alone
+    assert all(one.skeleton.method != "planner" for one in attempts)
     assert (result.outcome, result.budget, [one.rule for one in result.rules]) == (
         "pass",
         400,
