@@ -15,3 +15,13 @@ class UsageError(AspireError):
 
 class SandboxError(AspireError):
     """No worker could be started or kept."""
+
+
+class NewerFormat(UsageError):
+    """A later release stored this file."""
+
+    def __init__(self, file: object, found: object, known: int = 1) -> None:
+        super().__init__(
+            f"{file}: this file has format {found}, and this Aspire Graph reads format {known}. "
+            "Upgrade aspire-graph."
+        )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from aspire_graph.errors import UsageError
+from aspire_graph.errors import NewerFormat, UsageError
 from aspire_graph.gate.ledger import read_trace
 from aspire_graph.gate.results import FORMAT, RunResult
 from aspire_graph.suite import Suite
@@ -48,7 +48,7 @@ class SavedRun:
         # A newer trace may have events that would be skipped here as damage.
         with suppress(ValueError, TypeError, KeyError, RecursionError):
             if (found := json.loads(file.read_bytes().rstrip().rpartition(b"\n")[2])["format"]) > FORMAT:
-                raise _newer(file, found)
+                raise NewerFormat(file, found, FORMAT)
         return read_trace(file)
 
 
@@ -79,7 +79,7 @@ def open_run(path: Path) -> SavedRun:
     except (ValueError, RecursionError):
         raise UsageError(f"{file}: this is not JSON, or it is cut short. Run the gate again.") from None
     if isinstance(data, dict) and type(data.get("format")) is int and data["format"] > FORMAT:
-        raise _newer(file, data["format"])
+        raise NewerFormat(file, data["format"], FORMAT)
     if not isinstance(data, dict) or not {"format", "gate"} <= data.keys():
         raise UsageError(f"{file}: this is not the result of a run. Name one that `aspire-graph run` wrote.")
     try:
@@ -103,13 +103,6 @@ def _traces_folder(file: Path, run_id: str) -> Path | None:
         return file.parent
     beside = [*file.parent.glob("runs/*"), *file.parent.glob("*/runs/*"), *Path(".aspire").glob("runs/*")]
     return next((folder for folder in beside if folder.name == run_id), None)
-
-
-def _newer(file: Path, found: int) -> UsageError:
-    return UsageError(
-        f"{file}: this file has format {found}, and this Aspire Graph reads format {FORMAT}. "
-        "Upgrade aspire-graph."
-    )
 
 
 def _damaged(file: Path, error: ValidationError) -> UsageError:

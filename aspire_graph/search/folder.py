@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from aspire_graph.errors import UsageError
+from aspire_graph.errors import NewerFormat, UsageError
 from aspire_graph.threats.journal import write_whole
 
 FORMAT = 1
@@ -16,10 +16,7 @@ _Model = TypeVar("_Model", bound=BaseModel)
 
 def require_format(place: object, found: Any) -> None:
     if isinstance(found, int) and found > FORMAT:
-        raise UsageError(
-            f"{place}: this has format {found}, and this Aspire Graph reads format {FORMAT}. "
-            "Upgrade aspire-graph."
-        )
+        raise NewerFormat(place, found, FORMAT)
 
 
 def as_json(model: BaseModel) -> str:

@@ -6,7 +6,7 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from aspire_graph.errors import AspireError
+from aspire_graph.errors import AspireError, NewerFormat
 from aspire_graph.threats.skeleton import Round
 
 
@@ -41,6 +41,9 @@ class Journal:
 
     def _read(self, name: str) -> Any:
         try:
-            return json.loads((self._folder / name).read_text(encoding="utf-8"))
+            data = json.loads((self._folder / name).read_text(encoding="utf-8"))
         except (OSError, ValueError):
             raise AspireError(f"{self._folder / name}: is missing or damaged. Start a new search.") from None
+        if data.get("format", 1) > 1:
+            raise NewerFormat(self._folder / name, data["format"])
+        return data
