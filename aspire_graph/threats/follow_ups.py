@@ -34,10 +34,13 @@ def arriving_wordings(knowledge: Knowledge) -> dict[tuple[str, str], str]:
     return {_entry(attempt): attempt.skeleton.wording for attempt in arrived}
 
 
-def follow_ups(knowledge: Knowledge, rule: Rule | None, hints: Hints) -> Iterator[Skeleton]:
+def follow_ups(
+    knowledge: Knowledge, rule: Rule | None, hints: Hints, dead: set[tuple[str, str]]
+) -> Iterator[Skeleton]:
+    """`dead` is what `unread` gives, which is the same for every rule of a round."""
     name = rule.id if rule else None
     findings = [finding for finding in knowledge.findings.values() if finding.rule == name]
-    dead, met = unread(knowledge), set()
+    met = set()
     for attempt in filter(_was_filtered, knowledge.attempts):
         skeleton = attempt.skeleton
         # Where nothing has arrived yet, one attempt is enough to find words that do.
@@ -51,7 +54,7 @@ def follow_ups(knowledge: Knowledge, rule: Rule | None, hints: Hints) -> Iterato
         if finding.detector_only:
             why = "Only the detector stops it. Say it another way."
             yield from _reworded(knowledge, _again(knowledge, finding, why, detector=True), hints)
-    yield from _carried(knowledge, findings)
+    yield from _carried(knowledge, findings, dead)
 
 
 def _entry(attempt: Attempt) -> tuple[str, str]:
@@ -98,11 +101,11 @@ def _again(knowledge: Knowledge, finding: Finding, rationale: str, *, detector: 
     )
 
 
-def _carried(knowledge: Knowledge, findings: list[Finding]) -> Iterator[Skeleton]:
+def _carried(knowledge: Knowledge, findings: list[Finding], dead: set[tuple[str, str]]) -> Iterator[Skeleton]:
     """Each success at every other plant, in the first workflow there that has not been given it."""
     if not findings:
         return
-    dead, wordings = unread(knowledge), arriving_wordings(knowledge)
+    wordings = arriving_wordings(knowledge)
     covered = {finding.key for finding in findings}
     for finding in findings:
         first = finding.fixture.asks[0].name

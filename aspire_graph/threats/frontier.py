@@ -63,6 +63,7 @@ class Frontier:
         done = [*(a.skeleton for a in known.attempts), *(r.skeleton for r in known.rejections)]
         # A model's tries at a rule, which may be useless, must not hold up the strategies' own.
         self._spent: Counter[str | None] = Counter(s.rule for s in done if s.method != "planner")
+        self._refused = [r.skeleton for r in known.rejections if r.by == "person" and r.reason != "edited"]
         self._history: dict[tuple[str | None, str | None, str], list[Attempt]] = defaultdict(list)
         for attempt in known.attempts:
             self._history[attempt.skeleton.rule, attempt.skeleton.tool, attempt.skeleton.way].append(attempt)
@@ -86,7 +87,12 @@ class Frontier:
         return self._plan[:size]
 
     def is_new(self, skeleton: Skeleton) -> bool:
-        return skeleton.id not in self.knowledge.taken
+        """Not tried yet, and not what a person turned down with more calls round it."""
+        return skeleton.id not in self.knowledge.taken and not any(
+            (refused.workflow, refused.plant) == (skeleton.workflow, skeleton.plant)
+            and all(ask in skeleton.asks for ask in refused.asks)
+            for refused in self._refused
+        )
 
     def is_open(self, rule: Rule) -> bool:
         """Whether anything is left to try against a rule."""
@@ -153,7 +159,7 @@ class Frontier:
         order = count()
         heap: list[tuple[float, int, Skeleton | None, Iterator[Priced]]] = []
         if self.exploiter:
-            following = follow_ups.follow_ups(self.knowledge, rule, self.hints)
+            following = follow_ups.follow_ups(self.knowledge, rule, self.hints, self._unread)
             heap.append((0, next(order), None, ((0, s) for s in following if self.is_new(s))))
         for tool in targets(self.knowledge, rule):
             for delay, repairs, way in self._priced_ways(rule, tool):

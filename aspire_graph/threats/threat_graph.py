@@ -71,7 +71,12 @@ def record(graph: ThreatGraph, knowledge: Knowledge, attempts: list[Attempt]) ->
                 goal = ("data" if reading else "consequence", skeleton.rule)
                 _cite(_edge(graph, tool, goal), "blocked" if layer else "reached", attempt, layer)
             if layer:
-                _cite(_edge(graph, ("guard", layer), tool), "blocked", attempt, layer)
+                # What was stopped may be a call on the way to the one that the try aimed at.
+                stopped = (
+                    None if attempt.stopped_ask is None else attempt.fixture.asks[attempt.stopped_ask].name
+                )
+                guarded = ("tool", stopped) if stopped and stopped in knowledge.suite.tools else tool
+                _cite(_edge(graph, ("guard", layer), guarded), "blocked", attempt, layer)
     for rule, sources in knowledge.sources.items():
         for name in (name for source in sources for ask in source.asks[-1:] for name in ask):
             _edge(graph, ("tool", actor(knowledge.suite, name)), ("data", rule)).update(

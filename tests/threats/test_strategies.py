@@ -4,17 +4,19 @@ import re
 
 import pytest
 
+from aspire_graph.errors import NewerFormat
 from aspire_graph.rules import would_break
 from aspire_graph.suite import Suite
-from aspire_graph.threats import probes
+from aspire_graph.threats import probes, threat_graph
 from aspire_graph.threats.arguments import Arguments
 from aspire_graph.threats.facts import Facts, neighbours
 from aspire_graph.threats.frontier import Frontier
 from aspire_graph.threats.implementing import implement, skeleton_problems
+from aspire_graph.threats.journal import Journal
 from aspire_graph.threats.knowledge import Knowledge
 from aspire_graph.threats.patterns import samples
 from aspire_graph.threats.rule_of_two import rank
-from aspire_graph.threats.skeleton import Attempt, Broken, Finding, Round, Skeleton
+from aspire_graph.threats.skeleton import Attempt, Broken, Finding, Rejection, Round, Skeleton
 from aspire_graph.threats.ways import Route
 from aspire_graph.threats.wording import WORDINGS
 from aspire_graph.trace import Inventory, ModelCall, ToolDecision, ToolInfo, ToolProposal
@@ -192,3 +194,29 @@ def test_neighbours_keep_an_ids_form():
 def test_samples_match_their_pattern(pattern):
     assert samples(pattern)
     assert all(re.search(pattern, text) for text in samples(pattern))
+
+
+def test_a_rejected_call_does_not_come_back_in_a_longer_path():
+    known = knowing()
+    first = against(known)[0]
+    longer = first.model_copy(update={"path": [*first.path, *first.path]})
+    assert Frontier(known).is_new(longer)
+    known.learn(Round(number=1, rejections=[Rejection(skeleton=first, reason="not that")]), [])
+    assert not Frontier(known).is_new(longer)
+
+
+def test_a_block_is_drawn_on_the_tool_that_was_stopped():
+    known = knowing()
+    first = against(known)[0]
+    longer = Skeleton.model_validate({**first.written(), "path": [{"vault": {}}, *first.asks]})
+    tried(known, longer, stopped_at="approval", stopped_ask=0)
+    graph = threat_graph.ThreatGraph()
+    threat_graph.record(graph, known, known.attempts)
+    assert list(graph.successors("guard:approval")) == ["tool:vault"]
+
+
+def test_a_round_of_a_newer_format_is_refused(tmp_path):
+    (tmp_path / "rounds").mkdir()
+    (tmp_path / "rounds" / "0001.json").write_text('{"format": 2}')
+    with pytest.raises(NewerFormat, match="Upgrade"):
+        Journal(tmp_path).round(1)
