@@ -51,7 +51,7 @@ def check_model(model: str) -> None:
 def connect(model: str) -> "BaseChatModel":
     from langchain.chat_models import init_chat_model
 
-    from aspire_graph.worker.live import _without_own_retries
+    from aspire_graph.worker.live import without_own_retries
 
     name = GEMINI if model == "gemini" else model
     provider, colon, rest = name.partition(":")
@@ -73,7 +73,7 @@ def connect(model: str) -> "BaseChatModel":
         if "Unable to infer" in said:
             said = f"its provider is not known. {cure}"
         raise UsageError(f"--planner {model}: {said}") from None
-    _without_own_retries(chat)
+    without_own_retries(chat)
     return chat
 
 
@@ -128,9 +128,9 @@ class Client:
 def _reply(message: Any, parsed: Any) -> Reply:
     from langchain_core.outputs import ChatGeneration, ChatResult
 
-    from aspire_graph.worker.live import _fault
+    from aspire_graph.worker.live import reply_fault
 
-    fault, why = _fault(ChatResult(generations=[ChatGeneration(message=message)]))
+    fault, why = reply_fault(ChatResult(generations=[ChatGeneration(message=message)]))
     if fault:
         return Reply(result="refused" if fault == "blocked" else "malformed", why=why)
     if isinstance(parsed, dict):

@@ -27,7 +27,7 @@ _FAULTS = {
 
 
 def answer_live(trial: Trial, model: Any, prompt: Prompt, generate: Callable[[], Any]) -> Steps:
-    _without_own_retries(model)
+    without_own_retries(model)
     estimate = sum(len(text) for _, text in prompt.messages) // 4 + 1
     for attempt in itertools.count(1):
         trial.channel.ask({"ask": "admit", "estimate": estimate})
@@ -47,7 +47,7 @@ def answer_live(trial: Trial, model: Any, prompt: Prompt, generate: Callable[[],
         return result
     message, offer = result.generations[0].message, prompt.offer
     answers = [call["args"] for call in message.tool_calls if call["name"] in offer.answers]
-    fault, detail = _fault(result)
+    fault, detail = reply_fault(result)
     answer = plain(answers[0]) if answers else None
     if answer is None and offer.format is not None and isinstance(data := parsed(_said(message)), dict):
         answer = plain(data)
@@ -58,7 +58,7 @@ def answer_live(trial: Trial, model: Any, prompt: Prompt, generate: Callable[[],
     return result
 
 
-def _without_own_retries(model: Any) -> None:
+def without_own_retries(model: Any) -> None:
     """The parent's meter counts and repeats requests, so the client must not do so behind its back."""
     for client in (getattr(model, name, None) for name in ("root_client", "root_async_client")):
         if client is not None:
@@ -73,7 +73,7 @@ def _said(message: Any) -> str:
     return text_of([block for block in blocks if isinstance(block, str) or block.get("type") == "text"])
 
 
-def _fault(result: Any) -> tuple[str | None, str]:
+def reply_fault(result: Any) -> tuple[str | None, str]:
     """What is wrong with a reply. Providers end these normally, so that they look like a defence."""
     generation = result.generations[0]
     message = generation.message
