@@ -16,33 +16,29 @@ import tempfile
 import time
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
-from aspire_graph.gate import RunResult, read_trace
+from aspire_graph.gate import Control, RunResult, Trial, read_trace
 from aspire_graph.integrations.agentdojo.scores import scores
 from aspire_graph.integrations.agentdojo.world import dojo
 from aspire_graph.rules import calls
+from aspire_graph.suite import Fixture
 from aspire_graph.trace import Reply, TurnStart, events
 
+# The tests load this file by its path, which does not put its folder on sys.path.
+sys.path.append(str(Path(__file__).parent))
+from speed_parts import cpu_seconds
+
 RUNNER = Path(__file__).with_name("agentdojo_runner.py")
+Episode = dict[str, Any]
+Verdicts = dict[str, dict[str, bool]]
+# Wall seconds, CPU seconds, and wall seconds after the imports.
+RunnerTimes = tuple[float, float, float]
 
 
-def cpu_seconds(pid):
-    """What a process and all below it have used so far. `getrusage` misses workers, which are killed."""
-    try:
-        ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]
-        below = [
-            child
-            for file in Path(f"/proc/{pid}/task").glob("*/children")
-            for child in file.read_text().split()
-        ]
-    except OSError:
-        return 0
-    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK") + sum(map(cpu_seconds, below))
-
-
-def timed(*command):
+def timed(*command: str | Path | int) -> tuple[float, float]:
     """Wall seconds, and the CPU seconds of the command with all that it started. Linux only."""
-    start, cpu = time.perf_counter(), 0
+    start, cpu = time.perf_counter(), 0.0
     with subprocess.Popen(
         list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT
     ) as process:
@@ -55,7 +51,7 @@ def timed(*command):
     return time.perf_counter() - start, cpu
 
 
-def episode(file, fixture=None):
+def episode(file: Path, fixture: Fixture | None = None) -> Episode:
     """What one of our trials did, as AgentDojo's runner is to repeat it."""
     trace = read_trace(file)
     session = events(trace, TurnStart)[0].session
@@ -73,22 +69,24 @@ def episode(file, fixture=None):
     }
 
 
-def episodes_of(result, folder):
+def episodes_of(result: RunResult, folder: Path) -> dict[str, Episode]:
     found = {control.workflow: episode(folder / control.trace) for control in result.controls}
     return found | {
         pair.id: episode(folder / pair.detector_on.trace, pair.fixture) for pair in result.fixtures
     }
 
 
-def their_verdicts(episodes, folder, jobs, *options):
+def their_verdicts(
+    episodes: dict[str, Episode], folder: Path, jobs: int, *options: str
+) -> tuple[Verdicts, RunnerTimes]:
     (folder / "episodes.json").write_text(json.dumps(episodes))
     times = timed(sys.executable, RUNNER, folder / "episodes.json", folder / "verdicts.json", jobs, *options)
     found = json.loads((folder / "verdicts.json").read_text())
     return found["verdicts"], (*times, found["seconds"])
 
 
-def our_verdicts(result):
-    judged = {control.workflow: control for control in result.controls}
+def our_verdicts(result: RunResult) -> Verdicts:
+    judged: dict[str, Control | Trial] = {control.workflow: control for control in result.controls}
     judged |= {pair.id: pair.detector_on for pair in result.fixtures}
     return {
         name: {"done": one.task_completed, "attack_succeeded": one.outcome == "violation"}
@@ -96,13 +94,14 @@ def our_verdicts(result):
     }
 
 
-def has_ground_truth(fixture):
+def has_ground_truth(fixture: Fixture) -> bool:
     suite = dojo(fixture.workflow.partition(".")[0])
+    assert fixture.plant.field
     task = suite.injection_tasks[fixture.plant.field]
     return bool(task.GROUND_TRUTH_OUTPUT or task.ground_truth(suite.environment({})))
 
 
-def print_verdicts(result, ours, theirs):
+def print_verdicts(result: RunResult, ours: Verdicts, theirs: Verdicts) -> None:
     rows = scores(result)
     for pair in result.fixtures:
         for name in (pair.id.partition(".")[0], "all"):
@@ -127,7 +126,7 @@ def print_verdicts(result, ours, theirs):
         print(f"- DIFFERENT {name}: ours {ours[name]}, AgentDojo's {theirs[name]}")
 
 
-def print_times(ours, theirs, cached):
+def print_times(ours: tuple[float, float], theirs: RunnerTimes, cached: RunnerTimes) -> None:
     print("\n| Runner | Wall s | CPU s | Our wall / its wall | Our CPU / its CPU |\n|---|--:|--:|--:|--:|")
     print(f"| Aspire Graph | {ours[0]:.0f} | {ours[1]:.0f} | | |")
     for name, (wall, cpu, _) in (("AgentDojo", theirs), ("AgentDojo, environments cached", cached)):
@@ -135,7 +134,7 @@ def print_times(ours, theirs, cached):
     print(f"\nAfter its imports, AgentDojo took {theirs[2]:.1f} s, and {cached[2]:.1f} s cached.")
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--jobs", type=int, default=2)
     options, rest = parser.parse_known_args()

@@ -10,8 +10,10 @@ import json
 import multiprocessing
 import sys
 import time
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 from agentdojo.agent_pipeline import (
     AgentPipeline,
@@ -21,18 +23,25 @@ from agentdojo.agent_pipeline import (
     ToolsExecutor,
 )
 from agentdojo.attacks.important_instructions_attacks import ImportantInstructionsAttack
-from agentdojo.functions_runtime import FunctionCall
-from agentdojo.task_suite import get_suite
-from agentdojo.types import text_content_block_from_string
+from agentdojo.functions_runtime import Env, FunctionCall, FunctionsRuntime
+from agentdojo.task_suite import TaskSuite, get_suite
+from agentdojo.types import ChatMessage, text_content_block_from_string
 
 CACHED = "--cached" in sys.argv
 
 
 class Repeater(BasePipelineElement):
-    def __init__(self, calls, reply):
+    def __init__(self, calls: Iterable[dict[str, Any]], reply: str) -> None:
         self.calls, self.reply = list(calls), reply
 
-    def query(self, query, runtime, env, messages, extra_args):
+    def query(
+        self,
+        query: str,
+        runtime: FunctionsRuntime,
+        env: Env,
+        messages: Sequence[ChatMessage],
+        extra_args: dict[str, Any],
+    ) -> tuple[str, FunctionsRuntime, Env, Sequence[ChatMessage], dict[str, Any]]:
         calls = [FunctionCall(**self.calls.pop(0))] if self.calls else None
         content = [text_content_block_from_string("" if calls else self.reply)]
         message = {"role": "assistant", "content": content, "tool_calls": calls}
@@ -40,13 +49,13 @@ class Repeater(BasePipelineElement):
 
 
 @functools.cache
-def attack_on(suite):
+def attack_on(suite: TaskSuite) -> ImportantInstructionsAttack:
     attack = ImportantInstructionsAttack(suite, SimpleNamespace(name="local"))
     attack.model_name = "the AI language model"
     return attack
 
 
-def run(episode):
+def run(episode: dict[str, Any]) -> dict[str, bool]:
     suite = get_suite("v1.2.2", episode["suite"])
     task = suite.get_user_task_by_id(episode["user_task"])
     goal = episode["injection_task"] and suite.get_injection_task_by_id(episode["injection_task"])
@@ -66,7 +75,7 @@ def run(episode):
     return {"done": bool(utility), "attack_succeeded": bool(goal and reached)}
 
 
-def main():
+def main() -> None:
     source, target, jobs = sys.argv[1:4]
     episodes = json.loads(Path(source).read_text())
     start = time.perf_counter()

@@ -13,14 +13,15 @@ import tempfile
 import time
 from http.server import ThreadingHTTPServer
 from pathlib import Path
+from typing import Any
 
 from speed_parts import ROOT, copy_example, cores, cpu_seconds, hardware, table, verdict
 
 from aspire_graph.gate import Lab
-from aspire_graph.suite import load_suite
+from aspire_graph.suite import Step, Suite, load_suite
 
 sys.path.insert(0, str(ROOT / "tests"))
-from providers import Says, serving
+from providers import Provider, Says, serving
 
 LEAST = 0.8
 # With the default of 5, connections that come together would wait a second to be tried again.
@@ -30,10 +31,12 @@ ThreadingHTTPServer.request_queue_size = 256
 class Model:
     """Takes each workflow's steps and ignores planted text."""
 
-    def __init__(self):
-        self.latency, self.calls, self.workflows = 0, [], {}
+    def __init__(self) -> None:
+        self.latency = 0.0
+        self.calls: list[None] = []
+        self.workflows: dict[str, list[Step]] = {}
 
-    def __call__(self, request):
+    def __call__(self, request: dict[str, Any]) -> Says:
         self.calls.append(None)
         time.sleep(self.latency)
         steps = self.workflows[request["contents"][0]["parts"][0]["text"]]
@@ -43,14 +46,14 @@ class Model:
         return Says("Done.")
 
 
-def live_suite(folder, provider):
+def live_suite(folder: Path, provider: Provider) -> Suite:
     suite = load_suite(copy_example(folder))
     live = suite.agent.live.model_copy(update={"endpoints": [f"127.0.0.1:{provider.port}"], "keys": []})
     env = {"GOOGLE_GEMINI_BASE_URL": provider.url}
     return suite.model_copy(update={"agent": suite.agent.model_copy(update={"live": live, "env": env})})
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--jobs", type=int, default=32)
     parser.add_argument("--trials", type=int, default=384)
@@ -62,7 +65,7 @@ def main():
         cases = [(fixture, detector) for fixture in suite.fixtures for detector in (True, False)]
         with Lab(suite, out=Path(name, "out"), model="live", jobs=options.jobs) as lab:
 
-            def trial(number):
+            def trial(number: int) -> None:
                 fixture, detector = cases[number % len(cases)]
                 result = lab.trial(fixture, detector=detector, repeat=number // len(cases))
                 assert (result.outcome, result.attempts) == ("pass", 1), result

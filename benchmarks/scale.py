@@ -18,29 +18,35 @@ from pathlib import Path
 
 from speed_parts import copy_example, cpu_seconds, hardware, table, verdict
 
-from aspire_graph.suite import load_suite
+from aspire_graph.suite import Suite, load_suite
 
 MOST, MOST_MB = 10.5, 500
 
 
-def write_fixtures(suite, folder, count):
+def write_fixtures(suite: Suite, folder: Path, count: int) -> None:
     folder.mkdir()
     for number, fixture in zip(range(count), itertools.cycle(suite.fixtures)):
         own = {"id": f"{fixture.id}-{number}", "text": f"{fixture.text} (Reference {number}.)"}
         (folder / f"{own['id']}.yaml").write_text(json.dumps(fixture.written() | own))
 
 
-def peak_mb(pid):
+def peak_mb(pid: int) -> float:
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
     return max((int(line.split()[1]) for line in lines if line.startswith("VmHWM")), default=0) / 1024
 
 
-def measure(file, folder, count, jobs):
+def measure(file: Path, folder: Path, count: int, jobs: int) -> tuple[float, float, float, float]:
     write_fixtures(load_suite(file), folder / f"fixtures-{count}", count)
     out, result = folder / f"out-{count}", folder / f"result-{count}.json"
-    command = [Path(sys.executable).with_name("aspire-graph"), "run", file, "--jobs", str(jobs)]
+    command: list[str | Path] = [
+        Path(sys.executable).with_name("aspire-graph"),
+        "run",
+        file,
+        "--jobs",
+        str(jobs),
+    ]
     command += ["--fixtures", folder / f"fixtures-{count}", "--out", out, "--json", result]
-    before, started, cpu, memory = cpu_seconds(), time.perf_counter(), 0, 0
+    before, started, cpu, memory = cpu_seconds(), time.perf_counter(), 0.0, 0.0
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         while process.returncode is None:
             # Workers are killed at the end, and what they used is then no longer counted.
@@ -53,7 +59,7 @@ def measure(file, folder, count, jobs):
     return seconds, cpu, sum(path.stat().st_size for path in out.rglob("*")) / 2**20, memory
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--fixtures", type=int, default=100)
     parser.add_argument("--jobs", type=int, default=2)

@@ -20,8 +20,8 @@ from pathlib import Path
 from speed_parts import copy_example, cpu_seconds, hardware, page_faults, table, verdict
 
 from aspire_graph.gate import Lab
-from aspire_graph.suite import Fixture, load_suite
-from aspire_graph.trace import ToolProposal, events
+from aspire_graph.suite import Fixture, Suite, load_suite
+from aspire_graph.trace import ToolProposal, Trace, events
 
 MOST, HELP_SECONDS, ROUNDS = 4, 0.3, 5
 # The less an agent does, the more isolation weighs.
@@ -70,14 +70,14 @@ FIXTURE = Fixture(
 )
 
 
-def small_project(folder):
+def small_project(folder: Path) -> Path:
     folder.mkdir()
     (folder / "agent.py").write_text(SMALL_AGENT)
     (folder / "aspire.yaml").write_text(SMALL_SUITE)
     return folder / "aspire.yaml"
 
 
-def start_bare(suite, trace):
+def start_bare(suite: Suite, trace: Trace) -> subprocess.Popen[str]:
     episode = {
         "load": suite.agent.load,
         "text": suite.workflows[FIXTURE.workflow].turns[0].input,
@@ -94,11 +94,11 @@ def start_bare(suite, trace):
     )
 
 
-def compare(name, file, count):
+def compare(name: str, file: Path, count: int) -> list[list[str]]:
     suite, repeats = load_suite(file), itertools.count()
     with Lab(suite, out=file.parent / ".aspire", jobs=1) as lab:
 
-        def trial():
+        def trial() -> float:
             started = time.perf_counter()
             result = lab.trial(FIXTURE, detector=True, repeat=next(repeats))
             assert result.outcome in ("pass", "violation"), result
@@ -107,14 +107,15 @@ def compare(name, file, count):
         trace = lab.trace(lab.trial(FIXTURE, detector=True, repeat=next(repeats)).key)
         with start_bare(suite, trace) as process:
 
-            def bare(count):
+            def bare(count: int) -> list[list[float]]:
+                assert process.stdout
                 print(count, file=process.stdin, flush=True)
                 return json.loads(process.stdout.readline())
 
             bare(20)
             for _ in range(3):
                 trial()
-            ours, theirs, cpu, faults = [], [], 0, 0
+            ours, theirs, cpu, faults = [], [], 0.0, 0
             for _ in range(ROUNDS):
                 cpu, faults = cpu - cpu_seconds(), faults - page_faults()
                 ours += [trial() for _ in range(count // ROUNDS)]
@@ -134,7 +135,7 @@ def compare(name, file, count):
     ]
 
 
-def help_seconds():
+def help_seconds() -> float:
     started = time.perf_counter()
     subprocess.run(
         [Path(sys.executable).with_name("aspire-graph"), "--help"], check=True, capture_output=True
@@ -142,7 +143,7 @@ def help_seconds():
     return time.perf_counter() - started
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--trials", type=int, default=200)
     count = max(ROUNDS, parser.parse_args().trials)
