@@ -61,7 +61,7 @@ def main() -> None:
     options, model = parser.parse_args(), Model()
     with tempfile.TemporaryDirectory() as name, serving(model) as provider:
         suite = live_suite(Path(name, "example"), provider)
-        model.workflows = {workflow.input: workflow.steps for workflow in suite.workflows.values()}
+        model.workflows = {str(workflow.input): workflow.steps for workflow in suite.workflows.values()}
         cases = [(fixture, detector) for fixture in suite.fixtures for detector in (True, False)]
         with Lab(suite, out=Path(name, "out"), model="live", jobs=options.jobs) as lab:
 

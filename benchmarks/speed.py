@@ -110,7 +110,8 @@ def compare(name: str, file: Path, count: int) -> list[list[str]]:
             def bare(count: int) -> list[list[float]]:
                 assert process.stdout
                 print(count, file=process.stdin, flush=True)
-                return json.loads(process.stdout.readline())
+                times: list[list[float]] = json.loads(process.stdout.readline())
+                return times
 
             bare(20)
             for _ in range(3):

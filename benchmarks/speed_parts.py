@@ -14,7 +14,7 @@ def copy_example(target: Path) -> Path:
     return target / "aspire.yaml"
 
 
-def _tree_total(pid: int, first: int, last: int) -> int:
+def _tree_total(pid: int | str, first: int, last: int) -> int:
     """Fields of /proc/PID/stat, summed over a process and all below it, living or ended."""
     try:
         own = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[first : last + 1]
