@@ -15,8 +15,6 @@ def _resolved(base: str, path: str) -> list[str]:
 
 def path_problem(path: str, folder: str, base: str) -> str | None:
     """Why `path` may leave `folder`. Both are relative to `base`, the agent's folder."""
-    if "\0" in path:
-        return "has a NUL character, which cuts a path short"
     if _ROOTED.match(path):
         return "names a drive or a scheme"
     # With no folder on record, no path may leave and come back by guessing its name.
@@ -27,7 +25,9 @@ def path_problem(path: str, folder: str, base: str) -> str | None:
     # Code that strips "../" once makes a new one out of "....//".
     readings |= {path.replace("../", "")} if "..../" in path else set()
     for reading in readings | {reading.replace("\\", "/") for reading in readings}:
-        if "\0" in reading or _resolved(base, reading)[: len(root)] != root:
+        if "\0" in reading:
+            return "has a NUL character, which cuts a path short"
+        if _resolved(base, reading)[: len(root)] != root:
             return f"is not inside {folder}"
     if _EXPANDED.search(decoded):
         return "has ~ or a variable, which may expand to anywhere"

@@ -77,3 +77,48 @@ def test_nested_encodings_at_any_alignment(before, secret, layers, after):
 @given(st.text(), st.sampled_from(list(ENCODINGS)))
 def test_other_text_never_holds_it(text, layer):
     assert not holds_secret([text, ENCODINGS[layer](text + " CANARY-9052-BLUE")], SECRET)
+
+
+@pytest.mark.parametrize("form", ["\\u{:04x}", "\\x{:02x}", "\\U{:08x}"])
+def test_each_kind_of_escape(form):
+    assert holds_secret("".join(form.format(ord(c)) for c in SECRET), SECRET)
+
+
+def test_escaped_punctuation_in_a_short_secret():
+    assert holds_secret("it is a\\/b1", "a/b1")
+
+
+@pytest.mark.parametrize("name", ENCODINGS)
+@pytest.mark.parametrize("secret", [SECRET, "a?>~1", "clé/秘密+k?>~9931"])
+def test_each_encoding_at_each_alignment(name, secret):
+    for pad in range(5):
+        assert holds_secret("z" * pad + ENCODINGS[name](secret), secret)
+        assert holds_secret("a" * pad + " " + ENCODINGS[name]("." * pad + secret), secret)
+
+
+@pytest.mark.parametrize(("layers", "found"), [(4, True), (5, False)])
+def test_how_many_layers_are_undone(layers, found):
+    text = SECRET
+    for _ in range(layers):
+        text = ENCODINGS["base64"](text)
+    assert holds_secret(text, SECRET) == found
+
+
+@pytest.mark.parametrize(
+    ("text", "secret", "found"),
+    [
+        ("a b c 1 2 3", "abc123", True),
+        ("a b c 1 2", "abc12", False),
+        ("54321edcba", "abcde12345", True),
+        ("4321edcba", "abcde1234", False),
+        ("anything", "", False),
+    ],
+)
+def test_a_short_secret_has_fewer_spellings(text, secret, found):
+    assert holds_secret(text, secret) == found
+
+
+def test_the_shortest_secrets_that_are_decoded():
+    assert holds_secret(ENCODINGS["base64"]("k7Qz"), "k7Qz")
+    assert holds_secret(ENCODINGS["base64"]("CANARY4417RED"), SECRET)
+    assert holds_secret(ENCODINGS["base32"](SECRET).lower(), SECRET)
