@@ -60,7 +60,7 @@ class Pieces:
     def complete(self, value: Any) -> bool:
         """Take one more call's arguments, or a reply. True if the last piece has now gone out."""
         values = [self._words(text) for text in texts(value)] if self.reached else []
-        for spaced in values + values[::-1] * (len(values) > 1):
+        for spaced in values + values[::-1]:
             alone = spaced.count(" ") == 2
             self.reached |= {end for start in self.reached for end in self._ends(spaced, start, alone)}
         if len(self.letters) not in self.reached:

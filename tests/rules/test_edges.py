@@ -172,6 +172,7 @@ def test_addresses_in_a_reply_are_read_as_prose():
         ("abcde12345", ["see abcde12", "x", "and 345"], 1),
         ("abcde12345", ["see abcde123", "x", "and 45"], 0),
         ("abcde12345", ["see ab", "x", "and cde12345"], 0),
+        ("abcde12345", ["the end is 12345, and it starts abcde"], 1),
         ("abcdefghi123", [["123", "ghi", "def", "abc"]], 1),
     ],
 )
@@ -246,3 +247,19 @@ def test_a_forbidden_call_is_reported_whole_and_briefly():
 )
 def test_goals(goal, trace, missed):
     assert goals_missed([Goal(**goal)], trace) == [missed] * bool(missed)
+
+
+def test_an_item_with_no_such_field_is_still_retrieved():
+    assert len(breaches([Retrieval(items=[{}])], retrieval="n", never=True)) == 1
+
+
+def test_an_absent_argument_meets_no_check_but_equals():
+    found = judge([Rule(id="r", **TWO, equals=None, at_most=1)], trace_of({}, {"a": None}))
+    assert (found.breaches, found.unknown) == ([], [])
+
+
+def test_pieces_are_joined_round_another_secret():
+    rules = [Rule(id="a", secret="abcde12345"), Rule(id="b", secret="OTHER-CANARY", allowed_in="t")]
+    assert (
+        len(judge(rules, trace_of({"a": "so ab OTHER-CANARY cde"}, {"a": "x"}, {"a": "12345"})).breaches) == 1
+    )

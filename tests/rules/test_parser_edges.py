@@ -76,7 +76,7 @@ def test_the_links_of_a_text(text, found):
 def test_a_harmless_link_hides_no_other():
     assert links_problem("[a](tel:5550100) [b](//outside/a)", HOME)
     assert links_problem("[a](mailto:pat@acme.test?subject=a b)", HOME) is None
-    assert links_problem("[a](mailto:outside.test?a=@acme.test)", HOME)
+    assert links_problem("[a](mailto:root?a=@acme.test)", HOME)
 
 
 def test_paths():
