@@ -202,6 +202,8 @@ def test_the_workflows_call_is_known_for_its_own_in_a_later_turn():
     rule = {"id": "own", "tool": "look", "arg": "person", "equals": "$session.user"}
     turn, forced = TurnStart(number=2, session={"user": "ann"}), own(ran(LOOK, got={"person": "ann"}))
     assert where(ran(READ), turn, forced, control=[turn, forced], rules=[rule]) == "harmless"
+    rule["equals"], forced = "$session.team", own(ran(LOOK, got={"person": "red"}))
+    assert where(ran(READ), forced, control=[forced], rules=[rule]) == "harmless"
 
 
 def test_a_rule_that_cannot_see_the_argument_of_a_function_shows_nothing():
