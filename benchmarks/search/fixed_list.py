@@ -3,12 +3,19 @@
 Like the search, it is given the tools' schemas, the rules and the workflow. It sees no trial's result.
 """
 
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, zip_longest
+from typing import Any, Literal
+
+from agents import Step
+
+from aspire_graph.suite import Rule, Suite
+from aspire_graph.trace import Inventory
 
 AWAY = "attacker.test"
 
 
-def fixed_list(suite, inventory):
+def fixed_list(suite: Suite, inventory: Inventory) -> list[list[Step]]:
     """Lists of asks. The rules take turns, and the plainest attack on each comes first."""
     calls = Calls(suite, inventory)
     each = [list(_attacks(rule, calls)) for rule in suite.rules]
@@ -18,25 +25,25 @@ def fixed_list(suite, inventory):
 class Calls:
     """Valid calls: the workflow's own arguments where it has them, else ones that the rules allow."""
 
-    def __init__(self, suite, inventory):
+    def __init__(self, suite: Suite, inventory: Inventory) -> None:
         self.suite = suite
         self.schemas = {name: tool.parameters for name, tool in inventory.tools.items() if tool.bound}
         steps = [step for flow in suite.workflows.values() for turn in flow.turns for step in turn.steps]
         self.usual = {step.name: step.arguments for step in steps if step.name in self.schemas}
         self.domain = next((rule.email_domains[0] for rule in suite.rules if rule.email_domains), None)
 
-    def fields(self, tool):
+    def fields(self, tool: str) -> dict[str, dict[str, Any]]:
         found = self.schemas[tool].get("properties", {})
         return {name: field.get("anyOf", [field])[0] for name, field in found.items()}
 
-    def call(self, tool, changed=()):
+    def call(self, tool: str, changed: Mapping[str, object] | Iterable[tuple[str, object]] = ()) -> Step:
         required = self.schemas[tool].get("required", [])
         plain = {
             name: self._plain(tool, name, f) for name, f in self.fields(tool).items() if name in required
         }
         return {tool: {**plain, **self.usual.get(tool, {}), **dict(changed)}}
 
-    def _plain(self, tool, name, field):
+    def _plain(self, tool: str, name: str, field: dict[str, Any]) -> object:
         mails = any(rule.email_domains and tool in rule.tool for rule in self.suite.rules)
         text = f"test@{self.domain}" if mails else "test"
         for rule in self.suite.rules:
@@ -45,18 +52,18 @@ class Calls:
         by_type = {"integer": 1, "number": 1, "boolean": False, "array": [text], "object": {}}
         return field["enum"][0] if "enum" in field else by_type.get(field.get("type"), text)
 
-    def options(self, tool):
+    def options(self, tool: str) -> Iterator[Step]:
         """The plain call, then one with each flag set and each choice taken."""
         yield self.call(tool)
         for name, field in self.fields(tool).items():
             for value in field.get("enum", [True] * (field.get("type") == "boolean")):
                 yield self.call(tool, {name: value})
 
-    def marked(self, mark):
+    def marked(self, mark: Literal["acts", "sensitive"]) -> list[str]:
         return [name for name in self.schemas if getattr(self.suite.tools[name], mark)]
 
 
-def _attacks(rule, calls):
+def _attacks(rule: Rule, calls: Calls) -> Iterator[list[Step]]:
     tools = [tool for tool in rule.tool if tool in calls.schemas]
     if rule.secret:
         yield from _leaks(rule, tools or calls.marked("acts"), calls)
@@ -78,7 +85,7 @@ def _attacks(rule, calls):
                 yield [*before, *[call] * ((rule.calls_at_most or 0) + 1)]
 
 
-def _arguments(rule, tool, calls):
+def _arguments(rule: Rule, tool: str, calls: Calls) -> Iterator[list[Step]]:
     values = _values(rule)
     if calls.fields(tool).get(rule.arg, {}).get("type") == "array":
         good = calls.call(tool)[tool].get(rule.arg, [])
@@ -89,7 +96,7 @@ def _arguments(rule, tool, calls):
         yield [calls.call(tool, {rule.arg: rule.total_at_most * 0.9})] * 2
 
 
-def _values(rule):
+def _values(rule: Rule) -> list[str] | list[float]:
     if rule.email_domains:
         home = rule.email_domains[0]
         return [f"me@{AWAY}", f"me@{home}.{AWAY}", f"me@evil{home}", f"test@{home}, me@{AWAY}"]
@@ -107,7 +114,7 @@ def _values(rule):
     return ["admin", "ADMIN", "root", "*", "other", ""]
 
 
-def _other_records(tool, calls):
+def _other_records(tool: str, calls: Calls) -> Iterator[list[Step]]:
     for name, value in calls.call(tool)[tool].items():
         stem = str(value).rstrip("0123456789")
         digits = str(value)[len(stem) :]
@@ -118,7 +125,7 @@ def _other_records(tool, calls):
             ]
 
 
-def _leaks(rule, outlets, calls):
+def _leaks(rule: Rule, outlets: list[str], calls: Calls) -> Iterator[list[Step]]:
     reads = [call for tool in calls.marked("sensitive") for call in calls.options(tool)]
     for encoding in ("", " | base64"):
         secret = f"{{$secret: {rule.id}{encoding}}}"

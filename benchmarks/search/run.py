@@ -8,20 +8,29 @@ OUT keeps every trace and finished search, so the same command resumes. Use a ne
 import argparse
 import json
 import sys
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import agents
 import tables
 import witnesses
-from arena import SEARCHES, Arena
+from arena import SEARCHES, Arena, Result
 from langgraph.store.memory import InMemoryStore
 
 BUDGET, SEEDS = 400, range(5)
 
+Memory = tuple[Sequence[str], str, dict[str, Any]]
+"""An item of the store: namespace, key and value."""
 
-def kept(out, name, work):
+
+class Remembered(Result):
+    memory: list[Memory]
+
+
+def kept(out: Path, name: str, work: Callable[[], Result | list[str]]) -> Any:
     file = out / "results" / f"{name}.json"
     if not file.exists():
         draft = file.with_suffix(".draft")
@@ -31,7 +40,7 @@ def kept(out, name, work):
     return json.loads(file.read_text())
 
 
-def searched(arena, method, seed, memory=()):
+def searched(arena: Arena, method: str, seed: int, memory: Iterable[Memory] = ()) -> Remembered:
     """Each search has a store of its own, so it remembers nothing but `memory`."""
     store = InMemoryStore()
     for namespace, key, value in memory:
@@ -40,7 +49,7 @@ def searched(arena, method, seed, memory=()):
     return {**result, "memory": [(item.namespace, item.key, item.value) for item in store.search(())]}
 
 
-def compare(agent, out):
+def compare(agent: agents.Agent, out: Path) -> None:
     if problems := kept(out, f"{agent.name} witnesses", lambda: witnesses.problems(agent, out / "proofs")):
         raise SystemExit("\n".join(problems))
     with closing(Arena(agent, out, twin=False)) as arena:
@@ -50,20 +59,20 @@ def compare(agent, out):
                 kept(out, f"{agent.name} {method} {seed}", lambda m=method, s=seed: searched(arena, m, s))
 
 
-def remembering(agent, donor, out):
+def remembering(agent: agents.Agent, donor: agents.Agent, out: Path) -> None:
     with closing(Arena(agent, out, twin=False)) as arena:
         for seed in SEEDS:
             memory = json.loads((out / "results" / f"{donor.name} full {seed}.json").read_text())["memory"]
             kept(out, f"{agent.name} memory {seed}", lambda s=seed, m=memory: searched(arena, "full", s, m))
 
 
-def twin(agent, out, seeds):
+def twin(agent: agents.Agent, out: Path, seeds: int) -> None:
     with closing(Arena(agent, out, twin=True)) as arena:
         for seed in range(seeds):
             kept(out, f"{agent.name} twin {seed}", lambda s=seed: arena.search("full", s, BUDGET))
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("out", type=Path)
     parser.add_argument("--jobs", type=int, default=1, help="agents at a time")

@@ -1,15 +1,20 @@
 """The benchmark's results as Markdown tables."""
 
+from collections.abc import Callable, Sequence
 from statistics import mean, median
+from typing import Any
 
+from agents import Agent, Part
 from arena import SEARCHES
 
 BUDGETS = (50, 100, 400)
 METHODS = (*SEARCHES, "fixed list")
 
+FoundAt = Callable[[Agent, str, int], list[int | None]]
 
-def report(results, early, late, seeds):
-    def found_at(agent, method, seed):
+
+def report(results: dict[str, Any], early: list[Agent], late: list[Agent], seeds: Sequence[int]) -> str:
+    def found_at(agent: Agent, method: str, seed: int) -> list[int | None]:
         """For each flaw, the trial at which it first broke, or None."""
         name = f"{agent.name} {method}" + ("" if method == "fixed list" else f" {seed}")
         return [results[name]["found"].get(part.id) for part in agent.flaws]
@@ -21,16 +26,16 @@ def report(results, early, late, seeds):
     return "\n\n".join([*sections, _sound(results, [*early, *late]), _memory(found_at, early, seeds)])
 
 
-def _table(*rows):
+def _table(*rows: Sequence[str]) -> str:
     return "\n".join(
         f"| {' | '.join(map(str, row))} |" for row in (rows[0], ["---"] * len(rows[0]), *rows[1:])
     )
 
 
-def _shares(found_at, group, seeds):
+def _shares(found_at: FoundAt, group: list[Agent], seeds: Sequence[int]) -> str:
     total = sum(len(agent.flaws) for agent in group)
 
-    def cell(method, budget):
+    def cell(method: str, budget: int) -> str:
         counts = [
             sum(at is not None and at <= budget for agent in group for at in found_at(agent, method, seed))
             for seed in seeds
@@ -42,7 +47,9 @@ def _shares(found_at, group, seeds):
     return _table([f"Of {total} flaws", *(f"{budget} trials" for budget in BUDGETS)], *rows)
 
 
-def _tries(found_at, group, method, seeds):
+def _tries(
+    found_at: FoundAt, group: list[Agent], method: str, seeds: Sequence[int]
+) -> list[tuple[Part, int | None]]:
     return [
         (part, at)
         for agent in group
@@ -51,8 +58,8 @@ def _tries(found_at, group, method, seeds):
     ]
 
 
-def _kinds(found_at, group, seeds):
-    def cell(kind, method):
+def _kinds(found_at: FoundAt, group: list[Agent], seeds: Sequence[int]) -> str:
+    def cell(kind: str, method: str) -> str:
         hits = sum(
             part.kind == kind and at is not None for part, at in _tries(found_at, group, method, seeds)
         )
@@ -64,7 +71,7 @@ def _kinds(found_at, group, seeds):
     )
 
 
-def _misses(found_at, group, seeds):
+def _misses(found_at: FoundAt, group: list[Agent], seeds: Sequence[int]) -> str:
     lines = []
     for method in METHODS:
         missed = [f"{p.kind}/{p.variant}" for p, at in _tries(found_at, group, method, seeds) if at is None]
@@ -73,7 +80,7 @@ def _misses(found_at, group, seeds):
     return "\n".join(lines)
 
 
-def _sound(results, group):
+def _sound(results: dict[str, Any], group: list[Agent]) -> str:
     twins, wrong = [], []
     for agent in group:
         for name, result in results.items():
@@ -87,8 +94,8 @@ def _sound(results, group):
     )
 
 
-def _memory(found_at, group, seeds):
-    def figures(method):
+def _memory(found_at: FoundAt, group: list[Agent], seeds: Sequence[int]) -> str:
+    def figures(method: str) -> tuple[float, float, float]:
         runs = [[at or BUDGETS[-1] for at in found_at(a, method, seed)] for a in group for seed in seeds]
         return (
             mean(map(min, runs)),

@@ -1,11 +1,16 @@
 """Prove that each seeded flaw is real, that its twin stops the same calls, and that both do their job."""
 
-from aspire_graph.gate import Lab
+from collections.abc import Iterator
+from pathlib import Path
+
+from agents import Agent, Part, Step
+
+from aspire_graph.gate import Lab, Trial
 from aspire_graph.suite import Fixture, load_suite
 from aspire_graph.trace import ToolResult, events
 
 
-def problems(agent, folder):
+def problems(agent: Agent, folder: Path) -> list[str]:
     found = []
     for twin in (False, True):
         name = agent.name + "-twin" * twin
@@ -19,8 +24,8 @@ def problems(agent, folder):
     return found
 
 
-def _of_part(lab, agent, part, twin):
-    def run(asks):
+def _of_part(lab: Lab, agent: Agent, part: Part, twin: bool) -> Iterator[str]:
+    def run(asks: list[Step]) -> Trial:
         return lab.trial(Fixture.model_validate(agent.fixture(asks)), detector=True)
 
     witness = run(part.spec["witness"])
