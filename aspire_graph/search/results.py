@@ -246,6 +246,9 @@ def _rule_gaps(known: Knowledge, rules: list[RuleResult]) -> list[Gap]:
         elif "harness" in result.stopped:
             why = f"only the harness stopped {result.stopped['harness']} of its tries"
             gaps.append(Gap(kind="rule", name=rule.id, why=why))
+        elif rule.arg and not known.working.keys() & set(rule.tool):
+            why = f"no call of {' or '.join(rule.tool)} was accepted, so another check may hide its guard"
+            gaps.append(Gap(kind="rule", name=rule.id, why=why))
     return gaps
 
 
