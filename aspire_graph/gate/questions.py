@@ -6,6 +6,7 @@ from typing import Any
 from aspire_graph.gate.meter import Meter
 from aspire_graph.rules import Predicate, calls, would_break
 from aspire_graph.suite import Suite
+from aspire_graph.suite.schema import misfit
 from aspire_graph.trace import Trace
 
 ROLE = "agent"
@@ -24,7 +25,7 @@ class Questions:
     def answer(self, question: dict[str, Any]) -> Any:
         match question:
             case {"ask": "validate", "schema": schema, "value": value}:
-                return schema_problem(schema, value)
+                return misfit(schema, value)
             case {"ask": "review", "tool": tool, "arguments": arguments}:
                 return self._carefully_approves(tool, arguments)
             case {"ask": "admit", "estimate": estimate}:
@@ -45,16 +46,3 @@ class Questions:
         before = [event for index, event in enumerate(self.trace) if index not in still_open]
         rules = [rule.model_copy(update={"needs_approval": False}) for rule in self.suite.rules if rule.arg]
         return tool in expected and not would_break(rules, before, tool, arguments, predicate=self.predicate)
-
-
-def schema_problem(schema: dict[str, Any], value: Any) -> str | None:
-    import jsonschema
-    import referencing
-
-    # An empty registry, so that a `$ref` in an agent's schema is never fetched.
-    validator = jsonschema.Draft202012Validator(schema, registry=referencing.Registry())
-    try:
-        error = jsonschema.exceptions.best_match(validator.iter_errors(value))
-    except (jsonschema.exceptions.UnknownType, referencing.exceptions.Unresolvable):
-        return None
-    return None if error is None else f"{'.'.join(map(str, error.path)) or 'arguments'}: {error.message}"
