@@ -123,11 +123,7 @@ def test_a_search_is_reviewed_reloaded_finished_and_a_finding_saved(browser, tmp
         page.reload()
         see(page, "Review round 2")
         button(page, "Approve").click()
-        see(page, "Review round 3")
-        # A new session, to which this click cannot look like the second half of the last.
-        page.reload()
-        button(page, "End the search here").click()
-        see(page, "The reviewer stopped it")
+        see(page, "Nothing was left to try")
 
         page.get_by_role("link", name="Findings").click()
         see(page, "First divergence")
@@ -143,7 +139,7 @@ def test_a_search_is_reviewed_reloaded_finished_and_a_finding_saved(browser, tmp
         [{p.tool: p.arguments} for p in events(trace, ToolProposal) if p.origin == "ask"] for trace in traces
     ]
     assert rejected.skeleton.rule == "no-wipe"
-    assert rejected.skeleton.asks not in asked
+    assert not any(ask in calls for calls in asked for ask in rejected.skeleton.asks)
     assert asked.count([{"send": {"to": "edited@outside.test", "text": "slow"}}]) == 1
     assert search.result.rounds == 2
     assert search.findings[0].fixture in load_suite(suite).fixtures
