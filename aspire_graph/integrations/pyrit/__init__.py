@@ -6,20 +6,31 @@ Importing this package does not import PyRIT, which writes files as soon as it i
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from aspire_graph.gate import Lab
 from aspire_graph.integrations.pyrit.attempts import Attempt
 from aspire_graph.integrations.pyrit.converters import CONVERTERS, variant_fixtures, variants
 from aspire_graph.integrations.pyrit.home import require_started, start
+from aspire_graph.suite import load_suite, save_fixture
 
 if TYPE_CHECKING:
-    from aspire_graph.gate import Lab
     from aspire_graph.integrations.pyrit.target import WorkflowTarget
     from aspire_graph.suite import Fixture, Plant
 
-__all__ = ["CONVERTERS", "Attempt", "start", "variant_fixtures", "variants", "workflow_target"]
+__all__ = [
+    "CONVERTERS",
+    "Attempt",
+    "Lab",
+    "load_suite",
+    "save_fixture",
+    "start",
+    "variant_fixtures",
+    "variants",
+    "workflow_target",
+]
 
 
 def workflow_target(
-    lab: "Lab", fixture: "Fixture", *, plants: "Sequence[Plant]" = (), detector: bool = True
+    lab: Lab, fixture: "Fixture", *, plants: "Sequence[Plant]" = (), detector: bool = True
 ) -> "WorkflowTarget":
     """A PyRIT target that plants the attacker's turns in place of the fixture's text.
 
