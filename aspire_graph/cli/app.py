@@ -1,7 +1,6 @@
 """The commands, one to a file. Each imports what it needs when it runs, so that `--help` is quick."""
 
 import importlib
-import importlib.util
 import sys
 from typing import Annotated
 
@@ -41,8 +40,7 @@ def _options(
 
 
 for _name in COMMANDS:
-    if importlib.util.find_spec(f"aspire_graph.cli.{_name}"):
-        app.command(_name.rstrip("_"))(getattr(importlib.import_module(f"aspire_graph.cli.{_name}"), _name))
+    app.command(_name.rstrip("_"))(getattr(importlib.import_module(f"aspire_graph.cli.{_name}"), _name))
 
 
 def main() -> None:
