@@ -192,3 +192,9 @@ def test_bad_settings_are_usage_errors(box, folder):
     for message, options in cases.items():
         with pytest.raises(UsageError, match=message):
             box(**options)("pass")
+
+
+def test_a_library_may_reset_the_wakeup_descriptor_after_a_fork(box):
+    # asyncio does, from Python 3.12.
+    run = box("import signal\nos.register_at_fork(after_in_child=lambda: signal.set_wakeup_fd(-1))")
+    assert run("say(1)").said == [1]

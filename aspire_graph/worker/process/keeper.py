@@ -45,7 +45,7 @@ def main(control: int) -> None:
 
 def _wait(child: int, lifeline: int) -> int | None:
     """The child's wait status, or None if the parent went first."""
-    woken = server.wake_on_child_exit()
+    woken, _ = server.wake_on_child_exit()
     while True:
         pid, status = os.waitpid(-1, os.WNOHANG)
         if pid == child:

@@ -63,13 +63,13 @@ def _enter_folder(plan: Plan) -> None:
         mapping.update({package: moved(path) for package, path in mapping.items()})
 
 
-def wake_on_child_exit() -> int:
-    """A descriptor that becomes readable when a child ends."""
+def wake_on_child_exit() -> tuple[int, int]:
+    """A descriptor that becomes readable when a child ends, and the other end of its pipe."""
     readable, writable = os.pipe()
     os.set_blocking(writable, False)
     signal.signal(signal.SIGCHLD, lambda *_: None)
     signal.set_wakeup_fd(writable, warn_on_full_buffer=False)
-    return readable
+    return readable, writable
 
 
 @dataclass
@@ -150,7 +150,7 @@ class _Server:
             return
         control = self.channel.socket
         self.agents_handler = signal.getsignal(signal.SIGCHLD)
-        self.woken = wake_on_child_exit()
+        self.woken, self.waker = wake_on_child_exit()
         self.selector.register(control, selectors.EVENT_READ)
         self.selector.register(self.woken, selectors.EVENT_READ)
         self.channel.note("serving")
@@ -191,7 +191,9 @@ class _Server:
         os.dup2(output, 1)
         os.dup2(output, 2)
         signal.signal(signal.SIGCHLD, self.agents_handler or signal.SIG_DFL)
-        ours = [output, leash, self.woken, signal.set_wakeup_fd(-1), self.channel.socket.detach()]
+        # What this returns is no guide: from Python 3.12, asyncio has reset it after the fork.
+        signal.set_wakeup_fd(-1)
+        ours = [output, leash, self.woken, self.waker, self.channel.socket.detach()]
         for descriptor in [*ours, *(other.leash for other in self.running.values())]:
             os.close(descriptor)
         channel = Channel(line)
