@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test test-oldest test-pyrit mutate lint types lock
+.PHONY: demo test test-oldest test-newest test-pyrit mutate lint types lock
 
 demo: .venv/ready
 	$(BIN)/aspire-graph demo
@@ -16,6 +16,13 @@ test-oldest: .venv/ready
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/oldest/bin/python \
 		langgraph==0.6.0 langgraph-prebuilt==0.6.0 langchain-core==0.3.72 numpy
 	OLDEST_PYTHON=$(CURDIR)/.venv/oldest/bin/python $(BIN)/pytest -n 2 -q tests/worker/test_shapes.py -k oldest
+
+# The whole tool, installed as a user would, on the Python that NEWEST names.
+test-newest: .venv/ready
+	test -d .venv/newest || $(BIN)/uv venv --quiet --python $(or $(NEWEST),$(BIN)/python) .venv/newest
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/newest/bin/python -c requirements.lock \
+		--reinstall-package aspire-graph .
+	.venv/newest/bin/aspire-graph demo "$$(mktemp -d)/demo"
 
 # PyRIT brings some fifty packages, so it has a virtualenv of its own.
 test-pyrit: .venv/ready
