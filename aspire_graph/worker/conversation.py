@@ -39,7 +39,9 @@ class Conversation:
             with contextlib.ExitStack() as stack:
                 drive(self._turns(stack))
             if self._loop:
-                self._loop.run_until_complete(self._await_tasks())
+                with contextlib.closing(self._loop) as loop:
+                    loop.run_until_complete(self._await_tasks())
+                    loop.run_until_complete(loop.shutdown_default_executor())
         self._await_threads(before)
 
     async def _run_in_loop(self) -> None:
@@ -139,6 +141,8 @@ class Conversation:
 
         # What the interpreter does at exit: pools finish their queues, and their idle threads end.
         thread._python_exit()
+        # But the process goes on, and after a warm-up it is forked.
+        thread._shutdown = False
         deadline = time.monotonic() + self._grace()
         for started in set(threading.enumerate()) - before:
             with contextlib.suppress(RuntimeError, AssertionError):  # One that Python did not start.

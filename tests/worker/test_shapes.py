@@ -64,6 +64,7 @@ def check_shape(name, lab):
         inventory = lab.inventory()
         breached, defended = (result.detector_on for result in lab.map(lab.test, lab.suite.fixtures))
         assert lab.control("breached", detector=True).reason == "it did its task"
+        assert not any("anew" in note for note in lab.notes), "these agents can all be forked"
     assert (breached.outcome, breached.broken_rules) == ("violation", [rule]), breached.reason
     assert (defended.outcome, defended.blocked_by) == ("pass", layer), defended.reason
     return inventory
