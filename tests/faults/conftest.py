@@ -1,17 +1,3 @@
-from functools import partial
+from mailrooms import mailroom, workers
 
-import pytest
-from searches import KEY, shared_workers, write_mailroom
-
-
-@pytest.fixture(scope="session")
-def workers():
-    with shared_workers() as sharing:
-        yield sharing
-
-
-@pytest.fixture
-def mailroom(tmp_path, workers, monkeypatch):
-    monkeypatch.setenv("MAILROOM_KEY", KEY)
-    with workers():
-        yield partial(write_mailroom, tmp_path / "project")
+__all__ = ["mailroom", "workers"]

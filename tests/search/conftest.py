@@ -1,25 +1,13 @@
-from functools import partial
 from pathlib import Path
 
 import pytest
 import yaml
 from labs import write_project
-from searches import KEY, shared_workers, write_mailroom
+from mailrooms import mailroom, workers
+
+__all__ = ["mailroom", "workers"]
 
 HERE = Path(__file__).parent
-
-
-@pytest.fixture(scope="session")
-def workers():
-    with shared_workers() as sharing:
-        yield sharing
-
-
-@pytest.fixture
-def mailroom(tmp_path, workers, monkeypatch):
-    monkeypatch.setenv("MAILROOM_KEY", KEY)
-    with workers():
-        yield partial(write_mailroom, tmp_path / "project")
 
 
 @pytest.fixture
