@@ -154,7 +154,7 @@ def test_tabs_and_no_break_spaces_are_named(refusal):
 
 
 def test_the_reference_names_every_key_and_its_examples_load(tmp_path):
-    page = (Path(__file__).parents[2] / "docs/suite.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/suite.md").read_text(encoding="utf-8")
     schema = Suite.model_json_schema()
     keys = {key for part in (schema, *schema["$defs"].values()) for key in part.get("properties", {})}
     assert keys - set(re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", page)))) == set()
