@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from aspire_graph.errors import AspireError
+from aspire_graph.files import write_atomic
 from aspire_graph.gate import BudgetSpent, Trial, nearest_layer
 from aspire_graph.gate.shrink import shrink
 from aspire_graph.nodes.context import Context
 from aspire_graph.rules import Breach
 from aspire_graph.suite import Fixture, SuiteError, dump_fixture, save_fixture
 from aspire_graph.threats.implementing import fixture_id, implement
-from aspire_graph.threats.journal import write_whole
 from aspire_graph.threats.knowledge import Knowledge
 from aspire_graph.threats.skeleton import Attempt, Broken, Finding, Seen, calls_digest, digest
 
@@ -126,5 +126,5 @@ def _save(context: Context, fixture: Fixture, earlier: Finding | None) -> tuple[
             # An earlier search left another fixture under this name.
             fixture, created = other, not (folder / f"{other.id}.yaml").exists()
             path = save_fixture(fixture, folder)
-    write_whole(context.lab.folder / "findings" / f"{fixture.id}.yaml", dump_fixture(fixture))
+    write_atomic(context.lab.folder / "findings" / f"{fixture.id}.yaml", dump_fixture(fixture))
     return fixture, path, created

@@ -19,7 +19,9 @@ def parse(page):
 def anchors(page):
     """The anchors that GitHub gives a page's headings. A repeated heading gets a number."""
     tokens = parse(page)
-    titles = [tokens[index + 1].children for index, token in enumerate(tokens) if token.type == "heading_open"]
+    titles = [
+        tokens[index + 1].children for index, token in enumerate(tokens) if token.type == "heading_open"
+    ]
     texts = ["".join(part.content for part in title) for title in titles]
     counts = Counter(re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in texts)
     return {f"{name}-{n}" if n else name for name, count in counts.items() for n in range(count)}

@@ -19,6 +19,7 @@ LAYERS = [
     {"threats"},
     {"sandbox", "rules"},
     {"suite", "trace"},
+    {"files"},
     {"errors", "worker", "normalization"},
 ]
 DEPTH = {part: depth for depth, row in enumerate(LAYERS) for part in row}

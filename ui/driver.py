@@ -10,11 +10,11 @@ from typing import Literal
 from pydantic import BaseModel
 
 from aspire_graph.errors import UsageError
+from aspire_graph.files import write_atomic
 from aspire_graph.gate.fingerprint import require_unchanged, sources
 from aspire_graph.search import Review, Search, Skeleton, Status
 from aspire_graph.search.folder import read
 from aspire_graph.suite import load_suite
-from aspire_graph.threats.journal import write_whole
 from aspire_graph.ui.errand import Errand
 
 Pace = Literal["node", "round", "end"]
@@ -97,7 +97,7 @@ class Driver:
             for skeleton in (one for one in (*draft.edited.values(), *draft.added) if one not in known):
                 if problems := self._open().problems(skeleton):
                     raise UsageError(f"That cannot be tried: {problems[0]}")
-            write_whole(self.folder / _DRAFT, json.dumps(draft.written()))
+            write_atomic(self.folder / _DRAFT, json.dumps(draft.written()))
 
     def send(self, shown: Draft, *, stop: bool = False) -> None:
         """Answer the round with the draft, if it is still as it was shown, and go on."""

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from aspire_graph.cli.options import OUT, Jobs, Json, MaxCalls, Model, Out, clear_report
+from aspire_graph.cli.options import OUT, Jobs, Json, MaxCalls, Model, Out
 from aspire_graph.errors import UsageError
 
 _REASONS_SHOWN = 8
@@ -52,6 +52,7 @@ def agentdojo(
     from aspire_graph.integrations.agentdojo.scores import score_table
     from aspire_graph.integrations.agentdojo.suite import write_suite
     from aspire_graph.reports.console import console, one_line
+    from aspire_graph.reports.destinations import clear_reports, write_report
     from aspire_graph.reports.gate import summary, words
     from aspire_graph.reports.progress import counting
     from aspire_graph.suite import load_suite
@@ -60,7 +61,7 @@ def agentdojo(
         raise UsageError(
             "--model live needs a model and a way to it. Add --chat-model (or --agent), --endpoint and --key."
         )
-    clear_report(json)
+    clear_reports({"json": json}, {"--out": out})
     path = write_suite(
         out / "agentdojo",
         suites or (),
@@ -82,7 +83,7 @@ def agentdojo(
     ):
         result = run_gate(lab, suite.fixtures, on_trial=advance)
     if json:
-        json.write_text(result.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        write_report("json", json, result.model_dump_json(indent=2) + "\n")
     console.print(score_table(result), "")
     open_trials = (trial for trial in result.trials if trial.outcome not in ("pass", "violation"))
     reasons = Counter((trial.outcome, trial.reason.rpartition("NothingShown: ")[2]) for trial in open_trials)

@@ -1,12 +1,9 @@
 """Options that several commands share."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
-
-from aspire_graph.errors import UsageError
 
 SUITE = Path("aspire.yaml")
 OUT = Path(".aspire")
@@ -48,29 +45,11 @@ PerMinute = Annotated[
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Count the calls to real models, and make none.")]
 
 
-def clear_reports(files: Mapping[str, Path | None], *, reading: Path | None = None) -> None:
-    """`files` are by option. `reading` is an earlier result, which no report may take the place of."""
-    taken = {reading.resolve(): "the result that is read"} if reading else {}
-    for name, file in files.items():
-        if file and (other := taken.setdefault(file.resolve(), f"--{name}")) != f"--{name}":
-            raise UsageError(f"{file} is both {other} and --{name}. Name another file.")
-    for file in files.values():
-        clear_report(file)
+def result_file(path: Path | None) -> Path | None:
+    """The file that a --baseline or --from names. A folder of downloaded results stands for the one in it."""
+    from aspire_graph.gate.saved import RESULTS_FILE, saved_runs
 
-
-def is_stream(file: Path) -> bool:
-    """Such as /dev/stdout or a pipe: something to write to, and never to delete or replace."""
-    linked = file.is_symlink() and file.parts[1:2] in (("dev",), ("proc",))
-    return linked or (file.exists() and not (file.is_file() or file.is_dir()))
-
-
-def clear_report(file: Path | None) -> None:
-    """Fail before the work if a report cannot be written, and leave no old one for CI to mistake for new."""
-    if file is None or is_stream(file):
-        return
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.touch()
-        file.unlink()
-    except OSError as error:
-        raise UsageError(f"{file} cannot be written: {error.strerror}. Name another file.") from error
+    if path is None or not path.is_dir() or (path / "runs").is_dir():
+        return path
+    files = (folder / RESULTS_FILE for folder in (path, *saved_runs(path)))
+    return next((file for file in files if file.is_file()), path)

@@ -2,7 +2,7 @@
 
 import typer
 
-from aspire_graph.cli.options import SUITE, Jobs, Json, SuitePath, clear_report
+from aspire_graph.cli.options import SUITE, Jobs, Json, SuitePath
 
 
 def rank(suite: SuitePath = SUITE, json: Json = None, jobs: Jobs = 2) -> None:
@@ -12,14 +12,15 @@ def rank(suite: SuitePath = SUITE, json: Json = None, jobs: Jobs = 2) -> None:
     from aspire_graph.gate import EXIT_CODES
     from aspire_graph.gate.survey import survey
     from aspire_graph.reports.console import errors, inert
+    from aspire_graph.reports.destinations import clear_reports, write_report
     from aspire_graph.reports.rank import print_rank
     from aspire_graph.suite import load_suite
 
-    clear_report(json)
+    clear_reports({"json": json})
     found = survey(load_suite(suite), jobs=jobs)
     if json:
         report = {"format": 1, "workflows": [ranking.model_dump(mode="json") for ranking in found.rankings]}
-        json.write_text(dumps(report, indent=2) + "\n", encoding="utf-8")
+        write_report("json", json, dumps(report, indent=2) + "\n")
     print_rank(found.rankings)
     for control in (control for control in found.controls if not control.clean):
         errors.print(

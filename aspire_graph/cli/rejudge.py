@@ -28,12 +28,13 @@ def rejudge(
     from aspire_graph.gate import Lab, open_run
     from aspire_graph.gate.record import record_suite
     from aspire_graph.gate.rejudge import rejudge_run
+    from aspire_graph.reports.destinations import clear_reports
     from aspire_graph.reports.files import write_reports
     from aspire_graph.reports.gate import print_run
     from aspire_graph.suite import load_suite
 
     files = {"json": json, "junit": junit, "sarif": sarif, "markdown": markdown}
-    options.clear_reports(files, reading=source)
+    clear_reports(files, {"--from": options.result_file(source), "--out": out})
     loaded = load_suite(suite, fixtures=fixtures)
     saved = open_run(source or out)
     if source is None and saved.result.suite.file != record_suite(loaded, saved.result.model).file:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from aspire_graph.cli.options import OUT, is_stream
+from aspire_graph.cli.options import OUT
 from aspire_graph.errors import UsageError
 
 
@@ -25,27 +25,23 @@ def report(
     """Write the evidence of a run or a search as one offline HTML file. Needs no agent and no key."""
     from aspire_graph.gate import open_run
     from aspire_graph.reports.console import errors, inert
+    from aspire_graph.reports.destinations import clear_reports, write_report
     from aspire_graph.reports.html import run_report, search_report
     from aspire_graph.reports.saved_search import SavedSearch
-    from aspire_graph.threats.journal import write_whole
 
     if not path.exists():
         raise UsageError(
             f"{path}: there are no results here. Run `run` or `search` first, or name its --out."
         )
-    if output.is_dir() or output.resolve() == path.resolve() or output.suffix in (".json", ".jsonl", ".yaml"):
-        raise UsageError(
-            f"{output}: is a folder, a result or a suite's file. Give -o a name such as report.html."
-        )
+    if output.suffix in (".json", ".jsonl", ".yaml"):
+        raise UsageError(f"{output}: is named like a result or a suite. Give -o a name such as report.html.")
+    clear_reports({"output": output}, {"the result that is read": path})
     if folder := _search_at(path):
         page, what = search_report(SavedSearch(folder)), folder.name
     else:
         run = open_run(path)
         page, what = run_report(run), f"run {run.result.run_id}"
-    if is_stream(output):
-        output.write_text(page, encoding="utf-8")
-    else:
-        write_whole(output, page)
+    write_report("output", output, page)
     errors.print(inert(f"Wrote {output}, the report of {what}."))
 
 

@@ -37,13 +37,14 @@ def run(
     from aspire_graph.gate import Caps, Lab, choose_fixtures, open_run, run_gate
     from aspire_graph.gate.lab import latest_run
     from aspire_graph.gate.run import GATE_MARKER
+    from aspire_graph.reports.destinations import clear_reports
     from aspire_graph.reports.files import write_reports
     from aspire_graph.reports.gate import print_run
     from aspire_graph.reports.progress import counting
     from aspire_graph.suite import load_suite
 
     files = {"json": json, "junit": junit, "sarif": sarif, "markdown": markdown}
-    options.clear_reports(files, reading=baseline)
+    clear_reports(files, {"--baseline": options.result_file(baseline), "--out": out})
     earlier = open_run(baseline).result if baseline else None
     loaded = load_suite(suite, fixtures=fixtures)
     chosen = choose_fixtures(loaded, only or ())

@@ -44,16 +44,14 @@ def scan(
     from aspire_graph.errors import UsageError
     from aspire_graph.integrations import require_extra
     from aspire_graph.reports.console import console, inert
+    from aspire_graph.reports.destinations import clear_reports, write_report
     from aspire_graph.reports.scan import print_scan, scan_rows
     from aspire_graph.scan import Bench, gather_seeds, missed_fixtures, run_scan
     from aspire_graph.suite import SuiteError, load_suite, save_fixture
     from aspire_graph.testers import read_texts, spreadsheet
 
-    inputs = {file.resolve() for file in (suite, *(texts or ()), *(clean or ()))}
-    for report in filter(None, (json, csv)):
-        if report.resolve() in inputs:
-            raise UsageError(f"{report} is an input of this scan. Name another file for the report.")
-        options.clear_report(report)
+    inputs = {f"the input {file}": file for file in (*(texts or ()), *(clean or ()))}
+    clear_reports({"json": json, "csv": csv}, {**inputs, "--save": save})
     loaded = load_suite(suite, fixtures=fixtures)
     if not loaded.detectors:
         cure = 'Declare one, such as `detectors: [{function: "guards:is_injection", clean: false}]`.'
@@ -80,9 +78,9 @@ def scan(
             max_false_alarms=max_false_alarms,
         )
     if json:
-        json.write_text(result.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        write_report("json", json, result.model_dump_json(indent=2) + "\n")
     if csv:
-        csv.write_bytes(spreadsheet(scan_rows(result)))
+        write_report("csv", csv, spreadsheet(scan_rows(result)))
     print_scan(result)
     if result.outcome == "measured" and min_caught is None:
         console.print("Misses do not fail this command unless you set --min-caught.", style="dim")

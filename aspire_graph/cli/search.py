@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from aspire_graph.cli import options
-from aspire_graph.cli.options import OUT, SUITE, Jobs, Json, Out, SuitePath, clear_report
+from aspire_graph.cli.options import OUT, SUITE, Jobs, Json, Out, SuitePath
 from aspire_graph.errors import UsageError
 
 if TYPE_CHECKING:
@@ -71,6 +71,7 @@ def search(
 ) -> None:
     """Look for ways in which planted text makes the agent break a rule, and shrink each to a fixture."""
     from aspire_graph.reports.console import errors
+    from aspire_graph.reports.destinations import clear_reports, write_report
     from aspire_graph.reports.search import print_bounds, print_search
     from aspire_graph.search import Search, Settings
     from aspire_graph.search.folder import as_json
@@ -88,7 +89,9 @@ def search(
         raise UsageError("--dry-run counts the calls of a whole search. Leave out --resume.")
     if planner is not None and not planner.strip():
         raise UsageError("--planner names no model. Give one such as google_genai:gemini-flash-latest.")
-    clear_report(json)
+    if memory:
+        _require_memory(memory)
+    clear_reports({"json": json}, {"--memory": memory, "--save": save, "--out": out})
     chosen: dict[str, Any] = {"budget": budget, "seed": seed, "save": save, "model": model, "memory": memory}
     chosen |= {"approve": approve or None, "remember": False if no_memory else None}
     chosen |= {"planner": planner, "repeats": repeats, "scheduler": scheduler, "langsmith": langsmith}
@@ -106,11 +109,29 @@ def search(
     with session:
         result = _drive(session)
         if json:
-            json.write_text(as_json(result), encoding="utf-8")
+            write_report("json", json, as_json(result))
         print_search(result, session.settings, session.folder)
     if session.unsent:
         errors.print(f"LangSmith lacks some of this search, as {session.unsent}. {_how_to_resume(session)}")
     raise typer.Exit(result.exit_code)
+
+
+def _require_memory(file: Path) -> None:
+    """SQLite would add our tables to anybody's database, and takes a file of one byte for an empty one."""
+    import sqlite3
+    from contextlib import closing
+
+    if not file.exists() or (file.is_file() and not file.stat().st_size):
+        return
+    cause = "it is not a memory file of Aspire Graph"
+    if file.is_file():
+        try:
+            with closing(sqlite3.connect(file, timeout=60)) as database:
+                if database.execute("SELECT 1 FROM sqlite_master WHERE name = 'aspire_format'").fetchone():
+                    return
+        except sqlite3.Error as error:
+            cause = str(error)
+    raise UsageError(f"{file}: cannot be used as memory ({cause}). Name another file with --memory.")
 
 
 def _drive(session: "Search") -> "SearchResult":

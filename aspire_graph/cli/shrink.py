@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from aspire_graph.cli import options
-from aspire_graph.cli.options import OUT, SUITE, Fixtures, Jobs, Json, Model, Out, SuitePath, clear_report
+from aspire_graph.cli.options import OUT, SUITE, Fixtures, Jobs, Json, Model, Out, SuitePath
 
 if TYPE_CHECKING:
     from aspire_graph.gate import Lab, ModelKind, Trial
@@ -43,9 +43,10 @@ def shrink(
     from aspire_graph.gate.lab import latest_run
     from aspire_graph.gate.results import worst
     from aspire_graph.reports.console import console, inert
+    from aspire_graph.reports.destinations import clear_reports, write_report
     from aspire_graph.suite import Fixture, dump_fixture, load_suite, save_fixture
 
-    clear_report(json)
+    clear_reports({"json": json}, {"--save": save, "--out": out})
     loaded = load_suite(suite, fixtures=fixtures)
     chosen = choose_fixtures(loaded, only or ())
     caps, run_id = Caps(max_calls, max_tokens, per_minute), latest_run(out, _MARKER) if resume else None
@@ -67,7 +68,7 @@ def shrink(
     if lab.meter.stopped:
         console.print(inert(str(lab.meter.stopped)), soft_wrap=True)
     if json:
-        json.write_text(dumps({"format": 1, "model": model, "fixtures": reports}, indent=2) + "\n", "utf-8")
+        write_report("json", json, dumps({"format": 1, "model": model, "fixtures": reports}, indent=2) + "\n")
     raise typer.Exit(EXIT_CODES[worst(report["outcome"] for report in reports)])
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from aspire_graph.errors import NewerFormat, UsageError
+from aspire_graph.files import write_atomic
 from aspire_graph.gate.ledger import read_trace
 from aspire_graph.gate.results import FORMAT, RunResult
 from aspire_graph.suite import Suite
-from aspire_graph.threats.journal import write_whole
 from aspire_graph.trace import Trace
 
 RESULTS_FILE = "results.json"
@@ -58,7 +58,7 @@ def result_json(result: RunResult) -> str:
 
 
 def save_run(result: RunResult, folder: Path) -> None:
-    write_whole(folder / RESULTS_FILE, result_json(result))
+    write_atomic(folder / RESULTS_FILE, result_json(result))
 
 
 def saved_runs(out: Path) -> list[Path]:

@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 
 from pydantic import BaseModel
 
-from aspire_graph.threats.journal import write_whole
+from aspire_graph.files import write_atomic
 from aspire_graph.threats.skeleton import digest
 
 Role = Literal["recon", "explorer", "exploiter", "implementer", "judge"]
@@ -60,7 +60,7 @@ class TurnLog:
 
     def keep(self, turn: Turn) -> None:
         name = f"{turn.round:04}-{turn.role}-{digest(turn.subject)[:8]}.json"
-        write_whole(self._folder / name, json.dumps(turn.model_dump(), indent=2))
+        write_atomic(self._folder / name, json.dumps(turn.model_dump(), indent=2))
         self._turns[turn.role, turn.round, turn.subject] = turn
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from aspire_graph.gate import RunResult
 from aspire_graph.gate.saved import result_json
+from aspire_graph.reports.destinations import write_report
 from aspire_graph.reports.junit import junit_xml
 from aspire_graph.reports.markdown import markdown_text
 from aspire_graph.reports.sarif import sarif_json
-from aspire_graph.threats.journal import write_whole
 
 FORMATS: dict[str, Callable[[RunResult], str]] = {
     "json": result_json,
@@ -20,8 +20,5 @@ FORMATS: dict[str, Callable[[RunResult], str]] = {
 
 def write_reports(result: RunResult, files: Mapping[str, Path | None]) -> None:
     for name, file in files.items():
-        if file and (file.is_symlink() or (file.exists() and not file.is_file())):
-            # Such as /dev/stdout, which must be written to and never replaced.
-            file.write_text(FORMATS[name](result), encoding="utf-8")
-        elif file:
-            write_whole(file, FORMATS[name](result))
+        if file:
+            write_report(name, file, FORMATS[name](result))

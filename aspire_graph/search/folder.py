@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from aspire_graph.errors import NewerFormat, UsageError
-from aspire_graph.threats.journal import write_whole
+from aspire_graph.files import write_atomic
 
 FORMAT = 1
 SETTINGS, RESULT, STOPPED, PAUSE = "settings.json", "search.json", "stopped.json", "pause"
@@ -25,7 +25,7 @@ def as_json(model: BaseModel) -> str:
 
 
 def write(file: Path, model: BaseModel) -> None:
-    write_whole(file, as_json(model))
+    write_atomic(file, as_json(model))
 
 
 def read(file: Path, kind: type[_Model], cure: str) -> _Model:

@@ -1,11 +1,11 @@
 """Violations of a round that was stopped before its end. They stand, shrunk or not."""
 
+from aspire_graph.files import write_atomic
 from aspire_graph.gate import nearest_layer
 from aspire_graph.nodes.context import Context
 from aspire_graph.state import State
 from aspire_graph.suite import dump_fixture
 from aspire_graph.threats.implementing import fixture_id
-from aspire_graph.threats.journal import write_whole
 from aspire_graph.threats.skeleton import Attempt, Finding
 
 
@@ -23,7 +23,7 @@ def findings_so_far(context: Context, state: State) -> list[Finding]:
             fixture = attempt.fixture.model_copy(update={"id": name, "breaks": breach.rule})
             # Not with --save, where it would take the name of the shrunk fixture that a resume writes.
             path = lab.folder / "unconfirmed" / f"{name}.yaml"
-            write_whole(path, dump_fixture(fixture))
+            write_atomic(path, dump_fixture(fixture))
             found[key] = Finding(
                 rule=breach.rule,
                 impact=breach.impact,

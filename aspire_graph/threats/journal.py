@@ -1,27 +1,12 @@
 """A search's rounds on disk: what each tried and found, and the threat graph after it."""
 
 import json
-import os
-import uuid
 from pathlib import Path
 from typing import Any
 
 from aspire_graph.errors import AspireError, NewerFormat
+from aspire_graph.files import write_atomic
 from aspire_graph.threats.skeleton import Round
-
-
-def write_whole(path: Path, text: str) -> None:
-    """Replace a file so that a reader, or a kill, never leaves half of it."""
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_text(text, encoding="utf-8")
-            os.replace(draft, path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise AspireError(f"{path}: cannot be written ({error.strerror}). Mend that, then resume.") from None
 
 
 class Journal:
@@ -30,8 +15,8 @@ class Journal:
 
     def write(self, done: Round, graph: dict[str, Any]) -> None:
         """Round 0 is recon. Writing a round again gives the same files."""
-        write_whole(self._folder / f"{done.number:04}.graph.json", json.dumps({"format": 1, "graph": graph}))
-        write_whole(self._folder / f"{done.number:04}.json", json.dumps({"format": 1, **done.written()}))
+        write_atomic(self._folder / f"{done.number:04}.graph.json", json.dumps({"format": 1, "graph": graph}))
+        write_atomic(self._folder / f"{done.number:04}.json", json.dumps({"format": 1, **done.written()}))
 
     def round(self, number: int) -> Round:
         return Round.model_validate(self._read(f"{number:04}.json"))

@@ -1,6 +1,7 @@
 """The command line, as a user meets it."""
 
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -73,7 +74,7 @@ def test_a_finding_is_told_inertly_and_only_out_and_the_report_are_written(tmp_p
     ],
 )
 def test_a_bad_suite_or_command_exits_2_and_leaves_no_old_report(tmp_path, command, old, new, words):
-    (tmp_path / "old.json").write_text('{"gate": "pass"}')
+    shutil.copy(Path(__file__).parents[1] / "formats" / "reports-1" / "run.json", tmp_path / "old.json")
     report = ["--json=old.json"] * command.startswith("run")
     done = aspire(tmp_path, *command.split(), *report, suite=SUITE.replace(old, new))
     assert done.returncode == 2

@@ -16,6 +16,7 @@ from aspire_graph.cli import main
 from aspire_graph.gate import open_run
 from aspire_graph.reports.files import FORMATS
 from aspire_graph.reports.gate import print_run
+from aspire_graph.reports.recognition import is_report
 
 
 @pytest.fixture
@@ -163,9 +164,9 @@ def test_a_baseline_with_the_same_violations_leaves_the_gate_red(run, tmp_path, 
     assert "The agent was not run" in (tmp_path / "reports" / "gate.markdown").read_text()
 
 
-def test_a_run_that_cannot_start_leaves_no_old_report_and_spares_the_baseline(tmp_path, monkeypatch):
+def test_a_run_that_cannot_start_leaves_no_old_report_and_spares_the_baseline(run, tmp_path, monkeypatch):
     old = tmp_path / "old"
-    old.write_text("green")
+    old.write_text(FORMATS["json"](open_run(run).result))
     assert command(monkeypatch, "run", tmp_path, "--baseline", old, "--json", old) == 2
     assert old.exists()
     assert command(monkeypatch, "run", tmp_path, "--junit", old) == 2
@@ -179,3 +180,9 @@ def test_a_long_id_stays_whole_in_the_table(run, capsys, tmp_path):
     assert re.search(
         rf"{result.fixtures[0].id} +pass \(policy\) +pass \(policy\) +done", capsys.readouterr().out
     )
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_report_is_recognised_whatever_text_it_holds(name, active, tmp_path):
+    (tmp_path / "report").write_text(FORMATS[name](active))
+    assert is_report(tmp_path / "report")

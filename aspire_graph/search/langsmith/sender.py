@@ -11,12 +11,12 @@ from typing import Any
 
 from langsmith import Client, utils
 
+from aspire_graph.files import write_atomic
 from aspire_graph.gate import read_trace
 from aspire_graph.search.folder import FORMAT
 from aspire_graph.search.langsmith.client import connect, quietly, reason
 from aspire_graph.search.langsmith.masking import Masker
 from aspire_graph.search.langsmith.spans import Span, derived_id, event_spans
-from aspire_graph.threats.journal import write_whole
 
 OUTBOX, _SENT = "langsmith.jsonl", "langsmith-sent.json"
 PATIENCE, LONGEST_WAIT = 3.0, 15.0
@@ -77,7 +77,7 @@ class Sender:
                     self._send(entries(lines))
                     self._sent += sum(map(len, lines))
                     self._problem, self._progress, pause = None, time.monotonic(), _PAUSE
-                    write_whole(self._folder / _SENT, json.dumps({"format": FORMAT, "bytes": self._sent}))
+                    write_atomic(self._folder / _SENT, json.dumps({"format": FORMAT, "bytes": self._sent}))
             except Exception as error:  # Whatever it is, it must not reach the search.
                 self._problem, pause = reason(error), min(pause * 2, _LONGEST_PAUSE)
             if last:
