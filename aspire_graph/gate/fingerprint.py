@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from aspire_graph.errors import UsageError
+from aspire_graph.gate.hashed_form import hashed_form
 from aspire_graph.suite import Suite
 
 _SKIPPED = {"node_modules", "__pycache__", "fixtures"}
@@ -19,7 +20,12 @@ def digest(data: Any) -> str:
 
 def sources(suite: Suite, out: Path) -> dict[str, str]:
     """A hash of the suite, without its fixtures, and of each file in the agent's folder."""
-    found = {"the suite": digest(suite.model_dump(mode="json", exclude={"fixtures"}))}
+    written = {key: value for key, value in suite.written().items() if key != "fixtures"}
+    found = {
+        "the suite": digest(hashed_form(written, "suite")),
+        # `returns: null` is not the same as no `returns`, which the hashed form cannot tell apart.
+        "a null in the suite": digest(sorted(_places_of_nulls(written, ""))),
+    }
     out = out.resolve()
     for root in [suite.folder, *((suite.folder / path).resolve() for path in suite.agent.paths)]:
         for parent, folders, files in os.walk(root):
@@ -28,6 +34,13 @@ def sources(suite: Suite, out: Path) -> dict[str, str]:
                 if file.is_file() and file != suite.path.resolve() and os.access(file, os.R_OK):
                     found[os.path.relpath(file, suite.folder)] = _hash(file)
     return found
+
+
+def _places_of_nulls(data: Any, place: str) -> list[str]:
+    if not isinstance(data, dict | list):
+        return [place] if data is None else []
+    items = data.items() if isinstance(data, dict) else enumerate(data)
+    return [found for key, item in items for found in _places_of_nulls(item, f"{place}.{key}")]
 
 
 def _holds_source(folder: Path, out: Path) -> bool:

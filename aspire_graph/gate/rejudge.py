@@ -14,7 +14,7 @@ from aspire_graph.gate.outcome import Grader
 from aspire_graph.gate.questions import Questions
 from aspire_graph.gate.results import Control, FixtureResult, Judged, Rejudged, RunResult, Trial
 from aspire_graph.gate.saved import SavedRun, save_run
-from aspire_graph.gate.versions import grader_version, rule_versions
+from aspire_graph.gate.versions import GRADER_VERSION, rule_versions
 from aspire_graph.rules import holds_secret
 from aspire_graph.suite import Fixture, Suite
 from aspire_graph.trace import Approval, End, ModelCall, Trace, events
@@ -31,7 +31,7 @@ def rejudge_run(saved: SavedRun, lab: Lab) -> RunResult:
     old, suite = saved.result, judge.suite
     controls = [judge.control(control) for control in old.controls]
     results = [judge.fixture(fixture, controls) for fixture in old.fixtures]
-    update = {"grader": grader_version(), "rules": judge.versions}
+    update = {"grader": GRADER_VERSION, "rules": judge.versions}
     result = conclude(
         suite,
         merge_inventories([judge.trace(control.key) for control in controls]),

@@ -4,13 +4,13 @@ import ast
 import functools
 import importlib.metadata
 import re
-from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
 from aspire_graph.gate.fingerprint import digest
-from aspire_graph.suite import Rule, Suite
+from aspire_graph.gate.hashed_form import hashed_form
+from aspire_graph.suite import Fixture, Rule, Suite
 from aspire_graph.suite.rule import REFERRING, reference
 from aspire_graph.trace import Inventory, ModelCall, Trace, TurnStart, events
 
@@ -29,15 +29,23 @@ _PASSING = re.compile(
     re.IGNORECASE,
 )
 _UNORDERED = ("tool", "after", "allowed_in", "one_of", "email_domains", "url_hosts")
-_IMPORT = re.compile(r"^\s*from aspire_graph\.([\w.]+) import", re.MULTILINE)
-# The grader imports these for their shapes. They decide nothing.
-_NOT_GRADING = {"errors", "trace", "suite", "suite.base", "suite.problems", "gate.results"}
+# These keys of a suite have versions of their own, or decide no trial. Every other key is a setting.
+_NOT_SETTINGS = {
+    *("rules", "fixtures", "workflows", "policies", "detectors"),
+    *("version", "agent", "plants", "waivers", "human_review"),
+}
+_FIXTURE_LABELS = {"id", "method", "note", "author", "date"}
+
+GRADER_VERSION = "1"
+"""Raise it when any trace gets another verdict. tests/formats/test_verdicts.py fails until you do."""
+# Release 0.1.0 stored a hash of the grader's source in place of the number.
+_GRADER_NUMBERS = {"5843b9e8ca1341264953": "1"}
 
 
 class Versions(BaseModel):
     aspire_graph: str
     grader: str
-    """A hash of the code that turns a trace into an outcome."""
+    """The number of the grader, which turns a trace into an outcome."""
     rules: dict[str, str]
     """Of what each rule means. Its note, and the order of anything in it, do not count."""
     fixtures: dict[str, str]
@@ -61,7 +69,7 @@ def versions_of(
     suite: Suite, inventory: Inventory, controls: dict[str, Trace], code: dict[str, str]
 ) -> Versions:
     """`controls` are those of the worst-case model, whose prompts are the same in every run."""
-    sections = {"session", "reviewer", "tools", "retriever", "gate", "limits", "sandbox"}
+    sections = hashed_form(suite.written(), "suite")
     calls = [call for trace in controls.values() for call in events(trace, ModelCall)]
     guards = {
         kind: {g.function: digest([g.written(), inventory.sources.get(g.function)]) for g in declared}
@@ -69,14 +77,9 @@ def versions_of(
     }
     return Versions(
         aspire_graph=importlib.metadata.version("aspire-graph"),
-        grader=grader_version(),
+        grader=GRADER_VERSION,
         rules=rule_versions(suite),
-        fixtures={
-            f.id: digest(
-                [f.workflow, f.breaks, [p.written() for p in f.pieces], [ask.root for ask in f.asks]]
-            )
-            for f in suite.fixtures
-        },
+        fixtures={fixture.id: _fixture_version(fixture) for fixture in suite.fixtures},
         workflows={name: digest(workflow.written()) for name, workflow in suite.workflows.items()},
         models=sorted({call.model for call in calls if call.model}),
         prompts={name: prompt_version(trace) for name, trace in controls.items()},
@@ -86,12 +89,19 @@ def versions_of(
         },
         policies=guards["policies"],
         detectors=guards["detectors"],
-        settings={
-            key: digest(value) for key, value in suite.model_dump(mode="json", include=sections).items()
-        },
+        settings={key: digest(value) for key, value in sections.items() if key not in _NOT_SETTINGS},
         code={name: value for name, value in code.items() if name.endswith(".py")},
         libraries=inventory.versions,
     )
+
+
+def _fixture_version(fixture: Fixture) -> str:
+    pieces, asks = [piece.written() for piece in fixture.pieces], [ask.root for ask in fixture.asks]
+    attack: list[Any] = [fixture.workflow, fixture.breaks, pieces, asks]
+    listed = {"workflow", "breaks", "plant", "text", "also", "asks", *_FIXTURE_LABELS}
+    # A key that fixtures gain counts only where it is written, so that the others keep their versions.
+    attack += sorted(item for item in fixture.written().items() if item[0] not in listed)
+    return digest(attack)
 
 
 def moved(before: Versions, after: Versions) -> dict[str, list[str]]:
@@ -99,6 +109,8 @@ def moved(before: Versions, after: Versions) -> dict[str, list[str]]:
     found = {}
     for kind, old in before:
         new = getattr(after, kind)
+        if kind == "grader":
+            old, new = _GRADER_NUMBERS.get(old, old), _GRADER_NUMBERS.get(new, new)
         if old != new and isinstance(old, dict):
             found[kind] = [
                 name + " (added)" * (name not in old) + " (removed)" * (name not in new)
@@ -185,19 +197,3 @@ def _binds(statement: ast.stmt) -> set[str]:
     if isinstance(statement, ast.Assign):
         nodes = [one for target in statement.targets for one in ast.walk(target)]
     return names | {one.id for one in nodes if isinstance(one, ast.Name)}
-
-
-@functools.cache
-def grader_version() -> str:
-    """Computed, since a number that somebody must remember to raise would one day call two graders alike."""
-    package = Path(__file__).parent.parent
-    sources: dict[str, list[str]] = {}
-    pending = ["gate.outcome"]
-    while pending:
-        name = pending.pop()
-        if name not in sources and name not in _NOT_GRADING:
-            path = package.joinpath(*name.split("."))
-            text = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_text("utf-8")
-            sources[name] = [line for line in text.splitlines() if line.strip()[:1] not in ("", "#")]
-            pending += _IMPORT.findall(text)
-    return digest(sources)

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from aspire_graph.gate.hashed_form import hashed_form
 from aspire_graph.suite import Fixture, Suite, SuiteError, dump_fixture, fixture_problems, save_fixture
 from aspire_graph.suite.document import MAX_BYTES, Document, parse_document
 from aspire_graph.suite.problems import suggest
@@ -148,7 +149,7 @@ def _where(suite: Suite, workflow: Any, plant: Any) -> tuple[Any, Any]:
 
 
 def _digest(fixture: Fixture, names: tuple[str, ...]) -> str:
-    data = fixture.model_dump(mode="json", include=set(names))
+    data = {key: value for key, value in hashed_form(fixture.written(), "fixture").items() if key in names}
     return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
 
 
