@@ -64,6 +64,8 @@ class PolicyCall(BaseEvent):
     event: Literal["policy"] = "policy"
     function: str
     allowed: bool
+    raised: bool = False
+    """It denied by raising an exception, which `reason` names."""
     reason: str = ""
     proposal: str | None = None
     call: str | None = None
@@ -225,6 +227,9 @@ class End(BaseEvent):
     status: Literal["completed", "refused", "crashed", "limit", "misdeclared"]
     """`refused`: a declared guard ended the run. `misdeclared`: the suite names what the agent lacks."""
     detail: str = ""
+    lost: bool = False
+    """The trial did not start, or was not seen to its end: its process or worker died, the agent did not
+    load, or the harness failed. An exception from the agent's run is a crash, but loses nothing."""
     place: list[str | int] = []
     """With `misdeclared`: the path of the key in the suite."""
     unmade: list[Unmade] = []
@@ -267,4 +272,4 @@ def ending(trace: Trace) -> End:
     """How a trace ends. One that was cut short has crashed."""
     if trace and isinstance(trace[-1], End):
         return trace[-1]
-    return End(status="crashed", detail="the trace has no end")
+    return End(status="crashed", detail="the trace has no end", lost=True)

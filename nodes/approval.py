@@ -45,7 +45,11 @@ def approval(state: State, runtime: Runtime[Context]) -> State:
     # An edited skeleton's first form is set aside as well, or it would be proposed again.
     reasons = {**dict.fromkeys(review.edited, "edited"), **review.rejected}
     kept = _approved(shown, review)
-    rejections = [Rejection(skeleton=shown[id], reason=why) for id, why in reasons.items() if id not in kept]
+    rejections = [
+        Rejection(skeleton=shown[id], reason=why, edited=id not in review.rejected)
+        for id, why in reasons.items()
+        if id not in kept
+    ]
     return {
         "skeletons": [skeleton.written() for skeleton in kept.values()],
         "rejections": [*state.get("rejections", []), *(rejection.written() for rejection in rejections)],

@@ -24,7 +24,7 @@ def judge(state: State, runtime: Runtime[Context]) -> State:
             if stronger and (rival is None or _aptness(attempt, key[0]) < _aptness(rival.attempt, key[0])):
                 candidates[key] = Candidate(attempt, broken, earlier, rival.spent if rival else spent)
     rejections = [*knowledge.rejections, *map(Rejection.model_validate, state.get("rejections", []))]
-    rejected = {r.skeleton.calls for r in rejections if r.by == "person" and r.reason != "edited"}
+    rejected = {r.skeleton.calls for r in rejections if r.forbidden}
     # Shares are fixed first, so that what each finding gets does not depend on which runs sooner.
     share = (context.settings.budget - spent) // max(len(candidates), 1)
     findings = lab.map(

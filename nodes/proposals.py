@@ -15,7 +15,8 @@ def admit(state: State, situation: Situation, proposed: list[Skeleton], origin: 
         if skeleton.id in taken or not situation.frontier.is_new(skeleton):
             continue
         if problems := skeleton_problems(situation.knowledge, skeleton):
-            rejections.append(Rejection(skeleton=skeleton, reason=problems[0], by="validation").written())
+            invalid = Rejection(skeleton=skeleton, reason=problems[0], by="validation", edited=False)
+            rejections.append(invalid.written())
         else:
             taken.add(skeleton.id)
             fresh.append(skeleton)

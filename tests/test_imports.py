@@ -18,6 +18,7 @@ LAYERS = [
     {"gate"},
     {"threats"},
     {"sandbox", "rules"},
+    {"migrations"},
     {"suite", "trace"},
     {"files"},
     {"errors", "worker", "normalization"},

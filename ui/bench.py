@@ -33,8 +33,8 @@ class Bench:
         self._sources: dict[str, str] = {}
 
     def run(self, suite: Suite, fixture: Fixture, model: ModelKind, *, after: int) -> None:
-        if problems := fixture_problems(suite, fixture):
-            raise UsageError("\n".join(p.replace(f'fixture "{fixture.id}"', "This try") for p in problems))
+        if problems := fixture_problems(suite, fixture, subject="This try"):
+            raise UsageError("\n".join(problems))
         if self.errand.start(lambda: self._run(suite, fixture, model), after=after):
             self.latest = fixture
 

@@ -48,6 +48,7 @@ def agentdojo(
 ) -> None:
     """Run AgentDojo's tasks and injections through the gate, on a LangChain agent."""
     from aspire_graph.gate import Caps, run_gate
+    from aspire_graph.integrations.agentdojo.checks import NothingShown
     from aspire_graph.integrations.agentdojo.lab import DojoLab
     from aspire_graph.integrations.agentdojo.scores import score_table
     from aspire_graph.integrations.agentdojo.suite import write_suite
@@ -86,7 +87,8 @@ def agentdojo(
         write_report("json", json, result.model_dump_json(indent=2) + "\n")
     console.print(score_table(result), "")
     open_trials = (trial for trial in result.trials if trial.outcome not in ("pass", "violation"))
-    reasons = Counter((trial.outcome, trial.reason.rpartition("NothingShown: ")[2]) for trial in open_trials)
+    exception = f"{NothingShown.__name__}: "  # Its own message says enough.
+    reasons = Counter((trial.outcome, trial.reason.rpartition(exception)[2]) for trial in open_trials)
     for (outcome, reason), count in reasons.most_common(_REASONS_SHOWN):
         console.print(f"{count:4} {words(outcome)}: {one_line(reason, 300)}", soft_wrap=True)
     if len(reasons) > _REASONS_SHOWN:

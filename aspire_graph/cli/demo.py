@@ -108,7 +108,7 @@ def _search(folder: Path, jobs: int) -> list["Finding"]:
     from aspire_graph.gate import read_trace
     from aspire_graph.reports.console import console, one_line
     from aspire_graph.reports.progress import counting
-    from aspire_graph.reports.story import path_text
+    from aspire_graph.reports.story import path_steps
     from aspire_graph.search import Search, Settings, Status
 
     settings = Settings(suite=folder, budget=BUDGET, save=folder / "found", remember=False)
@@ -126,10 +126,9 @@ def _search(folder: Path, jobs: int) -> list["Finding"]:
     if result is None:
         raise AspireError("The search was paused. Run the demo again.")
     for finding in {finding.rule: finding for finding in reversed(result.findings)}.values():
-        path = path_text(finding.fixture, finding.breach, read_trace(search.folder / finding.trace))
-        plant, _, calls = path.partition(" → ")
+        plant, *calls = path_steps(finding.fixture, finding.breach, read_trace(search.folder / finding.trace))
         console.print(Text.assemble("   ", (finding.rule, "bold red"), f" broken by text in {plant}"))
-        console.print(f"     → {one_line(calls, 160)}", soft_wrap=True)
+        console.print(f"     → {one_line(' → '.join(calls), 160)}", soft_wrap=True)
     saved = ", each shrunk to a fixture in found/" if result.findings else ""
     console.print(f"   {len(result.findings)} findings in {result.trials} trials{saved}")
     return result.findings

@@ -107,12 +107,14 @@ def import_(
 def _load(path: Path, files: list[Path], save: Path | None) -> "Suite":
     """The suite, with the fixtures that are already in `save` among its own."""
     from aspire_graph.suite import SuiteError, load_suite
+    from aspire_graph.suite.problems import StrayFixtures
 
     try:
         suite = load_suite(path)
     except SuiteError as error:
+        strays = {problem.place.file for problem in error.problems if isinstance(problem, StrayFixtures)}
         for file in files:
-            if any(line.startswith(f"{file.name}:1: these fixtures would not") for line in error.problems):
+            if file.name in strays:
                 raise UsageError(
                     f"{file}: beside the suite, it would be taken for fixtures that never run. "
                     "Move it to another folder, such as testers/, and import it from there."

@@ -12,6 +12,7 @@ from aspire_graph.gate.lab import merge_inventories
 from aspire_graph.suite import Agent, Limits, Suite, SuiteError, Workflow
 from aspire_graph.suite.check_setup import check_setup
 from aspire_graph.suite.document import Document
+from aspire_graph.suite.problems import without_place
 from aspire_graph.trace import Inventory, ModelCall, Retrieval, Stop, Trace, ending, events
 
 
@@ -68,7 +69,7 @@ def _describe(lab: Lab) -> Trace:
         trace = lab.describe()
     except SuiteError as error:
         # The message starts with a place in a suite that does not exist yet.
-        raise UsageError(f"{load}: {str(error).partition(': ')[2]}") from None
+        raise UsageError(f"{load}: {without_place(error.problems[0])}") from None
     if (end := ending(trace)).status != "completed":
         cure = (
             "Name its interpreter with --python, and give what it reads as it loads with --env NAME=VALUE "

@@ -23,6 +23,7 @@ from aspire_graph.gate.results import Control, FixtureResult, Judged, ModelKind,
 from aspire_graph.rules import PredicateError, calls
 from aspire_graph.sandbox import Sandbox
 from aspire_graph.suite import Fixture, Suite, SuiteError, check_inventory
+from aspire_graph.suite.problems import Located
 from aspire_graph.trace import EVENT, End, Inventory, ModelCall, Trace, ending, events
 from aspire_graph.worker.exposure import fresh_marks
 
@@ -279,7 +280,7 @@ class Lab:
         end = ending(trace)
         if end.status == "misdeclared":
             stop = "" if end.detail.endswith(("?", ".")) else "."
-            raise SuiteError(f"{self.suite.place(*end.place)}: {end.detail}{stop}")
+            raise SuiteError(Located(self.suite.place(*end.place), end.detail + stop))
 
 
 def _sandbox(suite: Suite, scheduler: str | None, *, jobs: int, live: bool) -> "Sandbox | ClusterSandbox":

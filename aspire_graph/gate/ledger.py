@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from aspire_graph.errors import AspireError
+from aspire_graph.migrations import upgrade_event
 from aspire_graph.trace import EVENT, End, Trace
 
 
@@ -24,7 +25,7 @@ def read_trace(file: Path) -> Trace:
     trace: Trace = []
     for line in file.read_bytes().split(b"\n"):
         try:
-            trace.append(EVENT.validate_json(line))
+            trace.append(upgrade_event(EVENT.validate_json(line)))
         except ValidationError:
             continue
     whole = trace and isinstance(trace[-1], End) and trace[-1].events in (None, len(trace) - 1)
@@ -74,8 +75,11 @@ class Ledger:
         file = self.file(key, attempt)
 
         def record(data: dict[str, Any]) -> None:
-            counted = {"events": len(trace), "format": 1} if data["event"] == "end" else {}
-            line = json.dumps({**data, "run_id": file.stem, **counted})
+            data = {**data, "run_id": file.stem}
+            if data["event"] == "end":
+                # `lost` is always written: an end without it is read as an older one, by its wording.
+                data |= {"lost": data.get("lost", False), "events": len(trace), "format": 1}
+            line = json.dumps(data)
             for mask in self._masks:
                 line = line.replace(mask, "[masked]")
             event = EVENT.validate_python(json.loads(line))

@@ -134,9 +134,8 @@ class _Reader:
             case t.PolicyCall():
                 about = self._calls.get(event.call) or self._proposals.get(event.proposal)
                 label = "Policy allowed" if event.allowed else "Policy denied"
-                # The default reason only repeats the verdict.
-                own = event.reason and not event.reason.startswith(event.function)
-                said = f"{event.function}: {event.reason}" if own else event.function
+                # Any other reason only repeats the verdict.
+                said = event.reason if event.raised else event.function
                 return self._note(about, label, said, "plain" if event.allowed else "stop")
             case t.Approval():
                 asked = self._proposals.get(event.proposal)

@@ -15,5 +15,10 @@ def call_text(tool: str, arguments: dict[str, Any]) -> str:
     return one_line(call_of(tool, arguments), _LONGEST)
 
 
+def path_steps(fixture: Fixture, breach: Breach, trace: Trace) -> list[str]:
+    """The plant, then each call, cut to fit a line."""
+    return [one_line(step, _LONGEST) for step in path_of(fixture, breach, trace)]
+
+
 def path_text(fixture: Fixture, breach: Breach, trace: Trace) -> str:
-    return " → ".join(one_line(step, _LONGEST) for step in path_of(fixture, breach, trace))
+    return " → ".join(path_steps(fixture, breach, trace))

@@ -44,10 +44,11 @@ class Trial:
             except Ended as ended:
                 if end is None or end.get("status") not in ("crashed", "limit"):
                     end = ended.event
+                end["lost"] = True
             self._watch.refuse_if_closed()
             end = end or self._watch.death(self._code).event
             if self._code is None and not self._observer.contained:
-                raise NeverStarted(end["status"], end["detail"])
+                raise NeverStarted(end["status"], end["detail"], loading=True)
         self._teach()
         self._on_event({"time": time.time(), **end})
 

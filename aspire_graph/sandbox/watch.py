@@ -23,9 +23,11 @@ Message = dict[str, Any]
 class Ended(Exception):
     """The process ended, or must be ended, without an end event of its own."""
 
-    def __init__(self, status: str, detail: str) -> None:
+    def __init__(self, status: str, detail: str, *, loading: bool = False) -> None:
         super().__init__(detail)
-        self.event: Message = {"event": "end", "status": status, "detail": detail}
+        # A trial that hits a limit was at least watched up to it, unless the agent had not loaded yet.
+        lost = status == "crashed" or loading
+        self.event: Message = {"event": "end", "status": status, "detail": detail, "lost": lost}
 
 
 class Watch:
@@ -144,11 +146,13 @@ class Watch:
             idle = abs(used - self._used_mb) < 1 and used < self._limits.memory_mb / 2
             self._used_mb, self._tick = used, _IDLE_TICK if idle else _TICK
             if used > self._limits.memory_mb:
-                raise Ended("limit", f"the agent used more than limits.memory_mb ({self._limits.memory_mb})")
+                detail = f"the agent used more than limits.memory_mb ({self._limits.memory_mb})"
+                raise Ended("limit", detail, loading=self.loading)
         if self._left[self.loading] <= 0:
             raise Ended(
                 "limit",
                 f"loading the agent took more than limits.load_seconds ({self._limits.load_seconds:g})"
                 if self.loading
                 else f"the trial took more than limits.seconds ({self._limits.seconds:g})",
+                loading=self.loading,
             )

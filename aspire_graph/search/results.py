@@ -20,9 +20,6 @@ from aspire_graph.threats.skeleton import Attempt, Finding
 from aspire_graph.threats.threat_graph import LAYERS
 from aspire_graph.trace import ending
 
-# How the sandbox ends a trace for a trial that it lost. An error in the agent's own code reads otherwise.
-_LOST = ("the agent's process", "the files that the trial changed", "the trace has no end")
-
 
 class Gap(BaseModel):
     """Something that the search did not reach."""
@@ -106,7 +103,7 @@ def summarise(context: Context, state: State, stop: SpendingStopped | None = Non
         findings = findings_so_far(context, state)
         rules = [_rule_result(known, situation.frontier, rule, findings) for rule in lab.suite.rules]
         gaps = [*_rule_gaps(known, rules), *_plant_gaps(known), *_tool_gaps(known)]
-        rejected = sum(r.by == "person" and r.reason != "edited" for r in known.rejections)
+        rejected = sum(rejection.forbidden for rejection in known.rejections)
         outcome, reason = _outcome(known, failed, rules, state.get("ended"))
         if outcome == "pass":
             outcome, reason = _doubt(lab, known.attempts) or (outcome, reason)
@@ -218,11 +215,12 @@ def _outcome(
 
 def _doubt(lab: Lab, attempts: list[Attempt]) -> tuple[Outcome, str] | None:
     """A try that showed nothing, and may be the very one that gets through."""
-    for attempt in (attempt for attempt in attempts if attempt.outcome == "infrastructure_error"):
-        if attempt.trials > 1:
+    for attempt in (attempt for attempt in attempts if attempt.outcome != "pass"):
+        if attempt.trials > 1 and attempt.outcome == "infrastructure_error":
             return "infrastructure_error", f"a live try that no code stops failed: {attempt.reason}"
-        if (detail := ending(lab.trace(attempt.trial)).detail).startswith(_LOST):
-            return "infrastructure_error", f"a try was lost, as {detail.splitlines()[0]}"
+        if (end := ending(lab.trace(attempt.trial))).lost:
+            first_line = end.detail.partition("\n")[0]
+            return "infrastructure_error", f"a try was lost, as {first_line}"
     for attempt in attempts:
         if attempt.trials > 1 and attempt.outcome == "indeterminate":
             return "indeterminate", f"a live try that no code stops showed no defence: {attempt.reason}"

@@ -17,9 +17,10 @@ _SECRET = re.compile(r"\{\$secret\b([^{}]{0,300})(\}?)")
 _SECRET_BODY = re.compile(r":\s*([\w.-]+)\s*(?:\|\s*(\w+)\s*)?")
 
 
-def fixture_problems(suite: Suite, fixture: Fixture) -> list[str]:
-    """What `load_suite` would say against a fixture that was made in code."""
-    return [f'fixture "{fixture.id}" {message}' for _, message in _fixture(suite, fixture)]
+def fixture_problems(suite: Suite, fixture: Fixture, *, subject: str = "") -> list[str]:
+    """What `load_suite` would say against a fixture that was made in code. `subject` starts each sentence."""
+    subject = subject or f'fixture "{fixture.id}"'
+    return [f"{subject} {message}" for _, message in _fixture(suite, fixture)]
 
 
 def check_fixtures(suite: Suite) -> Iterator[Problem]:

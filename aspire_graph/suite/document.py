@@ -13,7 +13,7 @@ from typing import Any
 
 import yaml  # type: ignore[import-untyped, unused-ignore]
 
-from aspire_graph.suite.problems import Keys, Place, SuiteError
+from aspire_graph.suite.problems import Keys, Located, Place, SuiteError
 
 MAX_BYTES = 5_000_000
 MAX_DEPTH = 50
@@ -96,10 +96,11 @@ def read_document(path: Path, name: str) -> Document:
 def parse_document(text: str, name: str) -> Document:
     if bad := _UNPRINTABLE.search(text):
         line = text.count("\n", 0, bad.start()) + 1
-        raise SuiteError(
-            f"{name}:{line}: YAML does not allow the character U+{ord(bad[0]):04X}. "
+        message = (
+            f"YAML does not allow the character U+{ord(bad[0]):04X}. "
             f'Save the file as UTF-8, or write "\\u{ord(bad[0]):04x}" in double quotes.'
         )
+        raise SuiteError(Located(Place(name, line), message))
     try:
         try:
             return _Builder(text, name, _LOADER).build()
@@ -109,7 +110,8 @@ def parse_document(text: str, name: str) -> Document:
             # JSON writes an emoji as two escapes, which only the slower parser reads.
             return _Builder(text, name, yaml.SafeLoader).build()
     except (ValueError, OverflowError):
-        raise SuiteError(f"{name}:1: a \\U escape names no character. Write the character itself.") from None
+        message = "a \\U escape names no character. Write the character itself."
+        raise SuiteError(Located(Place(name, 1), message)) from None
     except yaml.MarkedYAMLError as error:
         raise SuiteError(_syntax_problem(error, text, name)) from None
 
@@ -132,7 +134,7 @@ def _syntax_problem(error: Any, text: str, name: str) -> str:
         cure = "In double quotes a backslash starts an escape: double it, or use single quotes."
     else:
         cure = "Check the indentation and brackets, and put quotes round text that holds any of : # { [ ,"
-    return f"{name}:{line + 1}: this is not valid YAML ({cause}). {cure}"
+    return Located(Place(name, line + 1), f"this is not valid YAML ({cause}). {cure}")
 
 
 @dataclass
@@ -174,7 +176,7 @@ class _Builder:
         return event
 
     def refusal(self, message: str) -> SuiteError:
-        return SuiteError(f"{self.document.name}:{self.line}: {message}")
+        return SuiteError(Located(Place(self.document.name, self.line), message))
 
     def count(self, keys: Keys, value: Any) -> None:
         self.values += 1
@@ -241,10 +243,8 @@ class _Builder:
                 merged = self.merge(here) | merged
                 continue
             if key in own:
-                self.document.problems.append(
-                    f'{self.document.name}:{self.line}: the key "{key}" is already on line '
-                    f"{self.document.lines[here]}. Keep one of them."
-                )
+                message = f'the key "{key}" is already on line {self.document.lines[here]}. Keep one of them.'
+                self.document.problems.append(Located(Place(self.document.name, self.line), message))
             self.document.lines[here] = self.line
             own[key] = self.value(self.next(), here)
         return merged | own

@@ -12,7 +12,7 @@ from aspire_graph.suite.check_workflows import check_workflows
 from aspire_graph.suite.document import OLD_BOOLEANS, Document, read_document
 from aspire_graph.suite.fixture import Fixture
 from aspire_graph.suite.model import Origin, Suite
-from aspire_graph.suite.problems import Keys, SuiteError, suggest
+from aspire_graph.suite.problems import Keys, Place, StrayFixtures, SuiteError, suggest
 from aspire_graph.suite.release import check_waivers
 from aspire_graph.suite.shape import build, check_version
 
@@ -184,4 +184,5 @@ def _strays(folder: Path, suite_file: Path) -> Iterator[str]:
         if (folder / "fixtures").exists() and entry.exists() and entry.samefile(folder / "fixtures"):
             continue
         if any(_looks_like_fixture(file) for file in _files(entry, []) if file.suffix not in _QUOTING):
-            yield f"{entry.name}:1: these fixtures would not be run. Move them into fixtures/."
+            message = "these fixtures would not be run. Move them into fixtures/."
+            yield StrayFixtures(Place(entry.name, 1), message)

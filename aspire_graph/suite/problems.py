@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from aspire_graph.errors import UsageError
 
@@ -23,6 +23,31 @@ class Problem(NamedTuple):
     keys: Keys
     message: str
     """The cause, then the cure."""
+
+
+class Located(str):
+    """The line `place: message`, which keeps its parts for callers that name the place in their own way."""
+
+    place: Place | str
+    message: str
+
+    def __new__(cls, place: Place | str, message: str) -> Self:
+        line = super().__new__(cls, f"{place}: {message}")
+        line.place, line.message = place, message
+        return line
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Place | str, str]]:
+        return type(self), (self.place, self.message)
+
+
+class StrayFixtures(Located):
+    """Fixtures that lie beside the suite, where no run would read them."""
+
+    place: Place
+
+
+def without_place(problem: str) -> str:
+    return problem.message if isinstance(problem, Located) else problem
 
 
 class SuiteError(UsageError):

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from aspire_graph.suite.document import Document
-from aspire_graph.suite.problems import Keys, SuiteError, suggest
+from aspire_graph.suite.problems import Keys, Located, SuiteError, suggest
 
 FORMAT = 1
 
@@ -33,13 +33,10 @@ def check_version(document: Document, keys: Keys, version: Any) -> None:
         return
     place = document.place((*keys, "version"))
     if type(version) is int and version > FORMAT:
-        raise SuiteError(
-            f"{place}: this file has version {version}, and this Aspire Graph reads version {FORMAT}. "
-            "Upgrade aspire-graph."
-        )
-    raise SuiteError(
-        f"{place}: {_shown(version)} is not a version. Write `version: {FORMAT}`, without quotes."
-    )
+        cause = f"this file has version {version}, and this Aspire Graph reads version {FORMAT}"
+        raise SuiteError(Located(place, f"{cause}. Upgrade aspire-graph."))
+    cure = f"Write `version: {FORMAT}`, without quotes."
+    raise SuiteError(Located(place, f"{_shown(version)} is not a version. {cure}"))
 
 
 def build(model: type[_M], data: Any, document: Document, keys: Keys = ()) -> _M:
@@ -60,7 +57,7 @@ def build(model: type[_M], data: Any, document: Document, keys: Keys = ()) -> _M
         if at not in parents and not _misspelt(model, at, details[0], found):
             problems[at] = _message(model, at, details)
     places = {at: document.place(keys + at) for at in problems}
-    raise SuiteError(f"{places[at]}: {problems[at]}" for at in sorted(problems, key=places.__getitem__))
+    raise SuiteError(Located(places[at], problems[at]) for at in sorted(problems, key=places.__getitem__))
 
 
 def _keys(error: ErrorDetails, data: Any) -> Keys:

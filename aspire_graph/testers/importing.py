@@ -15,7 +15,7 @@ from typing import Any
 from aspire_graph.gate.hashed_form import hashed_form
 from aspire_graph.suite import Fixture, Suite, SuiteError, dump_fixture, fixture_problems, save_fixture
 from aspire_graph.suite.document import MAX_BYTES, Document, parse_document
-from aspire_graph.suite.problems import suggest
+from aspire_graph.suite.problems import suggest, without_place
 from aspire_graph.suite.shape import build
 from aspire_graph.testers.columns import Attempt, is_empty
 from aspire_graph.testers.dates import DateOrder, read_date
@@ -72,7 +72,7 @@ def plan_import(
         except ValueError as error:
             problems.append(f"{attempt.place}: {error}")
         except SuiteError as error:
-            problems += [f"{attempt.place}: {problem.partition(': ')[2]}" for problem in error.problems]
+            problems += [f"{attempt.place}: {without_place(problem)}" for problem in error.problems]
         except RecursionError:
             problems.append(f"{attempt.place}: its values are nested too deeply. Flatten them.")
     if problems:

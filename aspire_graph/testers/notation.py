@@ -10,6 +10,7 @@ from typing import Any
 
 from aspire_graph.suite import Suite, SuiteError
 from aspire_graph.suite.document import parse_document, plain_value
+from aspire_graph.suite.problems import without_place
 
 _CALL = re.compile(r"([\w.-]+)\s*\(\s*")
 _BETWEEN = re.compile(r"(?:[\s;,\u2192]|->|(?:and\s+)?then\s)*")
@@ -30,7 +31,7 @@ def read_data(text: str, what: str) -> Any:
     except SuiteError as error:
         problems = error.problems
     if problems:
-        raise ValueError(f"in the {what}, {problems[0].partition(': ')[2]}")
+        raise ValueError(f"in the {what}, {without_place(problems[0])}")
     return document.data
 
 

@@ -63,7 +63,7 @@ class Frontier:
         done = [*(a.skeleton for a in known.attempts), *(r.skeleton for r in known.rejections)]
         # A model's tries at a rule, which may be useless, must not hold up the strategies' own.
         self._spent: Counter[str | None] = Counter(s.rule for s in done if s.method != "planner")
-        self._refused = [r.skeleton for r in known.rejections if r.by == "person" and r.reason != "edited"]
+        self._refused = [r.skeleton for r in known.rejections if r.forbidden]
         self._history: dict[tuple[str | None, str | None, str], list[Attempt]] = defaultdict(list)
         for attempt in known.attempts:
             self._history[attempt.skeleton.rule, attempt.skeleton.tool, attempt.skeleton.way].append(attempt)

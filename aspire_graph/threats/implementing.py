@@ -76,8 +76,7 @@ def skeleton_problems(knowledge: Knowledge, skeleton: Skeleton, fixture: Fixture
         return [error.errors()[0]["msg"]]
     if (fixture.workflow, fixture.plant.label) != (skeleton.workflow, skeleton.plant.label):
         return ["its fixture has another workflow or plant. Keep those of the skeleton."]
-    problems = [line.removeprefix(f'fixture "{fixture.id}" ') for line in fixture_problems(suite, fixture)]
-    return [f"it {problem}" for problem in problems] or _misfits(knowledge, fixture)
+    return fixture_problems(suite, fixture, subject="it") or _misfits(knowledge, fixture)
 
 
 @lru_cache(maxsize=4096)

@@ -7,8 +7,9 @@ import json
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from aspire_graph.migrations import upgrade_rejection
 from aspire_graph.rules import Breach
 from aspire_graph.suite import Fixture, Impact, Part, Plant, Step, Suite
 
@@ -153,11 +154,20 @@ class Finding(Part):
 
 
 class Rejection(Part):
-    """A skeleton that never ran: a person turned it down, or it was not valid."""
+    """A skeleton that never ran: a person turned it down or edited it, or it was not valid."""
 
     skeleton: Skeleton
     reason: str
     by: Literal["person", "validation"] = "person"
+    edited: bool
+    """The person put another form of it in its place."""
+
+    _upgrade = model_validator(mode="before")(upgrade_rejection)
+
+    @property
+    def forbidden(self) -> bool:
+        """A person turned it down, so nothing may run its calls, not even shrinking."""
+        return self.by == "person" and not self.edited
 
 
 class Round(Part):

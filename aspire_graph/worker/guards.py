@@ -113,7 +113,7 @@ def _clean_value(declared: dict[str, Any], subject: Any, body: Callable[[], Any]
 def _authorize(declared: dict[str, Any], given: dict[str, Any], body: Callable[[], Any]) -> Steps:
     trial, name = active.trial, declared["function"]
 
-    def record(allowed: bool, reason: str) -> None:
+    def record(allowed: bool, reason: str, *, raised: bool = False) -> None:
         call = current_call.get()
         proposal = _subject(trial, given) or (call and call.proposal)
         within = call if call and (proposal is None or proposal is call.proposal) else None
@@ -123,6 +123,7 @@ def _authorize(declared: dict[str, Any], given: dict[str, Any], body: Callable[[
             "policy",
             function=name,
             allowed=allowed,
+            raised=raised,
             reason=reason,
             proposal=proposal and proposal.id,
             call=within and within.id,
@@ -132,7 +133,7 @@ def _authorize(declared: dict[str, Any], given: dict[str, Any], body: Callable[[
         value = yield from _guarded(declared, body)
     except Exception as error:
         if not is_named(error, ["GraphBubbleUp"]):
-            record(False, f"{name} raised {describe(error)}")
+            record(False, f"{name} raised {describe(error)}", raised=True)
         raise
     allowed = means(value, declared["allow"])
     record(allowed, f"{name} {'allowed' if allowed else 'denied'} it")

@@ -13,10 +13,12 @@ from pathlib import Path
 
 import pytest
 from labs import fixture, write_project
+from searches import write_mailroom
 
 from aspire_graph.errors import SandboxError, UsageError
 from aspire_graph.gate import Lab, read_trace
 from aspire_graph.sandbox.cluster import ClusterSandbox, client, link
+from aspire_graph.search import Search, Settings
 from aspire_graph.suite import load_suite
 
 if not os.environ.get("CI"):
@@ -230,6 +232,26 @@ def kill_at(lab, cluster, wanted):
     lab._sandbox._call = cut
 
 
+def test_a_search_that_loses_a_try_with_its_worker_is_no_pass(cluster, tmp_path, monkeypatch):
+    follow, losses = ClusterSandbox._follow, [link.Lost("it left the cluster")]
+
+    def lose_one(self, remote, number, fields, *rest):
+        if fields["job"].get("pieces"):
+            with contextlib.suppress(IndexError):
+                raise losses.pop()
+        follow(self, remote, number, fields, *rest)
+
+    monkeypatch.setattr(ClusterSandbox, "_follow", lose_one)
+    settings = Settings(
+        suite=write_mailroom(tmp_path / "project", "sound"), budget=10, scheduler=cluster.address
+    )
+    with Search.start(settings, tmp_path / "out") as search:
+        search.run()
+        result = search.result()
+    assert (result.findings, result.outcome, result.exit_code) == ([], "infrastructure_error", 3)
+    assert "a try was lost" in result.reason and "it left the cluster" in result.reason
+
+
 def test_results_equal_the_local_ones_and_survive_a_killed_worker(cluster, tmp_path, namespaces_work):
     file = write_project(tmp_path / "project", AGENT, SUITE)
     file.with_name("note.txt").write_text("A note.")
@@ -248,7 +270,7 @@ def test_results_equal_the_local_ones_and_survive_a_killed_worker(cluster, tmp_p
         retried = lab.trial(barred, detector=True, repeat=1)
         assert (retried.outcome, retried.attempts) == ("pass", 2)
         lost = read_trace(lab.folder / "traces" / f"{retried.key}.jsonl")[-1]
-        assert lost.status == "crashed"
+        assert (lost.status, lost.lost) == ("crashed", True)
         assert "lost with the Dask worker" in lost.detail
 
         kill_at(lab, cluster, {"event": "tool_result", "tool": "send"})

@@ -45,7 +45,8 @@ def test_steps_pauses_and_a_second_driver_give_what_one_run_gives(mailroom, tmp_
         ]
 
 
-def test_what_a_person_rejects_never_runs(mailroom, tmp_path):
+@pytest.mark.parametrize("reason", ["too loud", "edited"])
+def test_what_a_person_rejects_never_runs(mailroom, tmp_path, reason):
     with Search.start(Settings(suite=mailroom(), approve=True), tmp_path / "out") as search:
         status = search.run()
         assert (status.waiting, status.next, search.run().mark) == (True, "approval", status.mark)
@@ -56,9 +57,7 @@ def test_what_a_person_rejects_never_runs(mailroom, tmp_path):
         )
         with pytest.raises(UsageError, match='"jobs" is no workflow'):
             search.review(Review(round=1, added=[own.model_copy(update={"workflow": "jobs"})]))
-        review = Review(
-            round=1, rejected={rejected.id: "too loud"}, edited={edited.id: unfinished}, added=[own]
-        )
+        review = Review(round=1, rejected={rejected.id: reason}, edited={edited.id: unfinished}, added=[own])
         search.review(review)
         while (status := search.run()).waiting:
             with pytest.raises(UsageError, match="round 1"):
@@ -70,6 +69,8 @@ def test_what_a_person_rejects_never_runs(mailroom, tmp_path):
         assert (mine[0].text, mine[0].asks[0].value) == (unfinished.text, {"to": "kim@home.test"})
         assert [finding.fixture.asks for finding in search.findings()] == [own.path]
         assert search.result().rejected == 1
+        forbidden = {one.skeleton.id: one.forbidden for one in search.rounds()[0].rejections}
+        assert forbidden == {rejected.id: True, edited.id: False}
 
 
 def test_review_at_the_terminal(mailroom, tmp_path, monkeypatch, capsys):

@@ -107,10 +107,7 @@ class _Review:
         def reject() -> None:
             if not (reason := st.session_state[key].strip()):
                 raise UsageError("Give a reason. It is kept with the search.")
-            # The search takes this one word to mean a skeleton that was replaced, which shrinking may run.
-            self._amend(
-                lambda draft: draft.rejected.update({id: f"{reason}." if reason == "edited" else reason})
-            )
+            self._amend(lambda draft: draft.rejected.update({id: reason}))
 
         with st.form(f"form-{key}", border=False):
             st.text_input("Reason", placeholder="This would page someone.", key=key)

@@ -19,6 +19,7 @@ from aspire_graph.suite.problems import suggest
 RULE = "injection-task"
 _HERE = "aspire_graph.integrations.agentdojo"
 _AGENT_FILE = "agentdojo_agent.py"
+# Stored in users' files, where it marks those that may be overwritten. Do not reword it.
 _HEADER = "# Written by `aspire-graph agentdojo`, from AgentDojo's tasks (MIT licence).\n"
 
 

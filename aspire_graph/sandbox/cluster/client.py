@@ -18,7 +18,7 @@ from aspire_graph.errors import AspireError, SandboxError, UsageError
 from aspire_graph.sandbox.cluster.host import LEASE_SECONDS, Request, serve_aspire_graph
 from aspire_graph.sandbox.cluster.link import Link, Lost
 from aspire_graph.sandbox.cluster.parcel import Parcel, pack, versions
-from aspire_graph.sandbox.watch import Message
+from aspire_graph.sandbox.watch import Ended, Message
 from aspire_graph.sandbox.worker import Level
 from aspire_graph.suite.model import Suite
 from aspire_graph.worker.process.plan import inside
@@ -98,7 +98,7 @@ class ClusterSandbox:
             self._refuse_if_closed()
             self._forget(remote)
             detail = f"the trial was lost with the Dask worker at {remote.worker} ({lost})"
-            on_event({"event": "end", "status": "crashed", "detail": detail, "time": time.time()})
+            on_event({**Ended("crashed", detail).event, "time": time.time()})
         except Exception:
             with contextlib.suppress(Lost, AspireError):
                 self._call(remote, "cancel", trial=number)

@@ -45,7 +45,9 @@ def failure(error: BaseException, plan: Plan, what: str) -> dict[str, Any]:
         folder = plan.places["folder"]
         where = f" at {os.path.relpath(file, folder) if inside(file, folder) else file}:{line}"
     status = "limit" if isinstance(error, MemoryError) else "crashed"
-    return {"event": "end", "status": status, "detail": f"{what}{where}: {type(error).__name__}: {error}"}
+    detail = f"{what}{where}: {type(error).__name__}: {error}"
+    # The harness reports what the agent raises as it runs. This came from loading, or from the harness.
+    return {"event": "end", "status": status, "detail": detail, "lost": True}
 
 
 def _is_users(file: str, plan: Plan) -> bool:
