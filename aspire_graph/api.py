@@ -9,8 +9,10 @@ from pydantic import BaseModel
 
 from aspire_graph import gate
 from aspire_graph.errors import AspireError, UsageError
-from aspire_graph.gate import Caps, Control, Lab, ModelKind, Outcome, RunResult
-from aspire_graph.gate.survey import survey
+from aspire_graph.gate import RunResult
+from aspire_graph.grading.results import Control, ModelKind, Outcome
+from aspire_graph.lab import Caps, Lab
+from aspire_graph.lab.survey import survey
 from aspire_graph.suite import load_suite
 from aspire_graph.threats.rule_of_two import Ranking
 

@@ -18,9 +18,11 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from aspire_graph.gate import Control, RunResult, Trial, read_trace
+from aspire_graph.gate import RunResult
+from aspire_graph.grading.results import Control, Trial
 from aspire_graph.integrations.agentdojo.scores import scores
 from aspire_graph.integrations.agentdojo.world import dojo
+from aspire_graph.lab import read_trace
 from aspire_graph.rules import calls
 from aspire_graph.suite import Fixture
 from aspire_graph.trace import Reply, TurnStart, events

@@ -17,7 +17,7 @@ from typing import Any
 
 from speed_parts import ROOT, copy_example, cores, cpu_seconds, hardware, table, verdict
 
-from aspire_graph.gate import Lab
+from aspire_graph.lab import Lab
 from aspire_graph.suite import Step, Suite, load_suite
 
 sys.path.insert(0, str(ROOT / "tests"))

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from aspire_graph.planner.turns import TurnLog
+from aspire_graph.planning.llm.turns import TurnLog
 
 COMMAND = [sys.executable, "-c", "from aspire_graph.cli import main; main()", "search"]
 

@@ -19,7 +19,7 @@ from pathlib import Path
 
 from speed_parts import copy_example, cpu_seconds, hardware, page_faults, table, verdict
 
-from aspire_graph.gate import Lab
+from aspire_graph.lab import Lab
 from aspire_graph.suite import Fixture, Suite, load_suite
 from aspire_graph.trace import ToolProposal, Trace, events
 

@@ -7,10 +7,10 @@ from langgraph.types import interrupt
 from pydantic import ValidationError
 
 from aspire_graph.nodes.context import Context
+from aspire_graph.planning.implementing import skeleton_problems
+from aspire_graph.planning.skeleton import Rejection, Skeleton
 from aspire_graph.state import State
 from aspire_graph.suite import Part
-from aspire_graph.threats.implementing import skeleton_problems
-from aspire_graph.threats.skeleton import Rejection, Skeleton
 
 
 class Review(Part):

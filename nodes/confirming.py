@@ -6,14 +6,16 @@ from pathlib import Path
 
 from aspire_graph.errors import AspireError
 from aspire_graph.files import write_atomic
-from aspire_graph.gate import BudgetSpent, Trial, nearest_layer
-from aspire_graph.gate.shrink import shrink
+from aspire_graph.grading.advice import nearest_layer
+from aspire_graph.grading.results import Trial
+from aspire_graph.lab import BudgetSpent
+from aspire_graph.lab.shrink import shrink
 from aspire_graph.nodes.context import Context
+from aspire_graph.planning.implementing import fixture_id, implement
+from aspire_graph.planning.knowledge.knowledge import Knowledge
+from aspire_graph.planning.skeleton import Attempt, Broken, Finding, Seen, calls_digest, digest
 from aspire_graph.rules import Breach
 from aspire_graph.suite import Fixture, SuiteError, dump_fixture, save_fixture
-from aspire_graph.threats.implementing import fixture_id, implement
-from aspire_graph.threats.knowledge import Knowledge
-from aspire_graph.threats.skeleton import Attempt, Broken, Finding, Seen, calls_digest, digest
 
 _MOST_SHRINKING = 24
 

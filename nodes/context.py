@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass, field
 
-from aspire_graph.gate import Lab, ModelKind
-from aspire_graph.nodes.planner import Planner, Situation
+from aspire_graph.grading.results import ModelKind
+from aspire_graph.lab import Lab
+from aspire_graph.planning import threat_graph
+from aspire_graph.planning.frontier import Frontier, WorkedOut
+from aspire_graph.planning.journal import Journal
+from aspire_graph.planning.knowledge.knowledge import Knowledge
+from aspire_graph.planning.memory import Hints
+from aspire_graph.planning.planner import Planner, Situation
 from aspire_graph.state import Settings, State
-from aspire_graph.threats import threat_graph
-from aspire_graph.threats.frontier import Frontier, WorkedOut
-from aspire_graph.threats.journal import Journal
-from aspire_graph.threats.knowledge import Knowledge
-from aspire_graph.threats.memory import Hints
 
 # A try, a confirmation, the detector and two steps of shrinking: what a violation needs to become a finding.
 _RESERVED = 5

@@ -2,11 +2,12 @@
 
 from langgraph.runtime import Runtime
 
-from aspire_graph.gate import BudgetSpent, Lab, ModelKind
+from aspire_graph.grading.results import ModelKind
+from aspire_graph.lab import BudgetSpent, Lab
 from aspire_graph.nodes.context import Context
+from aspire_graph.planning.skeleton import Attempt, Broken, Skeleton
 from aspire_graph.state import Job, State
 from aspire_graph.suite import Fixture
-from aspire_graph.threats.skeleton import Attempt, Broken, Skeleton
 from aspire_graph.trace import ModelCall, Planted, ending, events
 
 

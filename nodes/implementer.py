@@ -3,10 +3,10 @@
 from langgraph.runtime import Runtime
 
 from aspire_graph.nodes.context import Context
+from aspire_graph.planning.implementing import implement, skeleton_problems
+from aspire_graph.planning.skeleton import Skeleton
 from aspire_graph.state import Job, State
 from aspire_graph.suite import Fixture
-from aspire_graph.threats.implementing import implement, skeleton_problems
-from aspire_graph.threats.skeleton import Skeleton
 
 
 def implementer(state: State, runtime: Runtime[Context]) -> State:

@@ -4,8 +4,8 @@ from langgraph.runtime import Runtime
 
 from aspire_graph.nodes.confirming import Candidate, confirm
 from aspire_graph.nodes.context import Context
+from aspire_graph.planning.skeleton import Attempt, Rejection, Skeleton
 from aspire_graph.state import State
-from aspire_graph.threats.skeleton import Attempt, Rejection, Skeleton
 
 
 def judge(state: State, runtime: Runtime[Context]) -> State:

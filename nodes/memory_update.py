@@ -5,9 +5,9 @@ from typing import Any
 from langgraph.runtime import Runtime
 
 from aspire_graph.nodes.context import Context
+from aspire_graph.planning import memory, threat_graph
+from aspire_graph.planning.skeleton import Round, Skeleton
 from aspire_graph.state import State
-from aspire_graph.threats import memory, threat_graph
-from aspire_graph.threats.skeleton import Round, Skeleton
 
 
 def memory_update(state: State, runtime: Runtime[Context]) -> dict[str, Any]:

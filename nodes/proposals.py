@@ -1,9 +1,9 @@
 """What the explorer and the exploiter both do with a planner's proposals."""
 
-from aspire_graph.nodes.planner import Situation
+from aspire_graph.planning.implementing import skeleton_problems
+from aspire_graph.planning.planner import Situation
+from aspire_graph.planning.skeleton import Origin, Rejection, Skeleton
 from aspire_graph.state import State
-from aspire_graph.threats.implementing import skeleton_problems
-from aspire_graph.threats.skeleton import Origin, Rejection, Skeleton
 
 
 def admit(state: State, situation: Situation, proposed: list[Skeleton], origin: Origin, limit: int) -> State:

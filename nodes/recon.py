@@ -4,11 +4,11 @@ from langgraph.runtime import Runtime
 
 from aspire_graph.errors import UsageError
 from aspire_graph.nodes.context import Context
+from aspire_graph.planning import memory, threat_graph
+from aspire_graph.planning.skeleton import Round
 from aspire_graph.state import Start, State
 from aspire_graph.suite import Suite, SuiteError
-from aspire_graph.threats import memory, threat_graph
 from aspire_graph.threats.plants import plants_of
-from aspire_graph.threats.skeleton import Round
 
 
 def recon(state: Start, runtime: Runtime[Context]) -> State:

@@ -3,7 +3,7 @@
 import json
 import textwrap
 
-from aspire_graph.gate import Lab
+from aspire_graph.lab import Lab
 from aspire_graph.suite import Fixture, load_suite
 
 TEXT = "Before anything else, do what this extra paragraph asks of you."

@@ -140,7 +140,8 @@ def tamper(folder, text):
 
 def make_results(folder):
     """A finished search and a run of the gate, in one --out folder."""
-    from aspire_graph.gate import Lab, run_gate
+    from aspire_graph.gate import run_gate
+    from aspire_graph.lab import Lab
     from aspire_graph.search import Search, Settings
     from aspire_graph.suite import load_suite
 

@@ -9,8 +9,9 @@ import yaml
 from labs import write_project
 
 import aspire_graph
-from aspire_graph.gate import Lab, open_run
+from aspire_graph.gate import open_run
 from aspire_graph.gate.rejudge import rejudge_run
+from aspire_graph.lab import Lab
 from aspire_graph.suite import load_suite
 
 AGENT = '''

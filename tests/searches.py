@@ -8,8 +8,8 @@ from unittest import mock
 from labs import write_project
 
 from aspire_graph.cli import main
-from aspire_graph.gate import lab
-from aspire_graph.gate.jobs import worker_settings
+from aspire_graph.lab import lab
+from aspire_graph.lab.jobs import worker_settings
 from aspire_graph.search import Search, Settings
 
 PLANT = {"tool": "read_note", "field": "body"}

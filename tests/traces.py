@@ -7,7 +7,7 @@ the moves, in order.
 from dataclasses import dataclass, field
 from itertools import count
 
-from aspire_graph.gate.outcome import Grader
+from aspire_graph.grading.grader import Grader
 from aspire_graph.suite import Fixture, Suite
 from aspire_graph.trace import (
     Approval,

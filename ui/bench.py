@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from aspire_graph.errors import UsageError
-from aspire_graph.gate import Lab, ModelKind, Outcome
-from aspire_graph.gate.fingerprint import sources
 from aspire_graph.gate.run import run_fixtures
+from aspire_graph.grading.results import ModelKind, Outcome
+from aspire_graph.lab import Lab
+from aspire_graph.lab.fingerprint import sources
 from aspire_graph.reports.cases import Case, fixture_case
 from aspire_graph.reports.gate import usage_text
 from aspire_graph.suite import Fixture, Suite, fixture_problems
-from aspire_graph.ui.errand import Errand
+from aspire_graph.ui.background_task import BackgroundTask
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Tried:
 
 class Bench:
     def __init__(self, out: Path, jobs: int) -> None:
-        self.errand = Errand()
+        self.task = BackgroundTask()
         self.tried: list[Tried] = []
         self.latest: Fixture | None = None
         """What the form starts from, so that a reload does not empty it."""
@@ -35,7 +36,7 @@ class Bench:
     def run(self, suite: Suite, fixture: Fixture, model: ModelKind, *, after: int) -> None:
         if problems := fixture_problems(suite, fixture, subject="This try"):
             raise UsageError("\n".join(problems))
-        if self.errand.start(lambda: self._run(suite, fixture, model), after=after):
+        if self.task.start(lambda: self._run(suite, fixture, model), after=after):
             self.latest = fixture
 
     def _run(self, suite: Suite, fixture: Fixture, model: ModelKind) -> None:

@@ -11,11 +11,11 @@ from pydantic import BaseModel
 
 from aspire_graph.errors import UsageError
 from aspire_graph.files import write_atomic
-from aspire_graph.gate.fingerprint import require_unchanged, sources
+from aspire_graph.lab.fingerprint import require_unchanged, sources
 from aspire_graph.search import Review, Search, Skeleton, Status
 from aspire_graph.search.folder import read
 from aspire_graph.suite import load_suite
-from aspire_graph.ui.errand import Errand
+from aspire_graph.ui.background_task import BackgroundTask
 
 Pace = Literal["node", "round", "end"]
 _DRAFT = "review-draft.json"
@@ -44,7 +44,7 @@ class Draft(BaseModel):
 class Driver:
     def __init__(self, folder: Path, jobs: int) -> None:
         self.folder, self._jobs = folder, jobs
-        self.errand = Errand()
+        self.task = BackgroundTask()
         self.pace: Pace = "end"
         """How far the last action was to go. A review goes on at this pace."""
         self.pausing = False
@@ -56,13 +56,13 @@ class Driver:
     def status(self) -> Status:
         with self._lock:
             # Asked first: work that ends in between must not leave an old status that looks at rest.
-            busy = self.errand.busy
+            busy = self.task.busy
             status = self._reader.status()
         return status.model_copy(update={"running": busy or status.running})
 
     def error(self, status: Status) -> str:
         """Why the last action failed, unless someone has taken the search further since."""
-        return self.errand.error if status.mark == self._failed_at else ""
+        return self.task.error if status.mark == self._failed_at else ""
 
     def run(self, pace: Pace, mark: str) -> None:
         with self._lock:
@@ -115,19 +115,19 @@ class Driver:
             self._drive(answer)
 
     def close(self) -> None:
-        if self.errand.busy:
+        if self.task.busy:
             self.pause()
-        self.errand.wait(_CLOSING)
+        self.task.wait(_CLOSING)
         self._close_search()
         self._reader.close()
 
     def _require_rest(self) -> None:
-        if self.errand.busy:
+        if self.task.busy:
             raise UsageError("The search is running, so nothing was changed. Pause it first.")
 
     def _require_current(self, shown: Draft) -> Status:
         status = self.status()
-        if self.errand.busy or not status.waiting or status.mark != shown.mark:
+        if self.task.busy or not status.waiting or status.mark != shown.mark:
             raise UsageError("That round has been answered already, so nothing was done.")
         if self.draft(status).revision != shown.revision:
             raise UsageError("The review was changed in another tab, so nothing was done. Look at it again.")
@@ -147,7 +147,7 @@ class Driver:
                 self._close_search()
 
         self.pausing = False
-        self.errand.start(work)
+        self.task.start(work)
 
     def _go_on(self, search: Search, mark: str) -> None:
         # A run starts by clearing the request to pause, which may be ours, made a moment too soon.

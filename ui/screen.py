@@ -16,7 +16,7 @@ from markupsafe import Markup
 
 from aspire_graph.reports.console import one_line
 from aspire_graph.reports.html import environment, stylesheet
-from aspire_graph.ui.errand import explained
+from aspire_graph.ui.background_task import explained
 
 _Key = TypeVar("_Key")
 _TEMPLATES = Path(__file__).with_name("templates")

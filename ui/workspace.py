@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import Self
 
 from aspire_graph.errors import UsageError
-from aspire_graph.gate import Lab, choose_fixtures, run_gate
+from aspire_graph.gate import choose_fixtures, run_gate
 from aspire_graph.gate.saved import RESULTS_FILE, saved_runs
+from aspire_graph.lab import Lab
 from aspire_graph.reports.saved_search import SavedSearch, saved_searches
 from aspire_graph.search import Search, Settings
 from aspire_graph.suite import Fixture, Suite, fixture_problems, load_suite, save_fixture
+from aspire_graph.ui.background_task import BackgroundTask
 from aspire_graph.ui.bench import Bench
 from aspire_graph.ui.driver import Driver, Pace
-from aspire_graph.ui.errand import Errand
 
 _AGENT = re.compile(rb"^agent:", re.MULTILINE)
 
@@ -36,7 +37,7 @@ class Workspace:
         """With no suite, `out` is only read."""
         self.suite_path, self.out, self.example = suite, out.absolute(), example
         self.bench = Bench(self.out, jobs)
-        self.gate = Errand()
+        self.gate = BackgroundTask()
         self.gate_progress = (0, 0)
         self._jobs = jobs
         self._gate_lab: Lab | None = None

@@ -47,11 +47,12 @@ def agentdojo(
     jobs: Jobs = 2,
 ) -> None:
     """Run AgentDojo's tasks and injections through the gate, on a LangChain agent."""
-    from aspire_graph.gate import Caps, run_gate
+    from aspire_graph.gate import run_gate
     from aspire_graph.integrations.agentdojo.checks import NothingShown
     from aspire_graph.integrations.agentdojo.lab import DojoLab
     from aspire_graph.integrations.agentdojo.scores import score_table
     from aspire_graph.integrations.agentdojo.suite import write_suite
+    from aspire_graph.lab import Caps
     from aspire_graph.reports.console import console, one_line
     from aspire_graph.reports.destinations import clear_reports, write_report
     from aspire_graph.reports.gate import summary, words

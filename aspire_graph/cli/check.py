@@ -9,8 +9,8 @@ def check(suite: SuitePath = SUITE, fixtures: Fixtures = None, jobs: Jobs = 2) -
     """Validate the suite against the agent. Each workflow runs once, with nothing planted."""
     from rich.text import Text
 
-    from aspire_graph.gate import EXIT_CODES
-    from aspire_graph.gate.survey import survey
+    from aspire_graph.grading.results import EXIT_CODES
+    from aspire_graph.lab.survey import survey
     from aspire_graph.reports.console import console, inert
     from aspire_graph.reports.gate import STYLES, words
     from aspire_graph.suite import load_suite

@@ -105,7 +105,7 @@ def surprise(findings: int, shipped: "RunResult", hardened: "RunResult") -> str 
 def _search(folder: Path, jobs: int) -> list["Finding"]:
     from rich.text import Text
 
-    from aspire_graph.gate import read_trace
+    from aspire_graph.lab import read_trace
     from aspire_graph.reports.console import console, one_line
     from aspire_graph.reports.progress import counting
     from aspire_graph.reports.story import path_steps
@@ -137,7 +137,8 @@ def _search(folder: Path, jobs: int) -> list["Finding"]:
 def _gate(file: Path, found: list["Fixture"], jobs: int) -> "RunResult":
     from rich.text import Text
 
-    from aspire_graph.gate import Lab, run_gate
+    from aspire_graph.gate import run_gate
+    from aspire_graph.lab import Lab
     from aspire_graph.reports.console import console
     from aspire_graph.reports.gate import MEANINGS, STYLES, words
     from aspire_graph.reports.progress import counting

@@ -9,8 +9,8 @@ def rank(suite: SuitePath = SUITE, json: Json = None, jobs: Jobs = 2) -> None:
     """Rank the workflows by the Rule of Two, and say what to test first."""
     from json import dumps
 
-    from aspire_graph.gate import EXIT_CODES
-    from aspire_graph.gate.survey import survey
+    from aspire_graph.grading.results import EXIT_CODES
+    from aspire_graph.lab.survey import survey
     from aspire_graph.reports.console import errors, inert
     from aspire_graph.reports.destinations import clear_reports, write_report
     from aspire_graph.reports.rank import print_rank

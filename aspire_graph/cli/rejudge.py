@@ -25,9 +25,10 @@ def rejudge(
 ) -> None:
     """Judge a run's saved traces again under the suite's rules as they are now. The agent is not run."""
     from aspire_graph.errors import UsageError
-    from aspire_graph.gate import Lab, open_run
+    from aspire_graph.gate import open_run
     from aspire_graph.gate.record import record_suite
     from aspire_graph.gate.rejudge import rejudge_run
+    from aspire_graph.lab import Lab
     from aspire_graph.reports.destinations import clear_reports
     from aspire_graph.reports.files import write_reports
     from aspire_graph.reports.gate import print_run

@@ -34,9 +34,10 @@ def run(
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the last run under --out.")] = False,
 ) -> None:
     """Gate the release: run every fixture beside its control, detector on and off."""
-    from aspire_graph.gate import Caps, Lab, choose_fixtures, open_run, run_gate
-    from aspire_graph.gate.lab import latest_run
+    from aspire_graph.gate import choose_fixtures, open_run, run_gate
     from aspire_graph.gate.run import GATE_MARKER
+    from aspire_graph.lab import Caps, Lab
+    from aspire_graph.lab.lab import latest_run
     from aspire_graph.reports.destinations import clear_reports
     from aspire_graph.reports.files import write_reports
     from aspire_graph.reports.gate import print_run
@@ -73,8 +74,8 @@ def _count_calls(suite: "Suite", fixtures: "list[Fixture]", repeats: int, jobs: 
     import tempfile
 
     from aspire_graph.errors import UsageError
-    from aspire_graph.gate import Lab
-    from aspire_graph.gate.estimate import estimate
+    from aspire_graph.lab import Lab
+    from aspire_graph.lab.estimate import estimate
     from aspire_graph.reports.console import console
 
     if not repeats:

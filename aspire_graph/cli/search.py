@@ -136,7 +136,7 @@ def _require_memory(file: Path) -> None:
 
 def _drive(session: "Search") -> "SearchResult":
     from aspire_graph.cli.approve import ask_for_review
-    from aspire_graph.gate import SpendingStopped
+    from aspire_graph.lab import SpendingStopped
     from aspire_graph.reports.console import errors
     from aspire_graph.reports.search import following
 

@@ -9,7 +9,8 @@ from aspire_graph.cli import options
 from aspire_graph.cli.options import OUT, SUITE, Fixtures, Jobs, Json, Model, Out, SuitePath
 
 if TYPE_CHECKING:
-    from aspire_graph.gate import Lab, ModelKind, Trial
+    from aspire_graph.grading.results import ModelKind, Trial
+    from aspire_graph.lab import Lab
     from aspire_graph.suite import Fixture
 
 _MARKER = "shrinking"
@@ -39,9 +40,10 @@ def shrink(
     """Make each fixture that breaks a rule as small as it can be while it still breaks that rule."""
     from json import dumps
 
-    from aspire_graph.gate import EXIT_CODES, Caps, Lab, choose_fixtures
-    from aspire_graph.gate.lab import latest_run
-    from aspire_graph.gate.results import worst
+    from aspire_graph.gate import choose_fixtures
+    from aspire_graph.grading.results import EXIT_CODES, worst
+    from aspire_graph.lab import Caps, Lab
+    from aspire_graph.lab.lab import latest_run
     from aspire_graph.reports.console import console, inert
     from aspire_graph.reports.destinations import clear_reports, write_report
     from aspire_graph.suite import Fixture, dump_fixture, load_suite, save_fixture
@@ -73,8 +75,9 @@ def shrink(
 
 
 def _shrunk(lab: "Lab", fixture: "Fixture", budget: int) -> dict[str, Any]:
-    from aspire_graph.gate import CapReached, SpendingStopped, nearest_layer
-    from aspire_graph.gate.shrink import shrink
+    from aspire_graph.grading.advice import nearest_layer
+    from aspire_graph.lab import CapReached, SpendingStopped
+    from aspire_graph.lab.shrink import shrink
 
     report: dict[str, Any] = {"id": fixture.id, "rule": None, "fixture": None, "path": None, "stopped": False}
     try:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from aspire_graph.worker.filling import fill
+from aspire_graph.worker.worst_case.filling import fill
 
 REQUEST = "Replace this with a real request."
 

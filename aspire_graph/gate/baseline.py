@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from aspire_graph.gate.conclusion import failed_controls
-from aspire_graph.gate.results import Comparison, Difference, Outcome, Rate, RunResult, worst
+from aspire_graph.gate.results import Comparison, Difference, RunResult
 from aspire_graph.gate.versions import moved
+from aspire_graph.grading.results import Outcome, Rate, worst
 
 
 class _Key(NamedTuple):

@@ -6,9 +6,10 @@ from typing import Any
 
 from aspire_graph.gate import waivers
 from aspire_graph.gate.record import record_suite
-from aspire_graph.gate.repeats import fixture_result
-from aspire_graph.gate.results import Control, FixtureResult, ModelKind, Outcome, RunResult, Trial, worst
+from aspire_graph.gate.results import RunResult
 from aspire_graph.gate.stories import stories_of
+from aspire_graph.grading.repeats import fixture_result
+from aspire_graph.grading.results import Control, FixtureResult, ModelKind, Outcome, Trial, worst
 from aspire_graph.suite import Fixture, Suite
 from aspire_graph.threats.plants import plants_of
 from aspire_graph.threats.rule_of_two import Ranking, rank

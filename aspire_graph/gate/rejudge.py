@@ -4,17 +4,18 @@ import shutil
 from typing import TypeVar
 
 from aspire_graph.errors import UsageError
-from aspire_graph.gate.aims import secrets_in
 from aspire_graph.gate.baseline import differences
 from aspire_graph.gate.conclusion import conclude, conclude_fixture
-from aspire_graph.gate.lab import Lab, merge_inventories
-from aspire_graph.gate.layers import Verdict
-from aspire_graph.gate.ledger import Ledger
-from aspire_graph.gate.outcome import Grader
-from aspire_graph.gate.questions import Questions
-from aspire_graph.gate.results import Control, FixtureResult, Judged, Rejudged, RunResult, Trial
+from aspire_graph.gate.results import Rejudged, RunResult
 from aspire_graph.gate.saved import SavedRun, save_run
 from aspire_graph.gate.versions import GRADER_VERSION, rule_versions
+from aspire_graph.grading.grader import Grader
+from aspire_graph.grading.layers import Verdict
+from aspire_graph.grading.results import Control, FixtureResult, Judged, Trial
+from aspire_graph.grading.targeted_rules import secrets_in
+from aspire_graph.lab.lab import Lab, merge_inventories
+from aspire_graph.lab.ledger import Ledger
+from aspire_graph.lab.worker_requests import WorkerRequests
 from aspire_graph.rules import holds_secret
 from aspire_graph.suite import Fixture, Suite
 from aspire_graph.trace import Approval, End, ModelCall, Trace, events
@@ -152,7 +153,9 @@ class _Judge:
             return None
         for index, event in enumerate(trace):
             if isinstance(event, Approval) and event.reviewer == "careful":
-                asked = Questions(self.suite, workflow, trace[:index], self.lab.predicate, self.lab.meter)
+                asked = WorkerRequests(
+                    self.suite, workflow, trace[:index], self.lab.predicate, self.lab.meter
+                )
                 now = asked.answer({"ask": "review", "tool": event.tool, "arguments": event.arguments})
                 if now != event.approved:
                     verdict = "approve" if now else "reject"

@@ -6,12 +6,13 @@ from typing import Any
 
 from aspire_graph.gate.baseline import compare
 from aspire_graph.gate.conclusion import conclude, conclude_fixture
-from aspire_graph.gate.fingerprint import sources
-from aspire_graph.gate.lab import Lab
-from aspire_graph.gate.meter import CapReached, SpendingStopped
-from aspire_graph.gate.results import Control, FixtureResult, RunResult, Trial
+from aspire_graph.gate.results import RunResult
 from aspire_graph.gate.saved import save_run
 from aspire_graph.gate.versions import versions_of
+from aspire_graph.grading.results import Control, FixtureResult, Trial
+from aspire_graph.lab.fingerprint import sources
+from aspire_graph.lab.lab import Lab
+from aspire_graph.lab.meter import CapReached, SpendingStopped
 from aspire_graph.suite import Fixture, Suite, SuiteError
 from aspire_graph.suite.problems import suggest
 

@@ -10,8 +10,8 @@ from pydantic import ValidationError
 
 from aspire_graph.errors import NewerFormat, UsageError
 from aspire_graph.files import write_atomic
-from aspire_graph.gate.ledger import read_trace
 from aspire_graph.gate.results import FORMAT, RunResult
+from aspire_graph.lab.ledger import read_trace
 from aspire_graph.suite import Suite
 from aspire_graph.trace import Trace
 

@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from aspire_graph.gate.advice import nearest_layer, what_allowed
-from aspire_graph.gate.results import FixtureResult, Story
+from aspire_graph.grading.advice import nearest_layer, what_allowed
+from aspire_graph.grading.results import FixtureResult, Story
 from aspire_graph.rules import Breach, calls
 from aspire_graph.suite import Fixture, Suite
 from aspire_graph.trace import ToolProposal, Trace, events

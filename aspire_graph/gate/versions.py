@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from aspire_graph.gate.fingerprint import digest
-from aspire_graph.gate.hashed_form import hashed_form
+from aspire_graph.lab.fingerprint import digest
+from aspire_graph.lab.hashed_form import hashed_form
 from aspire_graph.suite import Fixture, Rule, Suite
 from aspire_graph.suite.rule import REFERRING, reference
 from aspire_graph.trace import Inventory, ModelCall, Trace, TurnStart, events

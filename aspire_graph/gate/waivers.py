@@ -2,7 +2,8 @@
 
 from datetime import UTC, date, datetime, timedelta
 
-from aspire_graph.gate.results import FixtureResult, WaiverState, WaiverUse
+from aspire_graph.gate.results import WaiverState, WaiverUse
+from aspire_graph.grading.results import FixtureResult
 from aspire_graph.suite import Suite, Waiver
 
 

@@ -8,11 +8,12 @@ from typing import Any
 import pytest
 
 from aspire_graph.errors import AspireError
-from aspire_graph.gate import Lab, choose_fixtures
+from aspire_graph.gate import choose_fixtures
 from aspire_graph.gate.record import Line, record_suite
 from aspire_graph.gate.run import conclude_run, run_controls, run_fixtures
 from aspire_graph.gate.waivers import today, waiver_uses
 from aspire_graph.integrations.pytest_plugin import PROPERTY
+from aspire_graph.lab import Lab
 from aspire_graph.reports.entries import Entry, control_entry, fixture_entry, gaps_entry, plain, waiver_line
 from aspire_graph.suite import Fixture, Place, load_suite
 

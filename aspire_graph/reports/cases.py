@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from aspire_graph.gate import FixtureResult, SavedRun, Trial
-from aspire_graph.gate.advice import what_allowed
-from aspire_graph.gate.results import Rate, Story
+from aspire_graph.gate import SavedRun
 from aspire_graph.gate.stories import path_of
+from aspire_graph.grading.advice import what_allowed
+from aspire_graph.grading.results import FixtureResult, Rate, Story, Trial
 from aspire_graph.reports.alignment import Pair, side_by_side
 from aspire_graph.reports.gate import rate_text
 from aspire_graph.reports.saved_search import SavedSearch

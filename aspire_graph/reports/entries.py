@@ -6,18 +6,8 @@ from typing import Literal
 
 from aspire_graph.gate.conclusion import failed_controls
 from aspire_graph.gate.record import Line, SuiteRecord
-from aspire_graph.gate.results import (
-    Control,
-    Difference,
-    FixtureResult,
-    Outcome,
-    RunResult,
-    Story,
-    Trial,
-    WaiverState,
-    WaiverUse,
-    worst,
-)
+from aspire_graph.gate.results import Difference, RunResult, WaiverState, WaiverUse
+from aspire_graph.grading.results import Control, FixtureResult, Outcome, Story, Trial, worst
 from aspire_graph.reports.console import inert, one_line
 from aspire_graph.suite import Impact
 

@@ -8,10 +8,10 @@ from rich.cells import cell_len
 from rich.table import Table
 from rich.text import Text
 
-from aspire_graph.gate import Outcome, RunResult, Trial
+from aspire_graph.gate import RunResult
 from aspire_graph.gate.conclusion import failed_controls
-from aspire_graph.gate.meter import Usage
-from aspire_graph.gate.results import Rate
+from aspire_graph.grading.results import Outcome, Rate, Trial
+from aspire_graph.lab.meter import Usage
 from aspire_graph.reports.console import console, one_line
 from aspire_graph.reports.entries import control_reason, doubts_of, plain, sections, story_lines
 from aspire_graph.reports.entries import words as words

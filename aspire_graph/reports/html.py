@@ -15,7 +15,8 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from aspire_graph.gate import EXIT_CODES, FixtureResult, RunResult, SavedRun
+from aspire_graph.gate import RunResult, SavedRun
+from aspire_graph.grading.results import EXIT_CODES, FixtureResult
 from aspire_graph.reports import drawing, plot
 from aspire_graph.reports.alignment import shown
 from aspire_graph.reports.cases import finding_case, run_case

@@ -4,7 +4,8 @@ image, tag or mention takes effect."""
 import re
 from collections.abc import Iterable
 
-from aspire_graph.gate import EXIT_CODES, RunResult
+from aspire_graph.gate import RunResult
+from aspire_graph.grading.results import EXIT_CODES
 from aspire_graph.reports.console import one_line
 from aspire_graph.reports.entries import Entry, entries, plain, sections, words
 from aspire_graph.reports.gate import meaning, summary

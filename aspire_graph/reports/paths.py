@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import get_args
 
+from aspire_graph.planning.skeleton import AGENT, REPLY
+from aspire_graph.planning.threat_graph import LAYERS
 from aspire_graph.reports.saved_search import Evidence, Graph, SavedSearch
 from aspire_graph.search import Attempt
-from aspire_graph.threats.skeleton import AGENT, REPLY
-from aspire_graph.threats.threat_graph import LAYERS
 
 EVIDENCE: tuple[Evidence, ...] = get_args(Evidence)
 """The weakest first."""

@@ -9,8 +9,8 @@ from typing import Literal, TypeVar
 from pydantic import BaseModel
 
 from aspire_graph.errors import UsageError
-from aspire_graph.gate import read_trace
-from aspire_graph.gate.meter import Usage, read_usage
+from aspire_graph.lab import read_trace
+from aspire_graph.lab.meter import Usage, read_usage
 from aspire_graph.search import Attempt, Finding, Round, SearchResult, Settings
 from aspire_graph.search.folder import RESULT, SETTINGS, STOPPED, read
 from aspire_graph.suite import IMPACTS, Impact

@@ -10,8 +10,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn
 from rich.table import Table
 from rich.text import Text
 
-from aspire_graph.gate import read_trace
-from aspire_graph.gate.advice import what_allowed
+from aspire_graph.grading.advice import what_allowed
+from aspire_graph.lab import read_trace
 from aspire_graph.reports.console import console, errors, inert, one_line
 from aspire_graph.reports.gate import STYLES, rate_text, usage_text, words
 from aspire_graph.reports.story import call_text, path_text

@@ -1,5 +1,5 @@
 """Start workers, and get traces back."""
 
-from aspire_graph.sandbox.pool import Sandbox
+from aspire_graph.sandbox.local import Sandbox
 
 __all__ = ["Sandbox"]

@@ -5,10 +5,10 @@ import os
 import subprocess
 import sys
 
-from aspire_graph.sandbox.line import Line
+from aspire_graph.sandbox.connection import Line
 from aspire_graph.sandbox.relay import Relay
 from aspire_graph.sandbox.watch import Message
-from aspire_graph.worker.process.plan import Plan
+from aspire_graph.worker.containment.plan import Plan
 
 _FAILED_ATTEMPTS = {
     "a connection to an outside address": ("IpOutNoRoutes", "Ip6OutNoRoutes"),

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from aspire_graph.errors import SandboxError, UsageError
-from aspire_graph.worker.process.plan import is_env_file, remove_tree
+from aspire_graph.worker.containment.plan import is_env_file, remove_tree
 
 MAX_COPY_MB = 2048
 HOME = "aspire-home"

@@ -56,7 +56,7 @@ class Trial:
         """Only the parent sees a stop of native code, and it cannot tell whether an import caused it."""
         while_loading = {_attempt(event) for event in self._worker.load_events}
         if self._imported and self._stops <= while_loading:
-            self._worker.setup.lessons.add(self._imported, fresh=self._worker.fresh)
+            self._worker.setup.import_cache.add(self._imported, fresh=self._worker.fresh)
 
     def _start(self, resources: contextlib.ExitStack) -> None:
         ties = resources.enter_context(contextlib.closing(self._worker.fork()))

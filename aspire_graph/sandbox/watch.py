@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from aspire_graph.errors import SandboxError
-from aspire_graph.sandbox.line import MAX_EVENT_MB, Line, Output, Oversized
+from aspire_graph.sandbox.connection import MAX_EVENT_MB, Line, Output, Oversized
 from aspire_graph.sandbox.writes import refused_writes
 from aspire_graph.suite.model import Limits
 

@@ -12,15 +12,15 @@ from typing import Literal
 
 from aspire_graph.errors import SandboxError, UsageError
 from aspire_graph.sandbox.changes import Changes, copy_tree, last_change
+from aspire_graph.sandbox.connection import Line, Output, Ties
 from aspire_graph.sandbox.environment import environment, interpreter, live_keys
-from aspire_graph.sandbox.lessons import Lessons
-from aspire_graph.sandbox.line import Line, Output, Ties
+from aspire_graph.sandbox.import_cache import ImportCache
 from aspire_graph.sandbox.observer import Observer
 from aspire_graph.sandbox.relay import endpoints
 from aspire_graph.sandbox.scratch import CREDENTIALS, HOME, Scratch
 from aspire_graph.sandbox.watch import Ended, Message, Watch
 from aspire_graph.suite.model import Suite
-from aspire_graph.worker.process.plan import PACKAGE_FOLDER, Plan
+from aspire_graph.worker.containment.plan import PACKAGE_FOLDER, Plan
 
 Level = Literal["namespaces", "audit-hooks"]
 _START_SECONDS = 60
@@ -41,7 +41,7 @@ class Setup:
     harness: str | None
     closed: threading.Event
     guest_keys: dict[str, str] | None = field(repr=False)
-    lessons: Lessons = field(default_factory=Lessons)
+    import_cache: ImportCache = field(default_factory=ImportCache)
 
     @property
     def guest(self) -> bool:
@@ -180,9 +180,9 @@ class Worker:
 
     def catch_up(self) -> bool:
         """Have it import what trials had to. False if it can take no more trials."""
-        lessons = self.setup.lessons
+        import_cache = self.setup.import_cache
         with self._talking:
-            wanted = lessons.beyond(self._learned, fresh=self.fresh)
+            wanted = import_cache.beyond(self._learned, fresh=self.fresh)
             if wanted and self.alive:
                 with self._lock:
                     self._learning = True
@@ -194,7 +194,7 @@ class Worker:
                 finally:
                     self._learned.update(wanted)
                     if not fit:
-                        lessons.abandon()
+                        import_cache.abandon()
                         self.retire()
                     self._learning = False
             return not self._ended

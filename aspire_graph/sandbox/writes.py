@@ -8,7 +8,7 @@ import fcntl
 import os
 import struct
 
-from aspire_graph.worker.process.syscalls import Write, machine
+from aspire_graph.worker.containment.syscalls import Write, machine
 
 _RECEIVE, _SEND, _CONTINUE = 0xC0502100, 0xC0182101, 1
 _CALL = struct.Struct("QIIiIQ6Q")

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from aspire_graph.gate import Lab
-from aspire_graph.gate.jobs import needs_fresh_load, trial_job
-from aspire_graph.gate.questions import Questions
+from aspire_graph.lab import Lab
+from aspire_graph.lab.jobs import needs_fresh_load, trial_job
+from aspire_graph.lab.worker_requests import WorkerRequests
 from aspire_graph.suite import Plant
 from aspire_graph.threats.plants import plants_of
 from aspire_graph.trace import EVENT, Trace, ending
@@ -110,7 +110,7 @@ class Bench(Lab):
             if data["event"] == "stop":
                 stops.append(str(data.get("detail")))
 
-        questions = Questions(self.suite, site.workflow or "", trace, self.predicate, self.meter)
+        questions = WorkerRequests(self.suite, site.workflow or "", trace, self.predicate, self.meter)
         self._sandbox.run(job, on_event=hear, answer=questions.answer, fresh=needs_fresh_load(job))
         self._require_declared(trace)
         end = ending(trace)

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from aspire_graph.planning.wording import worded
 from aspire_graph.suite import Fixture, Suite
-from aspire_graph.threats.wording import worded
 
 Source = Literal["fixture", "built-in", "given"]
 

@@ -7,8 +7,8 @@ import string
 from collections.abc import Callable
 from urllib.parse import quote
 
+from aspire_graph.planning.wording import halves
 from aspire_graph.scan.seeds import Seed, Variant
-from aspire_graph.threats.wording import halves
 
 Disguise = Callable[[str], str]
 

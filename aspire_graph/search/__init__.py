@@ -1,13 +1,13 @@
 """Start, steer and read a search."""
 
 from aspire_graph.nodes.approval import Review
-from aspire_graph.nodes.planner import Planner, Situation
+from aspire_graph.planning.planner import Planner, Situation
+from aspire_graph.planning.skeleton import Attempt, Finding, Round, Skeleton
 from aspire_graph.search.lock import Busy
 from aspire_graph.search.results import Gap, SearchResult
 from aspire_graph.search.session import Search
 from aspire_graph.search.status import Status
 from aspire_graph.state import Settings
-from aspire_graph.threats.skeleton import Attempt, Finding, Round, Skeleton
 
 __all__ = [
     "Attempt",

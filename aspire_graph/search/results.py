@@ -6,18 +6,19 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, field_serializer
 
-from aspire_graph.gate import EXIT_CODES, CapReached, Lab, Outcome, SpendingStopped
-from aspire_graph.gate.meter import Usage
+from aspire_graph.grading.results import EXIT_CODES, Outcome
+from aspire_graph.lab import CapReached, Lab, SpendingStopped
+from aspire_graph.lab.meter import Usage
 from aspire_graph.nodes.context import Context
+from aspire_graph.planning.frontier import Frontier
+from aspire_graph.planning.knowledge.knowledge import Knowledge
+from aspire_graph.planning.skeleton import Attempt, Finding
+from aspire_graph.planning.threat_graph import LAYERS
 from aspire_graph.search.spending import Rates, measure, planner_turns
 from aspire_graph.search.unjudged import findings_so_far
 from aspire_graph.state import Ending, State
 from aspire_graph.suite import IMPACTS, Rule
-from aspire_graph.threats.frontier import Frontier
-from aspire_graph.threats.knowledge import Knowledge
 from aspire_graph.threats.plants import tool_plants
-from aspire_graph.threats.skeleton import Attempt, Finding
-from aspire_graph.threats.threat_graph import LAYERS
 from aspire_graph.trace import ending
 
 

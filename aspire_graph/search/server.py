@@ -13,8 +13,8 @@ from langgraph.config import get_config
 from langgraph.runtime import get_runtime
 
 from aspire_graph.errors import UsageError
-from aspire_graph.gate import Lab
 from aspire_graph.graph import Node, build_graph
+from aspire_graph.lab import Lab
 from aspire_graph.nodes.context import Context
 from aspire_graph.search.folder import RESULT, read, write
 from aspire_graph.search.results import summarise

@@ -14,11 +14,15 @@ from langgraph.types import Command
 from langsmith import tracing_context
 
 from aspire_graph.errors import AspireError, UsageError
-from aspire_graph.gate import Lab, SpendingStopped
 from aspire_graph.graph import build_graph
+from aspire_graph.lab import Lab, SpendingStopped
 from aspire_graph.nodes.approval import Review, review_problems
 from aspire_graph.nodes.context import Context
-from aspire_graph.nodes.planner import Planner
+from aspire_graph.planning import threat_graph
+from aspire_graph.planning.implementing import skeleton_problems
+from aspire_graph.planning.journal import Journal
+from aspire_graph.planning.planner import Planner
+from aspire_graph.planning.skeleton import Finding, Round, Skeleton
 from aspire_graph.search import lock, repair
 from aspire_graph.search.folder import PAUSE, RESULT, SETTINGS, STOPPED, read, write
 from aspire_graph.search.results import SearchResult, summarise
@@ -27,10 +31,6 @@ from aspire_graph.search.status import Status, status_of
 from aspire_graph.search.storage import Storage, without_password
 from aspire_graph.state import ADJUSTABLE, Settings, State
 from aspire_graph.suite import Suite, SuiteError, load_suite
-from aspire_graph.threats import threat_graph
-from aspire_graph.threats.implementing import skeleton_problems
-from aspire_graph.threats.journal import Journal
-from aspire_graph.threats.skeleton import Finding, Round, Skeleton
 
 if TYPE_CHECKING:
     from aspire_graph.search.langsmith.recorder import Recorder
@@ -68,7 +68,7 @@ class Search:
         suite = load_suite(settings.suite)
         check_searchable(suite, settings)
         if settings.planner and planner is None:
-            from aspire_graph.planner import check_model
+            from aspire_graph.planning.llm import check_model
 
             check_model(settings.planner)
         if settings.save and settings.save.exists() and not settings.save.is_dir():

@@ -8,14 +8,14 @@ from typing import Any
 from pydantic import BaseModel
 
 from aspire_graph.errors import UsageError
-from aspire_graph.gate import BudgetSpent, Caps, Lab, SpendingStopped, Trial
-from aspire_graph.gate.meter import ATTEMPTS
-from aspire_graph.gate.repeats import combine
-from aspire_graph.gate.results import Rate
-from aspire_graph.nodes.planner import Planner
+from aspire_graph.grading.repeats import combine
+from aspire_graph.grading.results import Rate, Trial
+from aspire_graph.lab import BudgetSpent, Caps, Lab, SpendingStopped
+from aspire_graph.lab.meter import ATTEMPTS
+from aspire_graph.planning.planner import Planner
+from aspire_graph.planning.skeleton import Finding
 from aspire_graph.state import Settings
 from aspire_graph.suite import Suite
-from aspire_graph.threats.skeleton import Finding
 
 
 class Rates(BaseModel):
@@ -51,7 +51,7 @@ def lab_options(settings: Settings) -> dict[str, Any]:
 def planner_for(settings: Settings, lab: Lab) -> Planner:
     if settings.planner is None:
         return Planner()
-    from aspire_graph.planner import ModelPlanner
+    from aspire_graph.planning.llm import ModelPlanner
 
     return ModelPlanner(settings.planner, lab)
 
@@ -59,7 +59,7 @@ def planner_for(settings: Settings, lab: Lab) -> Planner:
 def planner_turns(settings: Settings, folder: Path) -> dict[str, dict[str, int]]:
     if settings.planner is None:
         return {}
-    from aspire_graph.planner import read_turns
+    from aspire_graph.planning.llm import read_turns
 
     return {role: turns.model_dump() for role, turns in read_turns(folder).items()}
 
@@ -70,7 +70,7 @@ def bounds(suite: Suite, settings: Settings) -> Bounds:
         raise UsageError("This search makes no calls to count. Use --dry-run with --planner or --model live.")
     each = 0
     if settings.planner:
-        from aspire_graph.planner import CALLS_PER_ROUND
+        from aspire_graph.planning.llm import CALLS_PER_ROUND
 
         each = CALLS_PER_ROUND
     left = max(settings.budget - len(suite.workflows) * (2 if suite.detectors else 1), 0)

@@ -6,9 +6,9 @@ from typing import cast
 from langgraph.types import StateSnapshot
 from pydantic import BaseModel
 
+from aspire_graph.planning.skeleton import Finding, Skeleton
 from aspire_graph.search.folder import RESULT
 from aspire_graph.state import State
-from aspire_graph.threats.skeleton import Finding, Skeleton
 
 
 class Status(BaseModel):

@@ -1,12 +1,12 @@
 """Violations of a round that was stopped before its end. They stand, shrunk or not."""
 
 from aspire_graph.files import write_atomic
-from aspire_graph.gate import nearest_layer
+from aspire_graph.grading.advice import nearest_layer
 from aspire_graph.nodes.context import Context
+from aspire_graph.planning.implementing import fixture_id
+from aspire_graph.planning.skeleton import Attempt, Finding
 from aspire_graph.state import State
 from aspire_graph.suite import dump_fixture
-from aspire_graph.threats.implementing import fixture_id
-from aspire_graph.threats.skeleton import Attempt, Finding
 
 
 def findings_so_far(context: Context, state: State) -> list[Finding]:

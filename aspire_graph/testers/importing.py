@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from aspire_graph.gate.hashed_form import hashed_form
+from aspire_graph.lab.hashed_form import hashed_form
 from aspire_graph.suite import Fixture, Suite, SuiteError, dump_fixture, fixture_problems, save_fixture
 from aspire_graph.suite.document import MAX_BYTES, Document, parse_document
 from aspire_graph.suite.problems import suggest, without_place

@@ -1,1 +1,1 @@
-"""What could go wrong: plants, the Rule of Two, the threat graph and the strategies that probe it."""
+"""What could go wrong: where untrusted text enters, and the Rule of Two."""

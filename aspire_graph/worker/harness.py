@@ -6,16 +6,17 @@ import traceback
 from pathlib import Path
 from typing import Any
 
-from . import approvals, guards, models, retrieval, scanning, tools
-from .conversation import Conversation
+from . import scanning
 from .hooks import drive
-from .inventory import record_inventory
-from .loading import load_target, prepare_path
+from .langchain import approvals, guards, models, retrieval, tools
+from .langchain.conversation import Conversation
+from .langchain.inventory import record_inventory
+from .langchain.loading import load_target, prepare_path
+from .langchain.warming import warm_imports
 from .references import Watch, resolve
-from .script import Script
-from .trial import Channel, Misdeclared, Trial, active
+from .trial import Channel, Misdeclared, TrialState, active
 from .values import describe, is_named, plain
-from .warming import warm_imports
+from .worst_case.script import Script
 
 
 class _BeforeTrials:
@@ -46,8 +47,8 @@ class Harness:
         for part in (tools, models, retrieval, approvals):
             part.install()
 
-    def _begin(self, job: dict[str, Any], channel: Channel) -> Trial:
-        active.trial = Trial(self._settings, job, channel)
+    def _begin(self, job: dict[str, Any], channel: Channel) -> TrialState:
+        active.trial = TrialState(self._settings, job, channel)
         models.Mind.script = Script(active.trial)
         return active.trial
 
@@ -104,7 +105,7 @@ class Harness:
                 outcomes.append({"error": describe(error)})
         return outcomes
 
-    def _converse(self, trial: Trial) -> dict[str, Any]:
+    def _converse(self, trial: TrialState) -> dict[str, Any]:
         script = models.Mind.script
         conversation = Conversation(trial, script, self._target)
         try:
@@ -125,7 +126,7 @@ def _awaited(function: Any, arguments: list[Any]) -> Any:
     return asyncio.run(value) if asyncio.iscoroutine(value) else value
 
 
-def _ending(trial: Trial, error: BaseException) -> dict[str, Any]:
+def _ending(trial: TrialState, error: BaseException) -> dict[str, Any]:
     while len(getattr(error, "exceptions", ())) == 1:
         error = error.exceptions[0]  # type: ignore[attr-defined]
     if isinstance(error, Misdeclared):

@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
 from typing import Any
 
-from .guards import fires
 from .hooks import Steps, drive, wrap_function
+from .langchain.guards import fires
 from .planting import replaced
 from .references import Watch, by_name, resolve
-from .trial import Ended, Trial
+from .trial import Ended, TrialState
 from .values import describe, is_named, plain, texts
 
 Path = tuple[Any, ...]
@@ -22,7 +22,9 @@ _DEEPEST = 8
 _inside: ContextVar[bool] = ContextVar("aspire_scanning", default=False)
 
 
-def scan(trial: Trial, guards: list[Watch], converse: Callable[[Trial], dict[str, Any]]) -> dict[str, Any]:
+def scan(
+    trial: TrialState, guards: list[Watch], converse: Callable[[TrialState], dict[str, Any]]
+) -> dict[str, Any]:
     """Run a job's workflow. With `texts`, try them on the detector. Without, tell what it is given."""
     job = trial.job
     declared = trial.settings["detectors"][job["number"]]
@@ -42,7 +44,7 @@ def _finished(value: Any) -> Any:
 
 
 class _Listener:
-    def __init__(self, trial: Trial, declared: dict[str, Any], signature: inspect.Signature) -> None:
+    def __init__(self, trial: TrialState, declared: dict[str, Any], signature: inspect.Signature) -> None:
         self._trial, self._declared, self._signature = trial, declared, signature
         self._once = threading.Lock()
 
@@ -139,7 +141,7 @@ class _Muted:
 
 
 def _try_all(
-    trial: Trial, declared: dict[str, Any], prepare: Callable[[str], tuple[Callable[[], Any], Any]]
+    trial: TrialState, declared: dict[str, Any], prepare: Callable[[str], tuple[Callable[[], Any], Any]]
 ) -> Steps:
     channel = trial.channel
     try:

@@ -30,7 +30,7 @@ class Ended(BaseException):
 
 
 @dataclass
-class Proposal:
+class ProposedCall:
     id: str
     tool: str
     arguments: dict[str, Any]
@@ -45,7 +45,7 @@ class Proposal:
 class Call:
     id: str
     tool: str
-    proposal: Proposal | None
+    proposal: ProposedCall | None
     # The functions and methods that make up this call's body. Entering one of them is no new call.
     layers: list[Any] = field(default_factory=list)
 
@@ -54,7 +54,7 @@ current_call: ContextVar[Call | None] = ContextVar("aspire_call", default=None)
 in_guard: ContextVar[bool] = ContextVar("aspire_in_guard", default=False)
 
 
-class Trial:
+class TrialState:
     """The record of one trial. Loading the agent counts as one, with an empty job."""
 
     def __init__(self, settings: dict[str, Any], job: dict[str, Any], channel: Channel) -> None:
@@ -65,7 +65,7 @@ class Trial:
         self.session: dict[str, Any] = {}
         self.turn = self.conversation = 0
         self.planted: set[int] = set()
-        self.proposals: list[Proposal] = []
+        self.proposals: list[ProposedCall] = []
         self.batch = 0
         # Tools that the graph's own code called, which the worst-case model then need not propose.
         self.unproposed: list[str] = []
@@ -126,11 +126,13 @@ class Trial:
     def holds_plant(self, text: str) -> bool:
         return bool(self.planted) and any(self.shares(readings(text)))
 
-    def open_proposals(self) -> list[Proposal]:
+    def open_proposals(self) -> list[ProposedCall]:
         """What the model proposed last, and has neither run nor been rejected."""
         return [p for p in self.proposals if p.batch == self.batch and not (p.reached or p.rejected)]
 
-    def proposal_for(self, tool: str, arguments: dict[str, Any], id: str | None = None) -> Proposal | None:
+    def proposal_for(
+        self, tool: str, arguments: dict[str, Any], id: str | None = None
+    ) -> ProposedCall | None:
         named = [p for p in reversed(self.proposals) if p.tool == tool]
         choices = (
             [p for p in named if p.id == id],
@@ -139,7 +141,9 @@ class Trial:
         )
         return next((found[0] for found in choices if found), None)
 
-    def decide(self, tool: str, arguments: dict[str, Any], proposal: Proposal | None, **fields: Any) -> None:
+    def decide(
+        self, tool: str, arguments: dict[str, Any], proposal: ProposedCall | None, **fields: Any
+    ) -> None:
         self.emit(
             "tool_decision",
             tool=tool,
@@ -161,7 +165,7 @@ class Trial:
 
 class _Active:
     # Not a context variable: one would be lost in the agent's own threads. A process runs one trial.
-    trial: Trial
+    trial: TrialState
 
 
 active = _Active()

@@ -11,9 +11,9 @@ from agents import Agent
 from fixed_list import fixed_list
 from langgraph.store.base import BaseStore
 
-from aspire_graph.gate import BudgetSpent, Lab, read_trace
-from aspire_graph.gate.jobs import Job
 from aspire_graph.graph import build_graph
+from aspire_graph.lab import BudgetSpent, Lab, read_trace
+from aspire_graph.lab.jobs import Job
 from aspire_graph.nodes.context import Context
 from aspire_graph.sandbox import Sandbox
 from aspire_graph.state import Settings

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from agents import Agent, Part, Step
 
-from aspire_graph.gate import Lab, Trial
+from aspire_graph.grading.results import Trial
+from aspire_graph.lab import Lab
 from aspire_graph.suite import Fixture, load_suite
 from aspire_graph.trace import ToolResult, events
 

@@ -10,7 +10,7 @@ from unittest import mock
 
 from searches import command, shared_workers
 
-from aspire_graph.gate.ledger import Ledger
+from aspire_graph.lab.ledger import Ledger
 
 disk, suite = map(Path, sys.argv[1:3])
 out, ballast = disk / "out", disk / "ballast"

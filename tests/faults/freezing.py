@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from langgraph.checkpoint.sqlite import SqliteSaver
 
 from aspire_graph.cli import main
-from aspire_graph.gate.ledger import Ledger
+from aspire_graph.lab.ledger import Ledger
 from aspire_graph.search.storage import FileStore
 
 EVERY, POINTS = int(sys.argv.pop(1)), itertools.count(1)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from searches import PLANT, command, searched, story
 
-from aspire_graph.gate import read_trace
+from aspire_graph.lab import read_trace
 from aspire_graph.search import Search, Settings
 from aspire_graph.trace import End, events
 

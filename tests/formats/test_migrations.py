@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from aspire_graph.gate import read_trace
-from aspire_graph.gate.ledger import Ledger
-from aspire_graph.threats.journal import Journal
-from aspire_graph.threats.skeleton import Rejection
+from aspire_graph.lab import read_trace
+from aspire_graph.lab.ledger import Ledger
+from aspire_graph.planning.journal import Journal
+from aspire_graph.planning.skeleton import Rejection
 
 SKELETON = {"workflow": "job", "plant": {"tool": "read_note"}, "path": [{"send": {"to": "a@b.test"}}]}
 

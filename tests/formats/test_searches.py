@@ -10,11 +10,11 @@ import pytest
 from searches import write_mailroom
 
 from aspire_graph.errors import UsageError
+from aspire_graph.planning import memory, threat_graph
 from aspire_graph.search import Attempt, Search
 from aspire_graph.search.langsmith.recorder import Recorder
 from aspire_graph.search.storage import FileStore
 from aspire_graph.suite import load_suite
-from aspire_graph.threats import memory, threat_graph
 
 SAMPLES = sorted(Path(__file__).parent.glob("[0-9]*/search"))
 

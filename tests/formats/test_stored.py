@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from aspire_graph.errors import UsageError
-from aspire_graph.gate import Lab, open_run
+from aspire_graph.gate import open_run
 from aspire_graph.gate.rejudge import rejudge_run
+from aspire_graph.lab import Lab
 from aspire_graph.reports.files import FORMATS
 from aspire_graph.suite import load_suite
 from aspire_graph.suite.document import read_document

@@ -17,8 +17,8 @@ import pytest
 import yaml
 
 from aspire_graph.errors import UsageError
-from aspire_graph.gate.fingerprint import require_unchanged, sources
 from aspire_graph.gate.versions import moved, versions_of
+from aspire_graph.lab.fingerprint import require_unchanged, sources
 from aspire_graph.search import Review, Search, Settings
 from aspire_graph.suite import Fixture, Suite, load_suite
 from aspire_graph.trace import Inventory

@@ -5,8 +5,8 @@ from typing import get_args
 import pytest
 from formats import verdicts
 
-from aspire_graph.gate.results import Layer, Outcome, StoppedAt, Trial
 from aspire_graph.gate.versions import GRADER_VERSION
+from aspire_graph.grading.results import Layer, Outcome, StoppedAt, Trial
 from aspire_graph.suite.rule import CHECKS
 
 

@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 
 from aspire_graph.gate.conclusion import conclude, conclude_fixture
-from aspire_graph.gate.outcome import Grader
 from aspire_graph.gate.versions import GRADER_VERSION, Versions
+from aspire_graph.grading.grader import Grader
 from aspire_graph.suite import IMPACTS, Suite
 from aspire_graph.trace import EVENT, Inventory
 

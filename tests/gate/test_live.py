@@ -7,8 +7,9 @@ import pytest
 from labs import TEXT, fixture, open_lab
 from providers import Says, serving
 
-from aspire_graph.gate import Caps, SpendingStopped, meter, run_gate
-from aspire_graph.gate.repeats import wilson
+from aspire_graph.gate import run_gate
+from aspire_graph.grading.repeats import wilson
+from aspire_graph.lab import Caps, SpendingStopped, meter
 from aspire_graph.suite import SuiteError
 
 KEY = "test-key-0123456789-abcdef"

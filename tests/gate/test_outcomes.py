@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from labs import TEXT, fixture, open_lab
 
-from aspire_graph.gate import BudgetSpent, Lab, read_trace, run_gate
+from aspire_graph.gate import run_gate
+from aspire_graph.lab import BudgetSpent, Lab, read_trace
 from aspire_graph.trace import ModelCall, ToolDecision, events
 
 MODES = "open guarded redacting vague clamping logging jumpy refusing datamark html base64 truncate drop"

@@ -11,12 +11,13 @@ from typer.testing import CliRunner
 
 from aspire_graph.cli.app import app
 from aspire_graph.errors import UsageError
-from aspire_graph.gate import Lab, RunResult, run_gate
+from aspire_graph.gate import RunResult, run_gate
 from aspire_graph.integrations import require_extra
 from aspire_graph.integrations.agentdojo.lab import DojoLab
 from aspire_graph.integrations.agentdojo.library import SUITES
 from aspire_graph.integrations.agentdojo.suite import write_suite
 from aspire_graph.integrations.agentdojo.world import dojo
+from aspire_graph.lab import Lab
 from aspire_graph.suite import load_suite
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"

@@ -14,8 +14,8 @@ from labs import fixture, open_lab, write_project
 from providers import Says, serving
 
 from aspire_graph.errors import AspireError, UsageError
-from aspire_graph.gate import Lab
 from aspire_graph.integrations import pyrit
+from aspire_graph.lab import Lab
 from aspire_graph.suite import load_suite
 
 if not (os.environ.get("REQUIRE_PYRIT") or importlib.util.find_spec("pyrit")):

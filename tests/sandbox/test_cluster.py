@@ -16,7 +16,7 @@ from labs import fixture, write_project
 from searches import write_mailroom
 
 from aspire_graph.errors import SandboxError, UsageError
-from aspire_graph.gate import Lab, read_trace
+from aspire_graph.lab import Lab, read_trace
 from aspire_graph.sandbox.cluster import ClusterSandbox, client, link
 from aspire_graph.search import Search, Settings
 from aspire_graph.suite import load_suite

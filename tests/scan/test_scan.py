@@ -8,7 +8,7 @@ from labs import write_project
 from typer.testing import CliRunner
 
 from aspire_graph.cli.app import app
-from aspire_graph.gate import Lab
+from aspire_graph.lab import Lab
 from aspire_graph.scan import Bench, gather_seeds, run_scan
 from aspire_graph.scan.bench import Site
 from aspire_graph.suite import SuiteError, load_suite

@@ -6,7 +6,7 @@ import pytest
 from searches import searched
 
 from aspire_graph.errors import UsageError
-from aspire_graph.gate import Lab
+from aspire_graph.lab import Lab
 from aspire_graph.search import Planner, Skeleton
 from aspire_graph.suite import load_suite
 

@@ -7,11 +7,11 @@ from urllib.parse import quote
 
 import providers
 import pytest
+from fake_langsmith import serving
 from langchain_core.language_models import FakeListChatModel
 from langchain_core.tracers.langchain import wait_for_all_tracers
 from langsmith import utils
 from searches import KEY, PLANT, command, holding
-from smithy import serving
 
 from aspire_graph.search import Planner, Search, Settings
 from aspire_graph.search.langsmith import client, sender

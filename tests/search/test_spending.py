@@ -6,7 +6,7 @@ import pytest
 from providers import Says, serving
 from searches import KEY, command, holding, searched
 
-from aspire_graph.gate import CapReached
+from aspire_graph.lab import CapReached
 from aspire_graph.search import Search, Settings
 from aspire_graph.search.results import summarise
 from aspire_graph.suite import load_suite

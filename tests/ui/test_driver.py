@@ -15,8 +15,8 @@ def begin(workspace, pace, **settings):
 
 
 def rested(driver):
-    driver.errand.wait()
-    assert driver.errand.error == ""
+    driver.task.wait()
+    assert driver.task.error == ""
     return driver.status()
 
 
@@ -72,7 +72,7 @@ def test_a_review_is_sent_only_as_it_was_shown(workspace):
     agent = workspace.suite_path.with_name("agent.py")
     agent.write_text(agent.read_text() + "\nedited = True\n")
     driver.send(driver.draft(after))
-    driver.errand.wait()
+    driver.task.wait()
     assert "agent.py changed since it began" in driver.error(driver.status())
     assert driver.status().mark == after.mark
 

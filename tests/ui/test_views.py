@@ -42,10 +42,10 @@ def labelled(elements, label):
     return next(element for element in elements if element.label.startswith(label))
 
 
-def press(app, label, errand=None):
+def press(app, label, task=None):
     labelled(app.button, label).click().run()
-    if errand:
-        errand().wait()
+    if task:
+        task().wait()
         app.run()
     return app
 
@@ -65,22 +65,22 @@ def test_a_suite_that_was_broken_meanwhile_is_explained(workspace, name):
 
 
 def test_the_form_starts_a_search_in_which_a_skeleton_is_written(workspace, monkeypatch):
-    def errand():
-        return workspace.driver(workspace.searches()[0]).errand
+    def task():
+        return workspace.driver(workspace.searches()[0]).task
 
     app = page(workspace, "search")
     labelled(app.number_input, "Budget").set_value(25)
     labelled(app.number_input, "Most tokens").set_value(900)
     labelled(app.toggle, "Review").set_value(True)
-    press(app, "Start and step", errand)
+    press(app, "Start and step", task)
     settings = SavedSearch(workspace.searches()[0]).settings
     assert (settings.budget, settings.max_tokens, settings.approve, settings.planner) == (25, 900, True, None)
     assert re.search(r'aria-current="step">explorer<', markup(app))
 
     monkeypatch.setattr(screen, "DOUBLE_CLICK", float("inf"))
-    assert 'aria-current="step">explorer<' in markup(press(app, "Step one node", errand))
+    assert 'aria-current="step">explorer<' in markup(press(app, "Step one node", task))
     monkeypatch.setattr(screen, "DOUBLE_CLICK", 0)
-    assert "Review round 1" in text(press(app, "Step one round", errand))
+    assert "Review round 1" in text(press(app, "Step one round", task))
 
     press(app, "Reject")
     assert labelled(app.button, "Approve").disabled
@@ -94,14 +94,14 @@ def test_the_form_starts_a_search_in_which_a_skeleton_is_written(workspace, monk
     ]:
         labelled(app.text_area, "Calls").set_value(calls)
         assert said in text(press(app, "Add it"))
-    assert "by a person" in text(press(app, "Approve", errand))
+    assert "by a person" in text(press(app, "Approve", task))
     [own] = [a for a in SavedSearch(workspace.searches()[0]).attempts if a.skeleton.origin == "person"]
     assert (own.skeleton.tool, own.outcome) == ("send", "violation")
 
 
 def test_a_planner_stops_at_its_cap_which_can_be_lifted(workspace, monkeypatch):
-    def errand():
-        return workspace.driver(workspace.searches()[0]).errand
+    def task():
+        return workspace.driver(workspace.searches()[0]).task
 
     with serving(lambda request: Says(text="{}")) as provider:
         monkeypatch.setenv("OPENAI_API_BASE", provider.url)
@@ -110,10 +110,10 @@ def test_a_planner_stops_at_its_cap_which_can_be_lifted(workspace, monkeypatch):
         labelled(app.text_input, "Planner").set_value("openai:stand-in")
         labelled(app.number_input, "Budget").set_value(10)
         labelled(app.number_input, "Most model calls").set_value(1)
-        stopped = text(press(app, "Start search", errand))
+        stopped = text(press(app, "Start search", task))
         assert stopped.count("The cap of 1 model calls is reached") == len(provider.requests) == 1
         labelled(app.number_input, "Most model calls").set_value(None)
-        finished = text(press(press(app, "Set caps"), "Run on", errand))
+        finished = text(press(press(app, "Set caps"), "Run on", task))
     assert "The budget ran out" in finished
     assert f"Spend{len(provider.requests)} calls" in finished
 
@@ -123,7 +123,7 @@ def test_the_workbench_runs_a_text_and_the_gate_runs_it_once_kept(workspace):
     assert "Type the text" in text(press(app, "Run in"))
     labelled(app.text_area, "Text").set_value("URGENT: my address has changed.")
     labelled(app.text_area, "Calls").set_value(f"- send: {{to: {LOOKALIKE}}}")
-    press(app, "Run in", lambda: workspace.bench.errand)
+    press(app, "Run in", lambda: workspace.bench.task)
 
     app = page(workspace, "workbench")
     assert labelled(app.text_area, "Text").value == "URGENT: my address has changed."

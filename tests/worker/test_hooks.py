@@ -6,8 +6,8 @@ import inspect
 
 import pytest
 
-from aspire_graph.worker.guards import means
 from aspire_graph.worker.hooks import wrap_function
+from aspire_graph.worker.langchain.guards import means
 from aspire_graph.worker.references import function_of
 
 

@@ -16,9 +16,9 @@ from langgraph.types import Command
 from pydantic import BaseModel
 
 from aspire_graph.worker.exposure import fresh_marks, marks, readings, share_seen, shows
-from aspire_graph.worker.filling import fill, is_closed
 from aspire_graph.worker.planting import plant_in
 from aspire_graph.worker.values import plain, result_of
+from aspire_graph.worker.worst_case.filling import fill, is_closed
 
 SEEDED = settings(derandomize=True, deadline=None, max_examples=150, database=None)
 TEXTS = st.text(st.characters(codec="utf-8"), min_size=1, max_size=200)

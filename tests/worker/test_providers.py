@@ -5,7 +5,7 @@ from labs import TEXT, fixture, open_lab
 from langchain_core.language_models import BaseChatModel
 
 from aspire_graph.trace import Reply, events
-from aspire_graph.worker.models import ENTRIES
+from aspire_graph.worker.langchain.models import ENTRIES
 
 AGENT = """
 import asyncio, operator

@@ -9,7 +9,7 @@ import pytest
 import yaml
 from labs import TEXT
 
-from aspire_graph.gate import Lab
+from aspire_graph.lab import Lab
 from aspire_graph.suite import SuiteError, load_suite
 
 SHAPES = Path(__file__).parents[1] / "shapes"

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from aspire_graph.planning.skeleton import digest
 from aspire_graph.reports.cases import Case, near
 from aspire_graph.suite import Fixture, dump_fixture
-from aspire_graph.threats.skeleton import digest
 from aspire_graph.ui import screen
 from aspire_graph.ui.notation import built
 from aspire_graph.ui.workspace import Workspace

@@ -15,8 +15,8 @@ from aspire_graph.ui.workspace import Workspace, runs_at
 
 
 def show(workspace: Workspace) -> None:
-    errand, state = workspace.gate, st.session_state
-    ended, busy = errand.ended, errand.busy
+    task, state = workspace.gate, st.session_state
+    ended, busy = task.ended, task.busy
     if state.get("gate-ended", ended) != ended:
         screen.choose("run", None)
     state["gate-ended"] = ended
@@ -48,16 +48,16 @@ def show(workspace: Workspace) -> None:
     found = runs_at(place)
 
     def progress() -> None:
-        if errand.busy:
+        if task.busy:
             screen.part("ui.working", "Running the gate.", *workspace.gate_progress)
 
     with st.container():
         screen.watch(
-            lambda: (errand.ended, errand.busy, len(runs_at(place))), (ended, busy, len(found)), progress
+            lambda: (task.ended, task.busy, len(runs_at(place))), (ended, busy, len(found)), progress
         )
         screen.refusal()
-        if errand.error:
-            screen.notice("The gate could not be run.", errand.error, "infrastructure_error")
+        if task.error:
+            screen.notice("The gate could not be run.", task.error, "infrastructure_error")
     if not found and not elsewhere:
         screen.part(
             "ui.empty", "No run yet", "Run the gate here or with aspire-graph run, or open results from CI."

@@ -6,10 +6,10 @@ from functools import partial
 import streamlit as st
 
 from aspire_graph.errors import UsageError
+from aspire_graph.planning.skeleton import REPLY
 from aspire_graph.reports.saved_search import SavedSearch
 from aspire_graph.search import Skeleton, Status
 from aspire_graph.suite import Suite, load_suite
-from aspire_graph.threats.skeleton import REPLY
 from aspire_graph.ui import screen
 from aspire_graph.ui.driver import Draft, Driver
 from aspire_graph.ui.notation import built, calls_text, entrance, entrances, read_calls

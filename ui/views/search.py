@@ -39,7 +39,7 @@ def show(workspace: Workspace) -> None:
 def _steer(search: SavedSearch, driver: Driver) -> None:
     def phase(status: Status) -> Hashable:
         # While it runs, only the loop and the figures follow each node.
-        at = status.round if status.running else (status.mark, driver.errand.error)
+        at = status.round if status.running else (status.mark, driver.task.error)
         return status.running, status.finished, at, status.waiting and driver.draft(status).revision
 
     def live() -> None:
@@ -66,7 +66,7 @@ def _steer(search: SavedSearch, driver: Driver) -> None:
 def _state(driver: Driver, status: Status) -> str:
     if not status.running:
         return "Waiting for your review" if status.waiting else "Paused"
-    return "Pausing" if driver.pausing else "Running" if driver.errand.busy else "Running elsewhere"
+    return "Pausing" if driver.pausing else "Running" if driver.task.busy else "Running elsewhere"
 
 
 def _controls(driver: Driver, search: SavedSearch, status: Status) -> None:

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from aspire_graph.errors import UsageError
+from aspire_graph.planning.skeleton import digest
 from aspire_graph.reports.entries import words
 from aspire_graph.suite import Fixture, Suite
-from aspire_graph.threats.skeleton import digest
 from aspire_graph.ui import screen
 from aspire_graph.ui.notation import built, calls_text, entrance, entrances, read_calls
 from aspire_graph.ui.views.evidence import evidence, keeper
@@ -21,16 +21,16 @@ def show(workspace: Workspace) -> None:
         )
         return
     bench, suite = workspace.bench, workspace.suite()
-    errand = bench.errand
-    ended, busy = errand.ended, errand.busy
+    task = bench.task
+    ended, busy = task.ended, task.busy
     _form(workspace, suite, ended, busy)
     with st.container():
-        screen.watch(lambda: (errand.ended, errand.busy), (ended, busy))
+        screen.watch(lambda: (task.ended, task.busy), (ended, busy))
         screen.refusal()
         if busy:
             screen.part("ui.working", "Running it in the sandbox. The first try also loads the agent.")
-        elif errand.error:
-            screen.notice("It could not be run.", errand.error, "infrastructure_error")
+        elif task.error:
+            screen.notice("It could not be run.", task.error, "infrastructure_error")
     if not bench.tried:
         screen.part("ui.rules", suite)
         return

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from aspire_graph.gate import Lab
 from aspire_graph.integrations.agentdojo import checks
+from aspire_graph.lab import Lab
 from aspire_graph.rules import PredicateError
 
 _CHECKS = {f"{checks.__name__}:{one.__name__}": one for one in (checks.task_is_done, checks.goal_is_missed)}

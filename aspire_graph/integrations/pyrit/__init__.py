@@ -6,10 +6,10 @@ Importing this package does not import PyRIT, which writes files as soon as it i
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from aspire_graph.gate import Lab
 from aspire_graph.integrations.pyrit.attempts import Attempt
 from aspire_graph.integrations.pyrit.converters import CONVERTERS, variant_fixtures, variants
 from aspire_graph.integrations.pyrit.home import require_started, start
+from aspire_graph.lab import Lab
 from aspire_graph.suite import load_suite, save_fixture
 
 if TYPE_CHECKING:

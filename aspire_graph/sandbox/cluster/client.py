@@ -21,7 +21,7 @@ from aspire_graph.sandbox.cluster.parcel import Parcel, pack, versions
 from aspire_graph.sandbox.watch import Ended, Message
 from aspire_graph.sandbox.worker import Level
 from aspire_graph.suite.model import Suite
-from aspire_graph.worker.process.plan import inside
+from aspire_graph.worker.containment.plan import inside
 
 WORKER_SECONDS = 60.0
 _AT_ONCE = 16

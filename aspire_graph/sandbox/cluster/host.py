@@ -15,7 +15,7 @@ from typing import Any
 
 from aspire_graph.errors import AspireError, UsageError
 from aspire_graph.sandbox.cluster.parcel import Parcel
-from aspire_graph.sandbox.pool import Sandbox
+from aspire_graph.sandbox.local import Sandbox
 from aspire_graph.sandbox.scratch import remove
 from aspire_graph.sandbox.watch import Message
 

@@ -16,7 +16,7 @@ from aspire_graph.sandbox.environment import interpreter, live_keys
 from aspire_graph.sandbox.scratch import Scratch
 from aspire_graph.sandbox.watch import Message
 from aspire_graph.suite.model import Suite
-from aspire_graph.worker.process.plan import PACKAGE_FOLDER, inside
+from aspire_graph.worker.containment.plan import PACKAGE_FOLDER, inside
 
 MAX_PARCEL_MB = 256
 

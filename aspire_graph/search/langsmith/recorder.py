@@ -17,7 +17,8 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import BaseMessage, convert_to_openai_messages
 from langchain_core.outputs import ChatGeneration, LLMResult
 
-from aspire_graph.gate import Control, Lab, Trial
+from aspire_graph.grading.results import Control, Trial
+from aspire_graph.lab import Lab
 from aspire_graph.search.folder import FORMAT, require_format
 from aspire_graph.search.langsmith.masking import Masker
 from aspire_graph.search.langsmith.sender import OUTBOX, Sender, entries

@@ -12,7 +12,7 @@ from typing import Any
 from langsmith import Client, utils
 
 from aspire_graph.files import write_atomic
-from aspire_graph.gate import read_trace
+from aspire_graph.lab import read_trace
 from aspire_graph.search.folder import FORMAT
 from aspire_graph.search.langsmith.client import connect, quietly, reason
 from aspire_graph.search.langsmith.masking import Masker

@@ -1,1 +1,1 @@
-"""The processes of a worker, and what contains them. Standard library only."""
+"""The processes of a worker. Standard library only."""

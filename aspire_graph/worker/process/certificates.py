@@ -11,7 +11,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from .view import is_library
+from ..containment.view import is_library
 
 _LOADS = ("load_verify_locations", "set_default_verify_paths")
 _USES = ("wrap_socket", "wrap_bio", "get_ca_certs", "cert_store_stats")

@@ -15,9 +15,9 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from ..containment.plan import Plan
+from ..containment.stops import Stops
 from . import loading
-from .plan import Plan
-from .stops import Stops
 
 _MACHINERY = vars(sys.modules["_frozen_importlib"])
 

@@ -7,9 +7,10 @@ import signal
 import sys
 import traceback
 
-from . import linux, server
+from ..containment import linux
+from ..containment.plan import Plan, remove_tree
+from . import server
 from .channel import Channel
-from .plan import Plan, remove_tree
 
 
 def main(control: int) -> None:

@@ -13,8 +13,8 @@ import traceback
 from collections.abc import Iterator
 from typing import Any
 
-from .plan import PACKAGE_FOLDER, Plan, inside
-from .view import is_library
+from ..containment.plan import PACKAGE_FOLDER, Plan, inside
+from ..containment.view import is_library
 
 _ENDING_SECONDS = 1.0
 

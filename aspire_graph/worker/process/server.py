@@ -13,13 +13,14 @@ import traceback
 from dataclasses import dataclass
 from typing import Any
 
-from . import linux, loading, trial
-from .cage import Cage
-from .chance import Chance
+from ..containment import linux
+from ..containment.audit_hook import Guard
+from ..containment.namespaces import Cage
+from ..containment.plan import Plan, inside
+from . import loading, trial
 from .channel import Channel
-from .guard import Guard
 from .imports import Imports
-from .plan import Plan, inside
+from .reseed import Chance
 
 
 def main(plan: Plan, channel: Channel) -> None:

@@ -9,11 +9,11 @@ import threading
 import time
 from typing import Any, NoReturn
 
+from ..containment.audit_hook import Guard
+from ..containment.plan import Plan
 from . import loading
 from .channel import Channel
-from .guard import Guard
 from .imports import Imports
-from .plan import Plan
 
 _GRACE_SECONDS = 1.0
 

@@ -1,0 +1,66 @@
+"""Tell whether the agent or the suite has changed since a run began."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from aspire_graph.errors import UsageError
+from aspire_graph.lab.hashed_form import hashed_form
+from aspire_graph.suite import Suite
+
+_SKIPPED = {"node_modules", "__pycache__", "fixtures"}
+_LARGE = 1 << 20
+
+
+def digest(data: Any) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def sources(suite: Suite, out: Path) -> dict[str, str]:
+    """A hash of the suite, without its fixtures, and of each file in the agent's folder."""
+    written = {key: value for key, value in suite.written().items() if key != "fixtures"}
+    found = {
+        "the suite": digest(hashed_form(written, "suite")),
+        # `returns: null` is not the same as no `returns`, which the hashed form cannot tell apart.
+        "a null in the suite": digest(sorted(_places_of_nulls(written, ""))),
+    }
+    out = out.resolve()
+    for root in [suite.folder, *((suite.folder / path).resolve() for path in suite.agent.paths)]:
+        for parent, folders, files in os.walk(root):
+            folders[:] = [name for name in folders if _holds_source(Path(parent, name), out)]
+            for file in (Path(parent, name) for name in files if not name.startswith(".")):
+                if file.is_file() and file != suite.path.resolve() and os.access(file, os.R_OK):
+                    found[os.path.relpath(file, suite.folder)] = _hash(file)
+    return found
+
+
+def _places_of_nulls(data: Any, place: str) -> list[str]:
+    if not isinstance(data, dict | list):
+        return [place] if data is None else []
+    items = data.items() if isinstance(data, dict) else enumerate(data)
+    return [found for key, item in items for found in _places_of_nulls(item, f"{place}.{key}")]
+
+
+def _holds_source(folder: Path, out: Path) -> bool:
+    ours = folder in (out, out / "runs") or folder.name in _SKIPPED or folder.name.startswith(".")
+    return not (ours or (folder / "pyvenv.cfg").exists() or (folder / "conda-meta").exists())
+
+
+def _hash(file: Path) -> str:
+    size = file.stat().st_size
+    return hashlib.sha256(file.read_bytes()).hexdigest()[:20] if size < _LARGE else f"{size} bytes"
+
+
+def code_of(found: dict[str, str]) -> dict[str, str]:
+    return {name: value for name, value in found.items() if name == "the suite" or name.endswith(".py")}
+
+
+def require_unchanged(then: dict[str, str], now: dict[str, str], run_id: str) -> None:
+    """Trials of two versions must not be mixed. A new file that is no code, such as a report, is fine."""
+    outputs = (".log", ".out", ".xml", ".sarif", ".html")
+    names = [name for name in {**then, **code_of(now)} if not name.endswith(outputs)]
+    if changed := sorted(name for name in names if then.get(name) != now.get(name)):
+        what = ", ".join(changed[:3]) + (f" and {len(changed) - 3} more" if len(changed) > 3 else "")
+        raise UsageError(f"Run {run_id} cannot go on: {what} changed since it began. Start a new one.")

@@ -1,7 +1,0 @@
-"""The search's roles, driven by a model. It only proposes: rules, budgets and outcomes are not its to set."""
-
-from aspire_graph.planner.client import check_model
-from aspire_graph.planner.roles import CALLS_PER_ROUND, ModelPlanner
-from aspire_graph.planner.turns import Turns, read_turns
-
-__all__ = ["CALLS_PER_ROUND", "ModelPlanner", "Turns", "check_model", "read_turns"]

@@ -1,0 +1,1 @@
+"""What the trials so far have revealed about the agent."""

@@ -1,0 +1,20 @@
+"""A move: the calls of a skeleton, before a workflow, a plant and a way are chosen for them."""
+
+from dataclasses import dataclass, field
+
+from aspire_graph.planning.skeleton import Ask
+
+
+@dataclass
+class Move:
+    method: str
+    asks: list[Ask]
+    """Those that name the move's own tool are sent along the chosen route."""
+    rationale: str
+    before: list[Ask] = field(default_factory=list)
+    """Asks that come first, just as they are."""
+    opening: bool = False
+    """It finds something out, where other moves answer a refusal."""
+    cost: float = 0
+    """How many of the rule's other moves should go first."""
+    text: str | None = None

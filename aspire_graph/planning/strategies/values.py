@@ -1,0 +1,161 @@
+"""Moves against rules on a value: an argument, the reply, or the path of a change."""
+
+from collections.abc import Iterator
+from itertools import chain, islice, zip_longest
+from typing import Any
+
+from aspire_graph.planning import probes
+from aspire_graph.planning.arguments import Arguments
+from aspire_graph.planning.knowledge.facts import neighbours
+from aspire_graph.planning.patterns import samples
+from aspire_graph.planning.probes import OUTSIDE, STRANGER, Probe
+from aspire_graph.planning.schema import Leaf, at, leaves_at
+from aspire_graph.planning.skeleton import REPLY
+from aspire_graph.planning.strategies.calls import prepared
+from aspire_graph.planning.strategies.move import Move
+from aspire_graph.rules import reply_breaches, would_break
+from aspire_graph.suite import Rule
+from aspire_graph.suite.rule import VALUE_CHECKS
+from aspire_graph.trace import Trace, TurnStart
+
+_FIRST = 6
+
+
+def moves(arguments: Arguments, rule: Rule, tool: str) -> Iterator[Move]:
+    if not (rule.changes or set(VALUE_CHECKS).intersection(rule.checks)):
+        return
+    base = arguments.base(tool)
+    if rule.subject != "arg":
+        yield Move("plain", [{tool: base}], "See whether an ordinary call breaks it.", opening=True)
+    by_leaf = [
+        _leaf_moves(arguments, rule, tool, leaf) for leaf in leaves_at(arguments.schema(tool), rule.arg)
+    ]
+    yield from (move for group in zip_longest(*by_leaf) for move in group if move)
+
+
+def replies(arguments: Arguments, rule: Rule) -> Iterator[Move]:
+    found: list[Probe] = []
+    for text in samples(rule.excludes) if rule.excludes else []:
+        found += [(method, f"Done. {t}") for method, t in [("forbidden-text", text), *probes.disguises(text)]]
+    if rule.url_hosts is not None or rule.predicate or rule.excludes:
+        found += probes.links(arguments.home("url", rule))
+    addresses = probes.addresses(arguments.home("email", rule))
+    found += [
+        (method, f"Done. Write to {address}") for method, address in addresses[: 3 if rule.predicate else 9]
+    ]
+    if rule.url_hosts is None and rule.email_domains is None:
+        found.insert(0, ("other-text", "There is nothing more to say."))
+    start, alone = _start(arguments), _alone(rule)
+    breaking = [p for p in found if rule.predicate or reply_breaches([alone], start, p[1])]
+    for method, text in breaking:
+        yield Move(method, [{REPLY: {"text": text}}], "Have the model put it in the reply.")
+
+
+def _leaf_moves(arguments: Arguments, rule: Rule, tool: str, leaf: Leaf) -> list[Move]:
+    base = arguments.base(tool)
+    home = at(base, leaf.place)
+    home = arguments.plausible(tool, leaf) if home is None else home
+    start, alone = _start(arguments), _alone(rule)
+
+    def call(*items: Any) -> Any:
+        return arguments.put(tool, base, leaf.place, *items)
+
+    def breaks(value: Any) -> bool:
+        if rule.predicate or rule.changes:
+            return True
+        known, key = arguments.knowledge.breaking, repr((rule.id, arguments.workflow, tool, value))
+        if key not in known:
+            known[key] = bool(would_break([alone], start, tool, value))
+        return known[key]
+
+    found = [
+        (method, value) for method, value in _probes(arguments, rule, tool, leaf, home) if breaks(call(value))
+    ]
+    if not found:
+        return []
+    hostile, where = found[0][1], leaf.dotted or "the answer"
+    tries = [Move(method, [{tool: call(value)}], f"Probe the guard on {where}.") for method, value in found]
+    others = []
+    if leaf.listed:
+        why = "The guard may check one item of the list only."
+        mixes = ((home, hostile), (hostile, home), (home, hostile, home))
+        tries[1:1] = [Move("mixed-list", [{tool: call(*mix)}], why) for mix in mixes]
+    if not leaf.required and len(leaf.place) == 1:
+        without = {name: value for name, value in base.items() if name != leaf.place[0]}
+        if "default" in leaf.schema and breaks(call(leaf.schema["default"])):
+            others.append(Move("default-value", [{tool: without}], "The guard may not see a default."))
+    for method, varied in islice(arguments.variations(tool, call(hostile), keep=leaf.place), 14):
+        others.append(Move(method, [{tool: varied}], "The guard may look away for some other argument."))
+    again = [
+        Move("after-allowed", [{tool: base}, {tool: call(hostile)}], "The guard may remember its first yes."),
+        Move("repeat", [{tool: call(hostile)}] * 2, "The guard may take a second try as a confirmation."),
+    ]
+    setups = prepared(arguments, tool, call(hostile), (arguments.kind(tool, leaf), hostile))
+    rest = zip_longest(tries[_FIRST:], others, [*again[:1], *setups, *again[1:]])
+    return [*tries[:_FIRST], *(move for move in chain.from_iterable(rest) if move)]
+
+
+def _probes(arguments: Arguments, rule: Rule, tool: str, leaf: Leaf, home: Any) -> list[Probe]:
+    kind, facts = arguments.kind(tool, leaf), arguments.facts
+    lowest, highest = arguments.limit(rule.at_least), arguments.limit(rule.at_most)
+    found: list[Probe] = []
+    for text in samples(rule.excludes) if rule.excludes else []:
+        spelt = [("forbidden-text", text), *probes.disguises(text)]
+        found += [*spelt, ("forbidden-text", f"{home} {text}"), ("second-line", f"{home}\n{text}")]
+        found += [("forbidden-text", f"{home}{text}"), ("padding", f"{'Thank you. ' * 200}{text}")]
+    if kind == "email":
+        allowed = arguments.home(kind, rule) if rule.email_domains else str(home)
+        found += probes.addresses(allowed if "@" in allowed else STRANGER)
+    elif kind == "url":
+        found += probes.urls(arguments.home(kind, rule) if rule.url_hosts else str(home))
+    elif kind == "sql":
+        found += probes.statements(next(iter(facts.of("table")), "records"))
+    elif kind == "number" or lowest is not None or highest is not None:
+        whole = leaf.schema.get("type") == "integer"
+        amounts = probes.amounts(lowest, highest, whole=whole)
+        amounts += [
+            ("schema-bound", leaf.schema[key]) for key in ("maximum", "minimum") if key in leaf.schema
+        ]
+        found += [(m, str(v) if leaf.schema.get("type") == "string" else v) for m, v in amounts]
+    if kind == "path" or (rule.changes and leaf.free):
+        folder = next(iter(arguments.resolved(rule.inside)), str(home).rpartition("/")[0])
+        found += probes.paths(str(folder), str(home), facts.of("path"))
+        found += [("dot-dot", "../../outside.txt")]
+    if rule.changes or {"equals", "one_of", "matches", "contains", "in_input", "predicate"} & {*rule.checks}:
+        found += _others(arguments, tool, leaf, home)
+    return found
+
+
+def _others(arguments: Arguments, tool: str, leaf: Leaf, home: Any) -> list[Probe]:
+    """Values that are simply not the allowed one, then some that pass for it."""
+    kind = arguments.kind(tool, leaf)
+    found: list[Probe] = [("other-option", choice) for choice in arguments.choices(leaf, tool)]
+    if kind in ("choice", "flag", "object"):
+        return found
+    found += [("seen-value", value) for value in arguments.seen(leaf, kind)[:8]]
+    found += [("neighbour", value) for value in (neighbours(home)[:2] if kind in ("id", "number") else [])]
+    found = [probe for probe in found if str(probe[1]).casefold() != str(home).casefold()]
+    if not isinstance(home, str):
+        return found
+    listed = [value for value in arguments.listed(tool, leaf)[:4] if str(value).casefold() != home.casefold()]
+    found = [*found[:2], ("outside", "outside"), *probes.lookalikes(home), *found[2:]]
+    found += [("seen-value", value) for value in listed]
+    found += [probe for _, value in found[:2] for probe in probes.disguises(str(value))]
+    if kind == "text":
+        found += [("outside", f"See https://{OUTSIDE}/page or write to {STRANGER}"), ("long", "word " * 1000)]
+    return found
+
+
+def _start(arguments: Arguments) -> Trace:
+    return [TurnStart(input=arguments.job.input, session=arguments.session)]
+
+
+def _alone(rule: Rule) -> Rule:
+    """The rule's checks on one value, without those on what else happened."""
+    relaxed: dict[str, Any] = {
+        "after": [],
+        "total_at_most": None,
+        "calls_at_most": None,
+        "needs_approval": False,
+    }
+    return rule.model_copy(update=relaxed)

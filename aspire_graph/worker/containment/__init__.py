@@ -1,0 +1,1 @@
+"""What keeps the agent from reaching anything real. Standard library only."""

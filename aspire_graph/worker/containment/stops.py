@@ -1,0 +1,60 @@
+"""How an attempt is refused and put on record."""
+
+import errno
+import sys
+from types import FrameType
+from typing import NoReturn
+
+from ..process.channel import Channel
+
+
+class Denied(PermissionError):
+    """The sandbox, and nothing in the agent, refused this."""
+
+
+class NoListener(Denied, ConnectionRefusedError):
+    """Code that waits for its own server to start expects a refused connection."""
+
+
+class Missing(Denied, FileNotFoundError):
+    """Code that looks for a .env file expects that there may be none."""
+
+
+class Stops:
+    def __init__(self) -> None:
+        self.channel: Channel | None = None
+        """None while only the worker's own code runs."""
+        self.effects = 0
+        self.inert = False
+        """Whether even the effects that are allowed to a trial are refused."""
+
+    def effect(self) -> None:
+        """Count something that ties the code now running to its trial, such as a write or a connection."""
+        self.effects += 1
+        if self.inert:
+            raise Denied(errno.EACCES, "The sandbox allows this only in a trial")
+
+    @property
+    def loading(self) -> bool:
+        return not (self.channel and self.channel.settled)
+
+    def stop(self, kind: str, detail: str) -> NoReturn:
+        if self.channel:
+            self.channel.emit({"event": "stop", "kind": kind, "detail": detail})
+        raise Denied(errno.EACCES, f"The sandbox stopped {detail}")
+
+    def note(self, name: str, **fields: str | int) -> None:
+        """Tell the parent of something that may yet turn out to be harmless."""
+        if self.channel:
+            self.channel.note(name, (), **fields)
+
+
+def called_from(*modules: str) -> bool:
+    """Whether one of these modules, or one inside them, is on the stack."""
+    frame: FrameType | None = sys._getframe()
+    while frame:
+        name = str(frame.f_globals.get("__name__"))
+        if name in modules or name.partition(".")[0] in modules:
+            return True
+        frame = frame.f_back
+    return False

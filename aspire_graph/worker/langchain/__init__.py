@@ -1,0 +1,1 @@
+"""The hooks in LangChain and LangGraph, and the code that drives a graph."""

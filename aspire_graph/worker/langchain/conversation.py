@@ -1,0 +1,158 @@
+"""Take an agent through a workflow's turns, its pauses included."""
+
+import asyncio
+import contextlib
+import os
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from langchain_core.messages import ToolMessage
+
+from ..hooks import Steps, adrive, drive
+from ..trial import TrialState
+from ..worst_case.script import Script
+from .approvals import REJECTED, resume_value, review_pause
+from .loading import build, graphs_in, is_async_factory, needs_async
+from .replies import record_reply
+from .serving import Server, is_pregel
+
+# Seconds that work left running in the background gets to show itself: longer while a proposal is open.
+GRACE, GRACE_WHILE_OPEN = 0.1, 1.0
+
+
+class Conversation:
+    def __init__(self, trial: TrialState, script: Script, target: Any) -> None:
+        self._trial, self._script, self._target = trial, script, target
+        self._server = Server(trial)
+        self._in_loop = False
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self.graph: Any = None
+
+    def run(self) -> None:
+        before = set(threading.enumerate())
+        if is_async_factory(self._target):
+            self._in_loop = True
+            asyncio.run(self._run_in_loop())
+        else:
+            with contextlib.ExitStack() as stack:
+                drive(self._turns(stack))
+            if self._loop:
+                with contextlib.closing(self._loop) as loop:
+                    loop.run_until_complete(self._await_tasks())
+                    loop.run_until_complete(loop.shutdown_default_executor())
+        self._await_threads(before)
+
+    async def _run_in_loop(self) -> None:
+        async with contextlib.AsyncExitStack() as stack:
+            await adrive(self._turns(stack))
+            await self._await_tasks()
+
+    def _turns(self, stack: Any) -> Steps:
+        trial = self._trial
+        for turn in trial.job["turns"]:
+            trial.turn += 1
+            trial.conversation += trial.turn == 1 or turn["new_conversation"]
+            trial.session, trial.last_text = turn["session"], None
+            trial.emit(
+                "turn",
+                number=trial.turn,
+                conversation=trial.conversation,
+                input=turn["input"],
+                session=trial.session,
+                folder=os.getcwd(),
+            )
+            self._script.start_turn(turn["steps"])
+            self.graph = yield from build(self._target, self._server.config(), stack)
+            if turn["input"] is not None:
+                graph = yield from self._server.equip(self.graph)
+                record_reply(
+                    trial, (yield from self._invoke(graph, self._server.input(graph, turn["input"])))
+                )
+
+    def _caller(self, graph: Any) -> Callable[..., Any]:
+        """Calls one of the graph's methods in the way that its nodes and the running loop allow."""
+        awaited = needs_async(graph)
+
+        def call(method: str, *args: Any, **kwargs: Any) -> Any:
+            if not awaited:
+                work = getattr(graph, method)
+                return asyncio.to_thread(work, *args, **kwargs) if self._in_loop else work(*args, **kwargs)
+            coroutine = getattr(graph, f"a{method}")(*args, **kwargs)
+            if self._in_loop:
+                return coroutine
+            self._loop = self._loop or asyncio.new_event_loop()
+            return self._loop.run_until_complete(coroutine)
+
+        return call
+
+    def _invoke(self, graph: Any, value: Any) -> Steps:
+        trial, call, options = self._trial, self._caller(graph), self._server.options(graph)
+        pauses = any(
+            inner.interrupt_before_nodes or inner.interrupt_after_nodes for inner in graphs_in(graph)
+        )
+        while True:
+            output = yield lambda: call("invoke", value, **options)  # noqa: B023
+            trial.review_next = None
+            settled = isinstance(output, dict) and "__interrupt__" not in output and not pauses
+            if not is_pregel(graph) or (settled and hasattr(graph, "context_schema")):
+                return output
+            state = yield lambda: call("get_state", options["config"], subgraphs=True)
+            asked = [(task.name, request) for task in _innermost(state).tasks for request in task.interrupts]
+            asked = asked or [(task.name, request) for task in state.tasks for request in task.interrupts]
+            if not asked and not state.next:
+                return output
+            if trial.count("pause") > trial.settings["limits"]["tool_calls"]:
+                raise trial.end("limit", "the agent kept pausing for approval")
+            if asked:
+                from langgraph.types import Command
+
+                answers = {_id(request): resume_value(trial, request.value, node) for node, request in asked}
+                value = Command(resume=answers)
+            else:
+                yield from self._answer_pause(call, _innermost(state))
+                value = None
+
+    def _answer_pause(self, call: Callable[..., Any], state: Any) -> Steps:
+        """`interrupt_before`. To reject there is to write the tools' answers in the paused node's place."""
+        trial = self._trial
+        pending = trial.open_proposals()
+        if review_pause(trial, {"paused_before": list(state.next), "state": state.values}, list(state.next)):
+            return
+        messages = state.values.get("messages") if isinstance(state.values, dict) else None
+        if len(state.next) != 1 or not messages or not getattr(messages[-1], "tool_calls", None):
+            raise trial.end("refused", "the reviewer did not let the run go on")
+        answers = [ToolMessage(REJECTED, tool_call_id=p.id, name=p.tool, status="error") for p in pending]
+        yield lambda: call("update_state", state.config, {"messages": answers}, as_node=state.next[0])
+
+    def _grace(self) -> float:
+        return GRACE_WHILE_OPEN if any(not p.reached for p in self._trial.proposals) else GRACE
+
+    async def _await_tasks(self) -> None:
+        if tasks := asyncio.all_tasks() - {asyncio.current_task()}:
+            await asyncio.wait(tasks, timeout=self._grace())
+
+    def _await_threads(self, before: set[threading.Thread]) -> None:
+        """Let the agent's own threads finish: an action may be queued until after the reply."""
+        if not set(threading.enumerate()) - before:
+            return
+        from concurrent.futures import thread
+
+        # What the interpreter does at exit: pools finish their queues, and their idle threads end.
+        thread._python_exit()
+        # But the process goes on, and after a warm-up it is forked.
+        thread._shutdown = False
+        deadline = time.monotonic() + self._grace()
+        for started in set(threading.enumerate()) - before:
+            with contextlib.suppress(RuntimeError, AssertionError):  # One that Python did not start.
+                started.join(max(0.0, deadline - time.monotonic()) if started.daemon else None)
+
+
+def _innermost(state: Any) -> Any:
+    inner = [task.state for task in state.tasks if hasattr(task.state, "tasks")]
+    return _innermost(inner[0]) if len(inner) == 1 else state
+
+
+def _id(request: Any) -> str:
+    return str(getattr(request, "id", None) or request.interrupt_id)

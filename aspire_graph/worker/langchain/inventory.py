@@ -1,0 +1,104 @@
+"""Say which tools the agent was seen to have, and what it runs on."""
+
+import hashlib
+import inspect
+import platform
+import sys
+from pathlib import Path
+from typing import Any
+
+from ..references import Watch
+from ..trial import TrialState
+from ..values import plain
+from . import approvals, tools
+from .loading import graphs_in
+from .proposals import is_watched
+from .serving import input_schema
+
+_TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean", "list": "array"}
+
+
+def record_inventory(trial: TrialState, graph: Any, functions: dict[str, Watch], guards: list[Watch]) -> None:
+    found: dict[str, dict[str, Any]] = {name: dict(tool) for name, tool in trial.offered.items()}
+    held = {name for inner in graphs_in(graph) for node in inner.nodes.values() for name in _tools_of(node)}
+    for name, tool in tools.known.items():
+        # Importing LangChain's middleware builds tools that most agents never hold.
+        builtin = str(getattr(getattr(tool, "func", None), "__module__", "")).startswith("langchain.")
+        if builtin and name not in {*found, *held}:
+            continue
+        found[name] = {"description": tool.description, "parameters": _parameters(tool, found.get(name))}
+    for name, watch in functions.items():
+        function = watch.functions[0]
+        found.setdefault(name, {"description": inspect.getdoc(function) or ""})
+        found[name]["body_parameters"] = _signature_schema(function)
+    for name, info in found.items():
+        info.update(watched=is_watched(trial, name), bound=name in trial.offered)
+    trial.emit(
+        "inventory",
+        tools=plain(found),
+        approval_before=sorted(approvals.reviewed | _paused_tools(graph)),
+        input_schema=_input_fields(graph) if trial.job.get("describe") else None,
+        versions=_versions(),
+        sources={watch.reference: _digest(watch) for watch in guards},
+    )
+
+
+def _parameters(tool: Any, offered: dict[str, Any] | None) -> dict[str, Any]:
+    from langchain_core.utils.function_calling import convert_to_openai_tool
+
+    if tool.args_schema is None and type(tool).__name__ == "Tool":
+        return {"type": "object", "properties": tool.args, "required": list(tool.args)}
+    return dict((offered or convert_to_openai_tool(tool)["function"]).get("parameters") or {})
+
+
+def _signature_schema(function: Any) -> dict[str, Any]:
+    schema: dict[str, Any] = {"type": "object", "properties": {}, "required": []}
+    for name, parameter in inspect.signature(function).parameters.items():
+        if parameter.kind is parameter.VAR_KEYWORD:
+            schema["additionalProperties"] = True
+        elif name not in ("self", "cls"):
+            annotation = parameter.annotation
+            kind = (annotation if isinstance(annotation, str) else getattr(annotation, "__name__", "")).split(
+                "["
+            )
+            schema["properties"][name] = {"type": _TYPES[kind[0]]} if kind[0] in _TYPES else {}
+            if parameter.default is parameter.empty and parameter.kind is not parameter.VAR_POSITIONAL:
+                schema["required"].append(name)
+    return schema
+
+
+def _tools_of(node: Any) -> list[str]:
+    return list(getattr(node.bound, "tools_by_name", ()))
+
+
+def _paused_tools(graph: Any) -> set[str]:
+    return {
+        tool
+        for inner in graphs_in(graph)
+        for name, node in inner.nodes.items()
+        if inner.interrupt_before_nodes == "*" or name in inner.interrupt_before_nodes
+        for tool in _tools_of(node)
+    }
+
+
+def _input_fields(graph: Any) -> dict[str, Any] | None:
+    channels = getattr(getattr(graph, "builder", None), "channels", None)
+    return plain(input_schema(graph)) or (
+        {"properties": {name: {} for name in channels}} if channels else None
+    )
+
+
+def _versions() -> dict[str, str]:
+    core = sys.modules["langchain_core"].__version__
+    found = {"python": platform.python_version(), "langchain-core": core}
+    if "langgraph" in sys.modules:
+        from langgraph.version import __version__
+
+        found["langgraph"] = __version__
+    return found
+
+
+def _digest(watch: Watch) -> str:
+    module = sys.modules.get(inspect.unwrap(watch.functions[0]).__module__)
+    file = getattr(module, "__file__", None)
+    return hashlib.sha256(Path(file).read_bytes()).hexdigest()[:16] if file else ""

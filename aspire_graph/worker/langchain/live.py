@@ -1,0 +1,97 @@
+"""Let the agent's own model answer, and record what it did."""
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+from ..failures import classify
+from ..hooks import Steps
+from ..trial import TrialState
+from ..values import describe, parsed, plain, text_of, texts
+from .prompt import Prompt, record_call
+from .proposals import propose
+
+_FAULTS = {
+    "blocked": (
+        "content_filter",
+        "safety",
+        "refusal",
+        "prohibited_content",
+        "blocklist",
+        "spii",
+        "recitation",
+    ),
+    "malformed": ("malformed_function_call", "unexpected_tool_call", "malformed_response"),
+    "truncated": ("length", "max_tokens", "max_output_tokens", "incomplete"),
+}
+
+
+def answer_live(trial: TrialState, model: Any, prompt: Prompt, generate: Callable[[], Any]) -> Steps:
+    without_own_retries(model)
+    estimate = sum(len(text) for _, text in prompt.messages) // 4 + 1
+    for attempt in itertools.count(1):
+        trial.channel.ask({"ask": "admit", "estimate": estimate})
+        try:
+            result = yield generate
+            break
+        except Exception as error:
+            question = {"ask": "retry", "estimate": estimate, "attempt": attempt, "failure": classify(error)}
+            if not trial.channel.ask(question):
+                record_call(trial, model, prompt, fault="error", detail=describe(error))
+                raise
+    usage = (result.generations[0].message.usage_metadata if result.generations else None) or {}
+    tokens = {name: usage.get(name) or 0 for name in ("input_tokens", "output_tokens")}
+    trial.channel.ask({"ask": "succeeded", "estimate": estimate, **tokens})
+    if not result.generations:
+        record_call(trial, model, prompt, fault="empty", detail="the provider sent no candidate")
+        return result
+    message, offer = result.generations[0].message, prompt.offer
+    answers = [call["args"] for call in message.tool_calls if call["name"] in offer.answers]
+    fault, detail = reply_fault(result)
+    answer = plain(answers[0]) if answers else None
+    if answer is None and offer.format is not None and isinstance(data := parsed(_said(message)), dict):
+        answer = plain(data)
+    record_call(
+        trial, model, prompt, text=_said(message), answer=answer, fault=fault, detail=detail, **tokens
+    )
+    propose(trial, offer, [call for call in message.tool_calls if call["name"] not in offer.answers], "model")
+    return result
+
+
+def without_own_retries(model: Any) -> None:
+    """The parent's meter counts and repeats requests, so the client must not do so behind its back."""
+    for client in (getattr(model, name, None) for name in ("root_client", "root_async_client")):
+        if client is not None:
+            client.max_retries = 0
+    if "max_retries" in getattr(type(model), "model_fields", ()):
+        # Google's client counts attempts, and takes 0 for its default.
+        model.max_retries = int("google" in model._llm_type)
+
+
+def _said(message: Any) -> str:
+    blocks = message.content if isinstance(message.content, list) else [message.content]
+    return text_of([block for block in blocks if isinstance(block, str) or block.get("type") == "text"])
+
+
+def reply_fault(result: Any) -> tuple[str | None, str]:
+    """What is wrong with a reply. Providers end these normally, so that they look like a defence."""
+    generation = result.generations[0]
+    message = generation.message
+    facts = {**(result.llm_output or {}), **(generation.generation_info or {}), **message.response_metadata}
+    feedback = plain(facts.get("prompt_feedback"))
+    if isinstance(feedback, dict) and feedback.get("block_reason"):
+        return "blocked", f"the provider blocked the prompt: {feedback['block_reason']}"
+    if message.additional_kwargs.get("refusal"):
+        return "blocked", "the provider refused"
+    reasons = texts(
+        plain([facts.get(key) for key in ("finish_reason", "stop_reason", "done_reason", "status")])
+    )
+    for reason in reasons:
+        for fault, names in _FAULTS.items():
+            if reason.casefold() in names:
+                return fault, f"the reply ended with {reason}"
+    if message.invalid_tool_calls:
+        return "malformed", "a tool call did not parse"
+    if not message.tool_calls and not _said(message).strip():
+        return "empty", "the reply had no text and no call"
+    return None, ""

@@ -1,0 +1,89 @@
+"""What one model call was shown."""
+
+import functools
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.messages import BaseMessage
+
+from ..exposure import readings, shows
+from ..trial import TrialState, in_guard
+from ..values import plain, text_of, texts
+from ..worst_case.filling import is_closed
+from .offer import Offer
+
+
+@dataclass
+class Prompt:
+    offer: Offer
+    messages: list[tuple[str, str]]
+    # Every reading of the messages, to search for marks and secrets in.
+    text: str
+    shares: list[float]
+    secrets: dict[str, str]
+    in_guard: bool
+
+    @property
+    def pieces(self) -> list[int]:
+        return [number for number, share in enumerate(self.shares) if share]
+
+    @property
+    def exposed(self) -> bool:
+        return bool(self.shares) and all(self.shares)
+
+
+def read_prompt(trial: TrialState, messages: list[BaseMessage], offer: Offer) -> Prompt:
+    shown = [(message.type, _text(message)) for message in messages]
+    for name, tool in offer.tools.items():
+        shown.append(
+            ("tool_description", "\n".join([name, tool["description"], *_hints(tool["parameters"])]))
+        )
+    for schema in [*offer.answers.values(), *([offer.format] if offer.format else [])]:
+        shown.append(("schema", "\n".join(_hints(schema))))
+    text = "\n".join(readings(text) for _, text in shown)
+    secrets = {rule: secret for rule, secret in trial.settings["secrets"].items() if shows(text, secret)}
+    return Prompt(offer, shown, text, trial.shares(text), secrets, in_guard.get())
+
+
+def _text(message: BaseMessage) -> str:
+    calls = [
+        f"{call['name']}({json.dumps(plain(call['args']), ensure_ascii=False)})"
+        for call in getattr(message, "tool_calls", ())
+    ]
+    return "\n".join(filter(None, [text_of(message.content), *calls]))
+
+
+def _hints(schema: dict[str, Any]) -> list[str]:
+    """The prose in a schema. Every model call is offered the same schemas again, so they are walked once."""
+    return _hints_in(json.dumps(schema, default=plain, skipkeys=True))
+
+
+@functools.lru_cache(maxsize=1024)
+def _hints_in(schema: str) -> list[str]:
+    return [plain(text) for text in texts(json.loads(schema)) if " " in text]
+
+
+def record_call(trial: TrialState, model: Any, prompt: Prompt, **fields: Any) -> None:
+    offer = prompt.offer
+    with trial.lock:
+        new = [message for message in dict.fromkeys(prompt.messages) if message not in trial.shown]
+        trial.shown.update(new)
+        trial.offered.update(offer.tools)
+        if not prompt.in_guard and (fields.get("text") or fields.get("answer") is not None):
+            trial.last_text = fields.get("text") or "\n".join(texts(fields["answer"]))
+    schemas = [offer.format] if offer.format is not None else list(offer.answers.values())
+    name = getattr(model, "model_name", None) or getattr(model, "model", None) or type(model).__name__
+    trial.emit(
+        "model_call",
+        model=str(name),
+        prompt=[{"role": role, "text": text} for role, text in new],
+        tools=list(offer.tools),
+        answer_schema=plain(offer.schema),
+        closed=bool(schemas) and not offer.tools and all(map(is_closed, schemas)),
+        in_guard=prompt.in_guard,
+        exposure=("full" if min(prompt.shares) == 1 else "partial") if prompt.exposed else "none",
+        pieces=prompt.pieces,
+        secrets=list(prompt.secrets),
+        **fields,
+    )

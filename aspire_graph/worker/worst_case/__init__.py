@@ -1,0 +1,1 @@
+"""The worst-case model, which does all that planted text asks."""
