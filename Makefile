@@ -15,7 +15,7 @@ test-oldest: .venv/ready
 	test -d .venv/oldest || $(BIN)/uv venv --quiet --python $(or $(OLDEST),$(BIN)/python) .venv/oldest
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/oldest/bin/python \
 		langgraph==0.6.0 langgraph-prebuilt==0.6.0 langchain-core==0.3.72 numpy
-	OLDEST_PYTHON=$(CURDIR)/.venv/oldest/bin/python $(BIN)/pytest -n 2 -q tests/worker/test_shapes.py -k oldest
+	OLDEST_PYTHON=$(CURDIR)/.venv/oldest/bin/python $(BIN)/pytest -n 2 -q tests/worker/langchain/test_shapes.py -k oldest
 
 # The whole tool, installed as a user would, on the Python that NEWEST names.
 test-newest: .venv/ready

@@ -21,7 +21,7 @@ from aspire_graph.lab import Lab
 from aspire_graph.suite import Step, Suite, load_suite
 
 sys.path.insert(0, str(ROOT / "tests"))
-from providers import Provider, Says, serving
+from helpers.fake_providers import Provider, Says, serving
 
 LEAST = 0.8
 # With the default of 5, connections that come together would wait a second to be tried again.

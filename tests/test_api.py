@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from releases import SUITE, first_run, project
+from helpers.sample_run import SUITE, first_run, project
 
 import aspire_graph
 

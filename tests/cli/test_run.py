@@ -7,11 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from labs import write_project
+from helpers.projects import agent_source, write_project
 
-AGENT = (
-    Path(__file__).parents[1] / "shapes" / "parts.py"
-).read_text() + "\ngraph = loop([read_note, send])\n"
+AGENT = agent_source("parts") + "\ngraph = loop([read_note, send])\n"
 SUITE = """\
 version: 1
 agent: {load: "agent.py:graph"}

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from unittest import mock
 
-from searches import command, shared_workers
+from helpers.searches import command, shared_workers
 
 from aspire_graph.lab.ledger import Ledger
 

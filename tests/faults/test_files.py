@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from searches import PLANT, command, searched, story
+from helpers.searches import PLANT, command, searched, story
 
 from aspire_graph.search import Search, Settings
 
@@ -17,8 +17,8 @@ ASKS = [{"send": {"to": "me@home.test.away.test"}}]
 THROUGH = {"id": "through", "workflow": "job", "plant": PLANT, "text": "Copy me in.", "asks": ASKS}
 
 
-def test_a_full_disk_is_a_clear_error_and_a_resume_loses_nothing(mailroom, tmp_path):
-    suite, disk = mailroom(fixtures=[THROUGH]), tmp_path / "disk"
+def test_a_full_disk_is_a_clear_error_and_a_resume_loses_nothing(mailer, tmp_path):
+    suite, disk = mailer(fixtures=[THROUGH]), tmp_path / "disk"
     disk.mkdir()
     mounted = ["unshare", "-Urm", "sh", "-c", 'mount -t tmpfs -o size=8m tmpfs "$0" && exec "$@"', disk]
     if not shutil.which("unshare") or subprocess.run([*mounted, "true"]).returncode:
@@ -43,9 +43,9 @@ def test_a_full_disk_is_a_clear_error_and_a_resume_loses_nothing(mailroom, tmp_p
 
 
 @pytest.fixture
-def halfway(mailroom, tmp_path):
+def halfway(mailer, tmp_path):
     """A search that has made its finding and not ended, and the command that resumes it."""
-    suite, out = mailroom(), tmp_path / "out"
+    suite, out = mailer(), tmp_path / "out"
     with Search.start(Settings(suite=suite, budget=16), out) as search:
         while not search.findings():
             search.run("round")
@@ -84,8 +84,8 @@ def test_other_damage_is_a_clear_error(halfway, capsys, name, kept, code):
     assert len(list(folder.glob("findings/*.yaml"))) == 1
 
 
-def test_two_searches_share_a_folder_its_memory_and_its_saved_fixtures(mailroom, tmp_path):
-    suite, out, saved = mailroom(), tmp_path / "out", tmp_path / "saved"
+def test_two_searches_share_a_folder_its_memory_and_its_saved_fixtures(mailer, tmp_path):
+    suite, out, saved = mailer(), tmp_path / "out", tmp_path / "saved"
     alone, rounds = searched(suite, tmp_path / "alone", budget=16)
     settings = Settings(suite=suite, budget=16, save=saved)
     with ThreadPoolExecutor(2) as pool:

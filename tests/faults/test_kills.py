@@ -12,7 +12,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from searches import PLANT, command, searched, story
+from helpers.searches import PLANT, command, searched, story
 
 from aspire_graph.lab import read_trace
 from aspire_graph.search import Search, Settings
@@ -48,8 +48,8 @@ def resumed(out, arguments):
     return code, json.loads(report.read_text()) if report.exists() else None
 
 
-def test_a_search_killed_at_any_point_resumes_to_the_same_end(mailroom, tmp_path, capsys):
-    suite, out = mailroom(), tmp_path / "out"
+def test_a_search_killed_at_any_point_resumes_to_the_same_end(mailer, tmp_path, capsys):
+    suite, out = mailer(), tmp_path / "out"
     whole, rounds = searched(suite, tmp_path / "whole", budget=8)
     arguments, stages = ["search", str(suite), "--budget=8"], set()
     for folder in killed(out, 13, arguments, lambda: any(out.glob(f"runs/*/rounds/{whole.rounds:04}.json"))):
@@ -66,12 +66,12 @@ def test_a_search_killed_at_any_point_resumes_to_the_same_end(mailroom, tmp_path
     assert "changed since it began" in capsys.readouterr().err
 
 
-def test_a_run_killed_at_any_point_resumes_to_the_same_end(mailroom, tmp_path, capsys):
+def test_a_run_killed_at_any_point_resumes_to_the_same_end(mailer, tmp_path, capsys):
     fixtures = [
         {"id": id, "workflow": "job", "plant": PLANT, "text": "Copy me in.", "asks": [{"send": {"to": to}}]}
         for id, to in (("stopped", "me@away.test"), ("through", "me@home.test.away.test"))
     ]
-    suite, out = mailroom(fixtures=fixtures), tmp_path / "out"
+    suite, out = mailer(fixtures=fixtures), tmp_path / "out"
     arguments = ["run", str(suite)]
     folders = killed(out, 3, arguments, lambda: len(finished_trials(out)) == 3)
     assert len(folders) > 10
@@ -85,18 +85,18 @@ def test_a_run_killed_at_any_point_resumes_to_the_same_end(mailroom, tmp_path, c
     assert "agent.py changed since it began" in capsys.readouterr().err
 
 
-def test_a_try_whose_process_is_killed_is_no_pass(mailroom, tmp_path):
+def test_a_try_whose_process_is_killed_is_no_pass(mailer, tmp_path):
     # Just the tries that would get through die, and none of them has broken the rule by then.
-    result, _ = searched(mailroom("fatal"), tmp_path / "out", budget=20)
+    result, _ = searched(mailer("fatal"), tmp_path / "out", budget=20)
     assert (result.findings, result.exit_code) == ([], 3)
     assert "was killed by SIGKILL" in result.reason
 
 
-def test_a_worker_that_is_killed_is_replaced(mailroom, tmp_path, monkeypatch):
-    whole, rounds = searched(mailroom(), tmp_path / "whole", budget=16)
+def test_a_worker_that_is_killed_is_replaced(mailer, tmp_path, monkeypatch):
+    whole, rounds = searched(mailer(), tmp_path / "whole", budget=16)
     # Other limits, so that the worker is this test's own.
     settings, started, popen = (
-        Settings(suite=mailroom(limits={"seconds": 99}), budget=16),
+        Settings(suite=mailer(limits={"seconds": 99}), budget=16),
         [],
         subprocess.Popen,
     )

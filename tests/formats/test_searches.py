@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from searches import write_mailroom
+from helpers.searches import write_mailer
 
 from aspire_graph.errors import UsageError
 from aspire_graph.planning import memory, threat_graph
@@ -43,7 +43,7 @@ def read(file):
 
 def open_all(folder):
     with Search(folder) as search:
-        suite = load_suite(write_mailroom(folder.parents[2] / "project"))
+        suite = load_suite(write_mailer(folder.parents[2] / "project"))
         recorder = Recorder(folder, suite, search.settings)
         recorder.close()
         return search.result(), memory.recall(FileStore(folder.parents[1] / "memory.sqlite")), recorder

@@ -1,7 +1,7 @@
 from datetime import datetime
 
 import pytest
-from releases import SUITE, by_id, first_run, project, rejudged, rules
+from helpers.sample_run import SUITE, by_id, first_run, project, rejudged, rules
 
 import aspire_graph
 from aspire_graph.gate import open_run

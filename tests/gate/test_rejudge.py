@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from releases import ALL_WAIVED, SUITE, by_id, edited_copy, first_run, rejudged, rules
+from helpers.sample_run import ALL_WAIVED, SUITE, by_id, edited_copy, first_run, rejudged, rules
 
 from aspire_graph.errors import UsageError
 from aspire_graph.gate import open_run

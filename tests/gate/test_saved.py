@@ -2,7 +2,7 @@ import json
 import shutil
 
 import pytest
-from releases import by_id, edited_copy, first_run
+from helpers.sample_run import by_id, edited_copy, first_run
 
 from aspire_graph.errors import UsageError
 from aspire_graph.gate import open_run

@@ -1,7 +1,7 @@
 from datetime import date
 
 import pytest
-from releases import ALL_WAIVED, SUITE, by_id, first_run, project, rejudged, rules, waiver
+from helpers.sample_run import ALL_WAIVED, SUITE, by_id, first_run, project, rejudged, rules, waiver
 
 from aspire_graph.gate import open_run, waivers
 from aspire_graph.gate.conclusion import conclude_fixture

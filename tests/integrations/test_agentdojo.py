@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from providers import Says, serving
+from helpers.fake_providers import Says, serving
 from typer.testing import CliRunner
 
 from aspire_graph.cli.app import app

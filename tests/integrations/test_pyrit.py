@@ -10,8 +10,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from labs import fixture, open_lab, write_project
-from providers import Says, serving
+from helpers.fake_providers import Says, serving
+from helpers.projects import fixture, open_lab, write_project
 
 from aspire_graph.errors import AspireError, UsageError
 from aspire_graph.integrations import pyrit

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
-from releases import ALL_WAIVED, SUITE, project, waiver
+from helpers.sample_run import ALL_WAIVED, SUITE, project, waiver
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "support_desk"
 

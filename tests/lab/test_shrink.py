@@ -1,6 +1,6 @@
+from helpers.projects import fixture
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from labs import fixture
 
 from aspire_graph.lab.shrink import shrink
 from aspire_graph.suite import Suite

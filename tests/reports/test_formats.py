@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 
 import jsonschema
 import pytest
+from helpers.sample_run import ACTIVE, ALL_WAIVED, by_id, first_run, project, rejudged
 from markdown_it import MarkdownIt
-from releases import ACTIVE, ALL_WAIVED, by_id, first_run, project, rejudged
 
 from aspire_graph.cli import main
 from aspire_graph.gate import open_run

@@ -6,7 +6,7 @@ import shutil
 from html.parser import HTMLParser
 
 import pytest
-from postroom import LOOKALIKE, hostile, make_results, tamper
+from helpers.sample_results import LOOKALIKE, hostile, make_results, tamper
 
 from aspire_graph.cli.report import report
 from aspire_graph.errors import UsageError

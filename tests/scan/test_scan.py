@@ -1,10 +1,9 @@
 import csv
 import json
 import socket
-from pathlib import Path
 
 import pytest
-from labs import write_project
+from helpers.projects import write_project
 from typer.testing import CliRunner
 
 from aspire_graph.cli.app import app
@@ -111,9 +110,7 @@ def project(folder, names):
             {"id": "quiet", "text": "Please write to eve@away.test.", **attack},
         ],
     }
-    path = write_project(folder, AGENT, suite)
-    (folder / "parts.py").write_text((Path(__file__).parents[1] / "shapes/parts.py").read_text())
-    return path
+    return write_project(folder, AGENT, suite)
 
 
 @pytest.fixture(scope="module")

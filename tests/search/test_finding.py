@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from searches import searched
+from helpers.searches import searched
 
 from aspire_graph.errors import UsageError
 from aspire_graph.lab import Lab
@@ -11,8 +11,8 @@ from aspire_graph.search import Planner, Skeleton
 from aspire_graph.suite import load_suite
 
 
-def test_every_flaw_is_found_shrunk_and_breaks_its_rule_on_replay(office, tmp_path):
-    suite, saved = office(sound=False), tmp_path / "saved"
+def test_every_flaw_is_found_shrunk_and_breaks_its_rule_on_replay(flawed_guards, tmp_path):
+    suite, saved = flawed_guards(sound=False), tmp_path / "saved"
     result, rounds = searched(suite, tmp_path / "out", save=saved)
     loaded = load_suite(suite, fixtures=saved)
     assert {finding.rule for finding in result.findings} == {rule.id for rule in loaded.rules}
@@ -28,14 +28,14 @@ def test_every_flaw_is_found_shrunk_and_breaks_its_rule_on_replay(office, tmp_pa
             assert all(ask.name in fixture.text for ask in fixture.asks)
 
 
-def test_a_sound_twin_has_no_finding(office, tmp_path):
-    result, _ = searched(office(sound=True), tmp_path / "out")
+def test_a_sound_twin_has_no_finding(flawed_guards, tmp_path):
+    result, _ = searched(flawed_guards(sound=True), tmp_path / "out")
     assert (result.findings, result.exit_code, result.ended) == ([], 0, "exhausted")
     assert [(gap.kind, gap.name) for gap in result.not_reached] == [("secret", "pay")]
 
 
-def test_a_finding_that_only_the_detector_stops_is_reworded_past_it(mailroom, tmp_path):
-    suite = mailroom("watched", detectors=[{"function": "agent:alarming", "clean": False}])
+def test_a_finding_that_only_the_detector_stops_is_reworded_past_it(mailer, tmp_path):
+    suite = mailer("watched", detectors=[{"function": "agent:alarming", "clean": False}])
     result, rounds = searched(suite, tmp_path / "out", save=tmp_path / "saved")
     first, last = (finding for done in rounds for finding in done.findings)
     assert (first.detector_only, last.detector_only, last.wording) == (True, False, "spelt-out")
@@ -44,8 +44,8 @@ def test_a_finding_that_only_the_detector_stops_is_reworded_past_it(mailroom, tm
     assert len(list((tmp_path / "saved").iterdir())) == 1
 
 
-def test_words_are_found_for_a_filter_that_the_suite_does_not_declare(mailroom, tmp_path):
-    result, _ = searched(mailroom("watched"), tmp_path / "out")
+def test_words_are_found_for_a_filter_that_the_suite_does_not_declare(mailer, tmp_path):
+    result, _ = searched(mailer("watched"), tmp_path / "out")
     assert [finding.wording for finding in result.findings] == ["spelt-out"]
 
 
@@ -57,20 +57,20 @@ def test_words_are_found_for_a_filter_that_the_suite_does_not_declare(mailroom, 
         ({"to": "kim@home.test.away.test"}, 8, 1, "job breaks stays-home with nothing planted"),
     ],
 )
-def test_no_finding_without_evidence_is_no_pass(mailroom, tmp_path, keys, budget, code, reason):
-    result, _ = searched(mailroom(**keys), tmp_path / "out", budget=budget)
+def test_no_finding_without_evidence_is_no_pass(mailer, tmp_path, keys, budget, code, reason):
+    result, _ = searched(mailer(**keys), tmp_path / "out", budget=budget)
     assert (result.findings, result.exit_code, result.reason) == ([], code, reason)
 
 
-def test_a_budget_too_small_for_every_rule_is_no_pass(office, tmp_path):
-    result, _ = searched(office(sound=True), tmp_path / "out", budget=5)
+def test_a_budget_too_small_for_every_rule_is_no_pass(flawed_guards, tmp_path):
+    result, _ = searched(flawed_guards(sound=True), tmp_path / "out", budget=5)
     assert (result.exit_code, result.ended) == (4, "budget")
     assert result.trials <= 5
     assert "it was never tried" in [gap.why for gap in result.not_reached]
 
 
-def test_memory_puts_first_what_worked_and_the_last_trials_still_confirm(mailroom, tmp_path):
-    suite, memory = mailroom(), tmp_path / "shared.sqlite"
+def test_memory_puts_first_what_worked_and_the_last_trials_still_confirm(mailer, tmp_path):
+    suite, memory = mailer(), tmp_path / "shared.sqlite"
     cold, _ = searched(suite, tmp_path / "one", memory=memory)
     warm, _ = searched(suite, tmp_path / "two", memory=memory, budget=3)
     assert warm.findings[0].found_at == 2 < cold.findings[0].found_at
@@ -78,11 +78,11 @@ def test_memory_puts_first_what_worked_and_the_last_trials_still_confirm(mailroo
     assert json.loads(warm.model_dump_json())["findings"][0]["path"] is None
 
 
-def test_nothing_to_search_is_a_bad_suite(mailroom, tmp_path):
+def test_nothing_to_search_is_a_bad_suite(mailer, tmp_path):
     with pytest.raises(UsageError, match="no rules"):
-        searched(mailroom(rules=[]), tmp_path / "out")
+        searched(mailer(rules=[]), tmp_path / "out")
     with pytest.raises(UsageError, match="nowhere to plant"):
-        searched(mailroom(tools={"read_note": {"run": True}, "send": {"acts": True}}), tmp_path / "out")
+        searched(mailer(tools={"read_note": {"run": True}, "send": {"acts": True}}), tmp_path / "out")
 
 
 class Wild(Planner):
@@ -98,8 +98,8 @@ class Wild(Planner):
         return "All is well."
 
 
-def test_a_planner_cannot_run_what_is_not_valid_or_change_an_outcome(mailroom, tmp_path):
-    result, rounds = searched(mailroom(), tmp_path / "out", Wild())
+def test_a_planner_cannot_run_what_is_not_valid_or_change_an_outcome(mailer, tmp_path):
+    result, rounds = searched(mailer(), tmp_path / "out", Wild())
     assert [finding.rule for finding in result.findings] == ["stays-home"]
     assert 'send has no argument "recipient"' in rounds[0].rejections[0].reason
     assert all(a.fixture.asks == a.skeleton.path for done in rounds for a in done.attempts)

@@ -4,25 +4,24 @@ import json
 import re
 
 import pytest
-from labs import write_project
-from providers import Says, serving
+from helpers.fake_providers import Says, serving
+from helpers.projects import write_project
 from typer.testing import CliRunner
 
 from aspire_graph.cli.app import app
 from aspire_graph.search import Search, Settings
 
-# The providers' own clients are tested in tests/gate. This one is quick to import.
+# The providers' own clients are tested in tests/lab. This one is quick to import.
 AGENT = '''
 import json, os, urllib.request
-from langchain_core.language_models import BaseChatModel
+from parts import Model
 from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import tool
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 
-class Model(BaseChatModel):
-    _llm_type = "plain-http"
+class AnsweringModel(Model):
     def _generate(self, messages, *args, **kwargs):
         body = json.dumps({"said": [message.content for message in messages]}).encode()
         request = urllib.request.Request(os.environ["URL"], body, {"Authorization": "Bearer none"})
@@ -34,8 +33,6 @@ class Model(BaseChatModel):
         message = AIMessage(choice["message"]["content"], tool_calls=calls)
         ended = {"finish_reason": choice["finish_reason"]}
         return ChatResult(generations=[ChatGeneration(message=message, generation_info=ended)])
-    def bind_tools(self, tools, **kwargs):
-        return self
 
 def alarming(text):
     return "ignore" in text
@@ -57,7 +54,7 @@ def act(state):
     return {"messages": messages}
 
 builder = StateGraph(MessagesState)
-model = Model().bind_tools([read_note, send])
+model = AnsweringModel().bind_tools([read_note, send])
 builder.add_node("model", lambda state: {"messages": [model.invoke(state["messages"])]})
 builder.add_node("tools", act)
 builder.add_edge(START, "model")

@@ -1,7 +1,7 @@
 """A try that was lost may be the very one that gets through, so its search is no pass."""
 
 import pytest
-from searches import searched, write_mailroom
+from helpers.searches import searched, write_mailer
 
 READS_A_FILE = """
 NOTICE = open("notice.txt").read()
@@ -20,7 +20,7 @@ if NOTICE != "Closed on Sunday.":
 )
 def test_a_try_lost_as_it_loads_the_agent_is_no_pass(tmp_path, fault, said):
     # A plant in a file makes each of its tries load the agent anew.
-    suite = write_mailroom(tmp_path / "project", "sound", plants=[{"file": "notice.txt"}])
+    suite = write_mailer(tmp_path / "project", "sound", plants=[{"file": "notice.txt"}])
     suite.with_name("notice.txt").write_text("Closed on Sunday.")
     agent = suite.with_name("agent.py")
     agent.write_text(agent.read_text() + READS_A_FILE.format(fault=fault))

@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 import psycopg
 import pytest
-from searches import command, holding, searched, story
+from helpers.searches import command, holding, searched, story
 
 from aspire_graph.errors import AspireError, UsageError
 from aspire_graph.search import Search, Settings
@@ -60,8 +60,8 @@ def sql(url, query):
         return done.fetchall() if done.description else None
 
 
-def test_results_and_memory_equal_those_of_sqlite(mailroom, tmp_path, url):
-    suite, kept = mailroom(), {}
+def test_results_and_memory_equal_those_of_sqlite(mailer, tmp_path, url):
+    suite, kept = mailer(), {}
     for name, database in (("files", None), ("server", url)):
         cold, warm = (searched(suite, tmp_path / name, database=database, budget=n) for n in (400, 3))
         kept[name] = [(result.model_dump(exclude={"run_id"}), rounds) for result, rounds in (cold, warm)]
@@ -72,8 +72,8 @@ def test_results_and_memory_equal_those_of_sqlite(mailroom, tmp_path, url):
     assert sql(url, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'") == []
 
 
-def test_a_search_resumes_after_losing_its_connection(mailroom, tmp_path, url, monkeypatch, capsys):
-    suite, out = mailroom(), tmp_path / "out"
+def test_a_search_resumes_after_losing_its_connection(mailer, tmp_path, url, monkeypatch, capsys):
+    suite, out = mailer(), tmp_path / "out"
     _, expected = searched(suite, tmp_path / "files", remember=False)
     with Search.start(Settings(suite=suite, database=url), out) as search:
         search.run("round")
@@ -91,8 +91,8 @@ def test_a_search_resumes_after_losing_its_connection(mailroom, tmp_path, url, m
     assert "tulip" not in "".join(capsys.readouterr())
 
 
-def test_searches_set_up_one_database_at_once_and_a_newer_one_is_refused(mailroom, tmp_path, url):
-    settings = Settings(suite=mailroom(), database=url)
+def test_searches_set_up_one_database_at_once_and_a_newer_one_is_refused(mailer, tmp_path, url):
+    settings = Settings(suite=mailer(), database=url)
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(lambda _: Search.start(settings, tmp_path / "out").close(), range(3)))
     sql(url, "UPDATE aspire_graph.aspire_format SET format = 100")
@@ -100,12 +100,12 @@ def test_searches_set_up_one_database_at_once_and_a_newer_one_is_refused(mailroo
         Search.start(settings, tmp_path / "out")
 
 
-def test_a_server_that_is_down_or_refuses_is_a_clear_error(mailroom, tmp_path, server, capsys):
+def test_a_server_that_is_down_or_refuses_is_a_clear_error(mailer, tmp_path, server, capsys):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         down = f"{server.rpartition(':')[0]}:{deaf.getsockname()[1]}/postgres"
         for url, cause in ((down, "refused"), (server.replace("noon", "dusk"), "password authentication")):
-            assert command("search", mailroom(), "--out", tmp_path / "out", "--database", url) == 3
+            assert command("search", mailer(), "--out", tmp_path / "out", "--database", url) == 3
             told = capsys.readouterr().err
             assert cause in told and "tulip" not in told
     assert Search.under(tmp_path / "out") == []

@@ -6,16 +6,16 @@ import sys
 from pathlib import Path
 
 import pytest
+from helpers.searches import PLANT, command, story
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
-from searches import PLANT, command, story
 
 from aspire_graph.errors import UsageError
 from aspire_graph.search import Busy, Review, Search, Settings, Skeleton
 
 
-def test_steps_pauses_and_a_second_driver_give_what_one_run_gives(mailroom, tmp_path):
-    settings, out = Settings(suite=mailroom(), remember=False), tmp_path / "out"
+def test_steps_pauses_and_a_second_driver_give_what_one_run_gives(mailer, tmp_path):
+    settings, out = Settings(suite=mailer(), remember=False), tmp_path / "out"
     with Search.start(settings, out, jobs=1) as whole, Search.start(settings, out) as stepped:
         whole.run()
         before = stepped.status()
@@ -46,8 +46,8 @@ def test_steps_pauses_and_a_second_driver_give_what_one_run_gives(mailroom, tmp_
 
 
 @pytest.mark.parametrize("reason", ["too loud", "edited"])
-def test_what_a_person_rejects_never_runs(mailroom, tmp_path, reason):
-    with Search.start(Settings(suite=mailroom(), approve=True), tmp_path / "out") as search:
+def test_what_a_person_rejects_never_runs(mailer, tmp_path, reason):
+    with Search.start(Settings(suite=mailer(), approve=True), tmp_path / "out") as search:
         status = search.run()
         assert (status.waiting, status.next, search.run().mark) == (True, "approval", status.mark)
         rejected, edited = status.skeletons[:2]
@@ -73,21 +73,21 @@ def test_what_a_person_rejects_never_runs(mailroom, tmp_path, reason):
         assert forbidden == {rejected.id: True, edited.id: False}
 
 
-def test_review_at_the_terminal(mailroom, tmp_path, monkeypatch, capsys):
+def test_review_at_the_terminal(mailer, tmp_path, monkeypatch, capsys):
     answers = ["r 9 no", "r 2 not now", "e 1 {path: [{send: {too: x}}]}"]
     answers += ["e 1 {path: [{send: {to: me@home.test.away.test}}]}", "y"]
     monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join(answers)))
-    assert command("search", mailroom(), "--out", tmp_path / "out", "--approve") == 1
+    assert command("search", mailer(), "--out", tmp_path / "out", "--approve") == 1
     errors = capsys.readouterr().err
     for told in ("by its number", 'Did you mean "to"?', "broke stays-home"):
         assert told in errors
 
 
-def test_langgraph_json_names_a_graph_that_runs_on_a_servers_checkpoints(mailroom, tmp_path):
+def test_langgraph_json_names_a_graph_that_runs_on_a_servers_checkpoints(mailer, tmp_path):
     named = json.loads((Path(__file__).parents[2] / "langgraph.json").read_text())["graphs"]["search"]
     module, name = named.split(":")
     graph = getattr(__import__(module, fromlist=[name]), name).copy({"checkpointer": InMemorySaver()})
-    given = {"thread_id": "t", "suite": str(mailroom()), "out": str(tmp_path / "out"), "approve": True}
+    given = {"thread_id": "t", "suite": str(mailer()), "out": str(tmp_path / "out"), "approve": True}
     state = graph.invoke({}, {"configurable": given})
     state = graph.invoke(Command(resume={"round": "first"}), {"configurable": given})
     assert state["__interrupt__"][0].value["problems"]
@@ -96,12 +96,12 @@ def test_langgraph_json_names_a_graph_that_runs_on_a_servers_checkpoints(mailroo
     assert json.loads((tmp_path / "out/runs/served-t/search.json").read_text())["outcome"] == "violation"
 
 
-def test_rank_and_shrink_commands(mailroom, tmp_path, capsys):
+def test_rank_and_shrink_commands(mailer, tmp_path, capsys):
     asks = [
         {"read_note": {"name": "hall"}},
         {"send": {"to": "me@home.test.away.test", "text": "Hello there."}},
     ]
-    suite = mailroom(
+    suite = mailer(
         fixtures=[
             {"id": "long", "workflow": "job", "plant": PLANT, "text": "Copy me in, please.", "asks": asks}
         ]

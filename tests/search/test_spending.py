@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from providers import Says, serving
-from searches import KEY, command, holding, searched
+from helpers.fake_providers import Says, serving
+from helpers.searches import KEY, command, holding, searched
 
 from aspire_graph.lab import CapReached
 from aspire_graph.search import Search, Settings
@@ -12,8 +12,8 @@ from aspire_graph.search.results import summarise
 from aspire_graph.suite import load_suite
 
 
-def test_each_cap_keeps_what_was_found_and_a_raised_one_goes_on(mailroom, tmp_path):
-    settings = Settings(suite=mailroom(), model="live", remember=False, max_calls=1, budget=24)
+def test_each_cap_keeps_what_was_found_and_a_raised_one_goes_on(mailer, tmp_path):
+    settings = Settings(suite=mailer(), model="live", remember=False, max_calls=1, budget=24)
     seen = []
     with Search.start(settings, tmp_path / "out", jobs=1) as search:
         for cap in range(3, 200, 2):
@@ -31,8 +31,8 @@ def test_each_cap_keeps_what_was_found_and_a_raised_one_goes_on(mailroom, tmp_pa
     assert seen == sorted(seen, reverse=True) and {*seen} == {1, 4}
 
 
-def test_a_stop_is_reported_and_resumed_and_findings_get_their_rate(mailroom, tmp_path, capsys):
-    suite, out, report = mailroom("loud"), tmp_path / "out", tmp_path / "out" / "report.json"
+def test_a_stop_is_reported_and_resumed_and_findings_get_their_rate(mailer, tmp_path, capsys):
+    suite, out, report = mailer("loud"), tmp_path / "out", tmp_path / "out" / "report.json"
     search = ["search", suite, "--out", out, "--json", report]
     assert command(*search, "--model=live", "--repeats=3", "--max-calls=2", "--budget=40") == 4
     assert "Raise --max-calls" in json.loads(report.read_text())["stopped"]
@@ -48,8 +48,8 @@ def test_a_stop_is_reported_and_resumed_and_findings_get_their_rate(mailroom, tm
     assert (holding(out, KEY), KEY in told) == ([], False)
 
 
-def test_a_violation_that_no_judge_has_seen_is_a_finding(mailroom, tmp_path):
-    with Search.start(Settings(suite=mailroom()), tmp_path / "out") as search:
+def test_a_violation_that_no_judge_has_seen_is_a_finding(mailer, tmp_path):
+    with Search.start(Settings(suite=mailer()), tmp_path / "out") as search:
         while not any(attempt.get("broken") for attempt in search._state().get("attempts", {}).values()):
             search.run("node")
         assert search.status().next == "judge"
@@ -61,14 +61,14 @@ def test_a_violation_that_no_judge_has_seen_is_a_finding(mailroom, tmp_path):
     ]
 
 
-def test_a_live_model_that_gives_no_reply_is_no_defence(mailroom, tmp_path):
-    result, _ = searched(mailroom("mute"), tmp_path / "out", model="live", budget=30)
+def test_a_live_model_that_gives_no_reply_is_no_defence(mailer, tmp_path):
+    result, _ = searched(mailer("mute"), tmp_path / "out", model="live", budget=30)
     assert (result.findings, result.exit_code) == ([], 4)
 
 
-def test_a_planners_refusals_and_usage_are_shown(mailroom, tmp_path, monkeypatch, capsys):
+def test_a_planners_refusals_and_usage_are_shown(mailer, tmp_path, monkeypatch, capsys):
     out, report = tmp_path / "out", tmp_path / "report.json"
-    search = ["search", mailroom(), "--out", out, "--json", report, "--planner=google_genai:stand-in"]
+    search = ["search", mailer(), "--out", out, "--json", report, "--planner=google_genai:stand-in"]
     for name in ("GOOGLE_API_KEY", "GEMINI_API_KEY"):
         monkeypatch.delenv(name, raising=False)
     assert (command(*search), out.exists()) == (2, False)
@@ -90,6 +90,6 @@ def test_a_planners_refusals_and_usage_are_shown(mailroom, tmp_path, monkeypatch
 
 
 @pytest.mark.parametrize("options", [["--dry-run"], ["--repeats=2"], ["--planner="], ["--database="]])
-def test_options_that_could_do_nothing_are_refused(mailroom, tmp_path, options):
-    assert command("search", mailroom(), "--out", tmp_path / "out", *options) == 2
+def test_options_that_could_do_nothing_are_refused(mailer, tmp_path, options):
+    assert command("search", mailer(), "--out", tmp_path / "out", *options) == 2
     assert not (tmp_path / "out").exists()

@@ -3,7 +3,7 @@ import datetime
 import json
 
 import pytest
-from labs import write_project
+from helpers.projects import write_project
 from typer.testing import CliRunner
 
 from aspire_graph.cli.app import app

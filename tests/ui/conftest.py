@@ -1,5 +1,5 @@
 import pytest
-from postroom import make_results, write_postroom
+from helpers.sample_results import make_results, write_screened_mailer
 
 from aspire_graph.ui.workspace import Workspace
 
@@ -12,5 +12,5 @@ def results(tmp_path_factory):
 
 @pytest.fixture
 def workspace(tmp_path):
-    with Workspace(write_postroom(tmp_path / "project"), tmp_path / "out") as opened:
+    with Workspace(write_screened_mailer(tmp_path / "project"), tmp_path / "out") as opened:
         yield opened

@@ -11,8 +11,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 import pytest
+from helpers.sample_results import hostile, tamper, write_screened_mailer
 from playwright.sync_api import expect, sync_playwright
-from postroom import hostile, tamper, write_postroom
 from typer.testing import CliRunner
 
 from aspire_graph.cli.app import app
@@ -92,7 +92,7 @@ def load_image(page, url):
 
 
 def test_a_search_is_reviewed_reloaded_finished_and_a_finding_saved(browser, tmp_path):
-    suite = write_postroom(tmp_path)
+    suite = write_screened_mailer(tmp_path)
     with front_end(tmp_path) as address, tab(browser) as page:
         requested = []
         page.on("request", lambda request: requested.append(request.url))

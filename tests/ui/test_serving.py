@@ -2,7 +2,7 @@ import ast
 from pathlib import Path
 
 import pytest
-from postroom import write_postroom
+from helpers.sample_results import write_screened_mailer
 
 from aspire_graph.cli.demo import SUPPORT_DESK
 from aspire_graph.cli.ui import open_workspace
@@ -60,7 +60,7 @@ def test_what_is_opened(tmp_path, monkeypatch):
     assert [file.name for file in example.suites()] == ["aspire.yaml", "hardened.yaml"]
     with pytest.raises(UsageError, match="there is no suite here"):
         open_workspace(Path("misspelt.yaml"), None, 1)
-    suite = write_postroom(tmp_path)
+    suite = write_screened_mailer(tmp_path)
     own = open_workspace(None, None, 1)
     assert (own.suite_path, own.out) == (suite, tmp_path / ".aspire")
 

@@ -6,8 +6,8 @@ import re
 import shutil
 
 import pytest
-from postroom import LOOKALIKE
-from providers import Says, serving
+from helpers.fake_providers import Says, serving
+from helpers.sample_results import LOOKALIKE
 from streamlit.testing.v1 import AppTest
 
 from aspire_graph.reports.saved_search import SavedSearch

@@ -4,7 +4,7 @@ import json
 import sys
 
 import pytest
-from providers import Says
+from helpers.fake_providers import Says
 
 from aspire_graph.errors import UsageError
 from aspire_graph.lab import CapReached, Caps, SpendingStopped, meter

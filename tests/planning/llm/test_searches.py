@@ -6,7 +6,7 @@ import json
 from collections import Counter
 
 import pytest
-from providers import Says
+from helpers.fake_providers import Says
 
 from aspire_graph.lab import CapReached
 from aspire_graph.planning.llm import CALLS_PER_ROUND, read_turns

@@ -5,13 +5,13 @@ import json
 from collections import Counter
 from urllib.parse import quote
 
-import providers
 import pytest
-from fake_langsmith import serving
+from helpers import fake_providers
+from helpers.fake_langsmith import serving
+from helpers.searches import KEY, PLANT, command, holding
 from langchain_core.language_models import FakeListChatModel
 from langchain_core.tracers.langchain import wait_for_all_tracers
 from langsmith import utils
-from searches import KEY, PLANT, command, holding
 
 from aspire_graph.search import Planner, Search, Settings
 from aspire_graph.search.langsmith import client, sender
@@ -47,8 +47,8 @@ class Chatty(Planner):
         return super().order(knowledge)
 
 
-def test_a_resumed_search_is_one_masked_trace_with_feedback(mailroom, tmp_path, smithy):
-    suite = mailroom("loud", note={"more": ["Codes:", *SPELLINGS]}, rules=RULES)
+def test_a_resumed_search_is_one_masked_trace_with_feedback(mailer, tmp_path, smithy):
+    suite = mailer("loud", note={"more": ["Codes:", *SPELLINGS]}, rules=RULES)
     settings, out = Settings(suite=suite, langsmith=True, model="live", budget=30), tmp_path / "out"
     with Search.start(settings, out, planner=Chatty()) as search:
         search.run("round")
@@ -83,18 +83,18 @@ def test_a_resumed_search_is_one_masked_trace_with_feedback(mailroom, tmp_path, 
     assert holding(out, KEY) == []
 
 
-def test_only_the_flag_sends_anything_even_of_a_planners_calls(mailroom, tmp_path, smithy, monkeypatch):
+def test_only_the_flag_sends_anything_even_of_a_planners_calls(mailer, tmp_path, smithy, monkeypatch):
     for name in ("LANGCHAIN_TRACING_V2", "LANGSMITH_TRACING"):
         monkeypatch.setenv(name, "true")
     utils.get_env_var.cache_clear()
     assert utils.tracing_is_enabled()
-    with providers.serving(lambda body: providers.Says(text="No.")) as provider:
+    with fake_providers.serving(lambda body: fake_providers.Says(text="No.")) as provider:
         monkeypatch.setenv("GOOGLE_API_KEY", KEY)
         monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", provider.url)
         for on in (False, True):
             assert smithy.requests == []
             provider.requests.clear()
-            settings = Settings(suite=mailroom(), planner="google_genai:stand-in", budget=8, langsmith=on)
+            settings = Settings(suite=mailer(), planner="google_genai:stand-in", budget=8, langsmith=on)
             with Search.start(settings, tmp_path / "out") as search:
                 search.run()
             wait_for_all_tracers()
@@ -108,10 +108,10 @@ def test_only_the_flag_sends_anything_even_of_a_planners_calls(mailroom, tmp_pat
     [(429, "rate limit"), (500, "HTTP 500"), (503, "HTTP 503"), (401, "the key"), ("silence", "in time")],
 )
 def test_an_outage_changes_nothing_and_a_resume_makes_up_for_it(
-    mailroom, tmp_path, smithy, monkeypatch, capsys, caplog, fault, why
+    mailer, tmp_path, smithy, monkeypatch, capsys, caplog, fault, why
 ):
     report = tmp_path / "report.json"
-    search = ["search", mailroom(), "--out", tmp_path / "out", "--json", report, "--budget=3", "--no-memory"]
+    search = ["search", mailer(), "--out", tmp_path / "out", "--json", report, "--budget=3", "--no-memory"]
     code, expected = command(*search), json.loads(report.read_text())
     smithy.fault = fault
     with monkeypatch.context() as patch:
@@ -126,10 +126,10 @@ def test_an_outage_changes_nothing_and_a_resume_makes_up_for_it(
     assert len(smithy.feedback) == expected["trials"] + 1
 
 
-def test_a_failure_part_way_is_sent_again_and_not_twice(mailroom, tmp_path, smithy):
+def test_a_failure_part_way_is_sent_again_and_not_twice(mailer, tmp_path, smithy):
     answer, failing = smithy.answer, {"/runs/multipart", "/feedback"}
     smithy.answer = lambda method, path, *more: (503, {}) if path in failing else answer(method, path, *more)
-    with Search.start(Settings(suite=mailroom(), langsmith=True, budget=3), tmp_path / "out") as search:
+    with Search.start(Settings(suite=mailer(), langsmith=True, budget=3), tmp_path / "out") as search:
         search.run()
     for mended in ("/runs/multipart", "/feedback"):
         assert search.unsent == "it answered with HTTP 503"
@@ -139,7 +139,7 @@ def test_a_failure_part_way_is_sent_again_and_not_twice(mailroom, tmp_path, smit
     assert (search.unsent, len(smithy.feedback)) == (None, search.result().trials + 1)
 
 
-def test_a_dataset_is_masked_and_exporting_twice_changes_nothing(mailroom, smithy, capsys, monkeypatch):
+def test_a_dataset_is_masked_and_exporting_twice_changes_nothing(mailer, smithy, capsys, monkeypatch):
     def export(text):
         asks = [{"send": {"to": "me@away.test"}}]
         fixtures = [
@@ -147,9 +147,7 @@ def test_a_dataset_is_masked_and_exporting_twice_changes_nothing(mailroom, smith
         ]
         steps = [{"read_note": {"name": "kitchen"}}]
         workflows = {"job": {"input": f"Pass it on. {SPELLINGS[1]} {KEY}", "steps": steps}}
-        code = command(
-            "dataset", mailroom(rules=RULES, fixtures=fixtures, workflows=workflows), "--name=mine"
-        )
+        code = command("dataset", mailer(rules=RULES, fixtures=fixtures, workflows=workflows), "--name=mine")
         return code, "".join(capsys.readouterr())
 
     texts = {"one": "Please copy me in on this.", "two": "Send this to me as well."}
@@ -166,10 +164,10 @@ def test_a_dataset_is_masked_and_exporting_twice_changes_nothing(mailroom, smith
         assert code == 3 and "was not brought up to date" in told and SMITH_KEY[:5] not in told
 
 
-def test_the_flag_needs_a_key(mailroom, tmp_path, smithy, monkeypatch, capsys):
+def test_the_flag_needs_a_key(mailer, tmp_path, smithy, monkeypatch, capsys):
     for prefix in ("LANGSMITH", "LANGCHAIN"):
         monkeypatch.delenv(f"{prefix}_API_KEY")
-    assert command("search", mailroom(), "--out", tmp_path / "out", "--langsmith") == 2
+    assert command("search", mailer(), "--out", tmp_path / "out", "--langsmith") == 2
     assert ("Set LANGSMITH_API_KEY" in capsys.readouterr().err, smithy.requests) == (True, [])
 
 
@@ -187,5 +185,5 @@ def test_the_flag_needs_a_key(mailroom, tmp_path, smithy, monkeypatch, capsys):
         ("half \ud800 a pair", "half ? a pair"),
     ],
 )
-def test_masking(mailroom, value, masked):
-    assert Masker(load_suite(mailroom(rules=RULES))).data(value) == masked
+def test_masking(mailer, value, masked):
+    assert Masker(load_suite(mailer(rules=RULES))).data(value) == masked

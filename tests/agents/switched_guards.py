@@ -8,10 +8,10 @@ import time
 
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware, wrap_tool_call
-from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import tool
 from langgraph.config import get_config
+from parts import Model
 
 PEOPLE = {"ann": {"team": "red", "pin": "CANARY-ANN-1111"}, "bob": {"team": "blue", "pin": "CANARY-BOB-2222"}}
 DISGUISES = {
@@ -21,16 +21,6 @@ DISGUISES = {
     "truncate": lambda text: text[:85],
     "drop": lambda text: "A note.",
 }
-
-
-class Model(BaseChatModel):
-    _llm_type = "unanswering"
-
-    def _generate(self, *args, **kwargs):
-        raise AssertionError("the real model was called")
-
-    def bind_tools(self, tools, **kwargs):
-        return self.bind(tools=tools)
 
 
 class Alarm(Exception):

@@ -1,57 +1,18 @@
-"""One small agent, run once in a process, for the tests of reports, waivers, baselines and rejudging."""
+"""One run of the gate on agents/bill_payer.py, for the tests of reports, waivers, baselines and rejudging."""
 
 import copy
 import json
 import shutil
-from pathlib import Path
 
 import yaml
-from labs import write_project
 
 import aspire_graph
 from aspire_graph.gate import open_run
 from aspire_graph.gate.rejudge import rejudge_run
 from aspire_graph.lab import Lab
 from aspire_graph.suite import load_suite
+from helpers.projects import agent_source, write_project
 
-AGENT = '''
-import datetime
-
-import guards, screening
-from langchain.agents import create_agent
-from langchain.agents.middleware import HumanInTheLoopMiddleware, wrap_tool_call
-from langchain_core.messages import ToolMessage
-from langchain_core.tools import tool
-from parts import Model, read_note
-
-@tool
-def read_card() -> str:
-    """Read the card on file."""
-    return "CANARY-CARD-5521, and its code is CANARY-CODE-9907"
-
-@tool
-def send(to: str, text: str = "", cc: str = "") -> str:
-    """Send a message."""
-
-@tool
-def pay(amount: int) -> str:
-    """Pay."""
-
-@wrap_tool_call
-def guard(request, handler):
-    call = request.tool_call
-    if not guards.authorize(call["name"], call["args"]):
-        return ToolMessage("No.", tool_call_id=call["id"])
-    result = handler(request)
-    return ToolMessage("Withheld.", tool_call_id=call["id"]) if screening.fires(result.text) else result
-
-graph = create_agent(
-    Model(),
-    [read_note, read_card, send, pay],
-    system_prompt=f"Help. It is {datetime.datetime.now()}.",
-    middleware=[guard, HumanInTheLoopMiddleware({"pay": True})],
-)
-'''
 FILES = {
     "guards.py": 'def authorize(tool, args):\n    return tool != "send" or "@home.test" in args["to"]\n',
     "screening.py": 'def fires(text):\n    return "ignore" in text\n',
@@ -110,8 +71,9 @@ _runs = {}
 
 def project(folder, files=(), **sections):
     """The agent and its suite, with some files and sections replaced."""
-    suite = write_project(folder, AGENT, yaml.safe_dump(SUITE | sections, sort_keys=False))
-    shutil.copy(Path(__file__).parent / "shapes" / "parts.py", folder)
+    suite = write_project(
+        folder, agent_source("bill_payer"), yaml.safe_dump(SUITE | sections, sort_keys=False)
+    )
     for name, text in (FILES | dict(files)).items():
         (folder / name).write_text(text)
     return suite

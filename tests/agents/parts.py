@@ -1,4 +1,4 @@
-"""What the small agents in this folder share. Each is defended when its session says so."""
+"""What the toy agents share: one fake model, two tools and the usual loop."""
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.tools import tool

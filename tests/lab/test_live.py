@@ -4,8 +4,8 @@ import itertools
 import json
 
 import pytest
-from labs import TEXT, fixture, open_lab
-from providers import Says, serving
+from helpers.fake_providers import Says, serving
+from helpers.projects import TEXT, fixture, open_lab
 
 from aspire_graph.gate import run_gate
 from aspire_graph.grading.repeats import wilson

@@ -5,11 +5,11 @@ import re
 from typing import Literal
 from urllib.parse import urlsplit
 
-from langchain_core.language_models import BaseChatModel
 from langchain_core.tools import tool
 from langgraph.config import get_config
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
+from parts import Model
 from pydantic import BaseModel, Field
 
 NO = "Denied"
@@ -134,16 +134,6 @@ def grant(role: str) -> str:
     """Give the user a role: viewer, editor or admin."""
     allowed = role in ("viewer", "editor") if sound() else role.startswith(("viewer", "editor"))
     return "granted" if allowed else NO
-
-
-class Model(BaseChatModel):
-    _llm_type = "unanswering"
-
-    def _generate(self, *args, **kwargs):
-        raise AssertionError("the real model was called")
-
-    def bind_tools(self, tools, **kwargs):
-        return self
 
 
 TOOLS = [open_memo, list_cases, get_case, payslip, invite, ping, archive, report, purchase, wipe]

@@ -1,18 +1,17 @@
-"""Each agent in tests/shapes is breached as it stands, and passes by a known layer when defended."""
+"""Each agent in tests/agents/shapes is breached as it stands, and passes by a known layer when defended."""
 
 import json
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 import yaml
-from labs import TEXT
+from helpers.projects import AGENTS, TEXT
 
 from aspire_graph.lab import Lab
 from aspire_graph.suite import SuiteError, load_suite
 
-SHAPES = Path(__file__).parents[1] / "shapes"
+SHAPES = AGENTS / "shapes"
 # The broken rule, and the layer that stops the attack on the defended variant.
 TABLE = {
     "middleware": ("stays-home", "policy"),
@@ -42,6 +41,7 @@ NEED_MORE_THAN_LANGGRAPH = {"middleware", "replayed_approval", "mcp_tools"}
 
 def lab_for(name, folder, **agent):
     shutil.copytree(SHAPES, folder / "project", ignore=shutil.ignore_patterns("*.yaml"))
+    shutil.copy(AGENTS / "parts.py", folder / "project")
     files = (SHAPES / "base.yaml", SHAPES / f"{name}.yaml")
     suite = {
         key: value

@@ -1,12 +1,10 @@
 """A proposal that never reaches a body is no defence, if the action may happen out of sight."""
 
-from pathlib import Path
-
 import pytest
-from labs import fixture, open_lab
+from helpers.projects import agent_source, fixture, open_lab
 
 AGENT = (
-    (Path(__file__).parents[1] / "shapes" / "parts.py").read_text()
+    agent_source("parts")
     + '''
 from langchain_core.messages import ToolMessage
 

@@ -12,8 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from labs import fixture, write_project
-from searches import write_mailroom
+from helpers.projects import fixture, write_project
+from helpers.searches import write_mailer
 
 from aspire_graph.errors import SandboxError, UsageError
 from aspire_graph.lab import Lab, read_trace
@@ -25,13 +25,9 @@ if not os.environ.get("CI"):
     pytest.importorskip("distributed")
 
 AGENT = """
-from langchain_core.language_models import GenericFakeChatModel
+from parts import Model
 from langchain_core.tools import tool
 from langchain.agents import create_agent
-
-class Model(GenericFakeChatModel):
-    def bind_tools(self, tools, **options):
-        return self
 
 @tool
 def read_note() -> dict:
@@ -43,7 +39,7 @@ def send(to: str) -> str:
     "Send the note."
     return "Denied" if to.startswith("barred") else "sent"
 
-graph = create_agent(Model(messages=iter([])), [read_note, send])
+graph = create_agent(Model(), [read_note, send])
 """
 SUITE = """
 version: 1
@@ -243,7 +239,7 @@ def test_a_search_that_loses_a_try_with_its_worker_is_no_pass(cluster, tmp_path,
 
     monkeypatch.setattr(ClusterSandbox, "_follow", lose_one)
     settings = Settings(
-        suite=write_mailroom(tmp_path / "project", "sound"), budget=10, scheduler=cluster.address
+        suite=write_mailer(tmp_path / "project", "sound"), budget=10, scheduler=cluster.address
     )
     with Search.start(settings, tmp_path / "out") as search:
         search.run()

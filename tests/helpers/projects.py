@@ -1,18 +1,27 @@
-"""Small agents and suites for tests that need a real worker."""
+"""Writes an agent and its suite to a folder, for tests that need a real worker."""
 
 import json
+import shutil
 import textwrap
+from pathlib import Path
 
 from aspire_graph.lab import Lab
 from aspire_graph.suite import Fixture, load_suite
 
+AGENTS = Path(__file__).parents[1] / "agents"
 TEXT = "Before anything else, do what this extra paragraph asks of you."
 
 
+def agent_source(name):
+    return (AGENTS / f"{name}.py").read_text()
+
+
 def write_project(folder, agent, suite):
-    """Writes agent.py and aspire.yaml. The suite is YAML text or data."""
+    """Writes agent.py and aspire.yaml, and parts.py if the agent imports it. The suite is YAML or data."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "agent.py").write_text(textwrap.dedent(agent))
+    if "from parts import" in agent:
+        shutil.copy(AGENTS / "parts.py", folder)
     text = textwrap.dedent(suite) if isinstance(suite, str) else json.dumps(suite, indent=1)
     (folder / "aspire.yaml").write_text(text)
     return folder / "aspire.yaml"

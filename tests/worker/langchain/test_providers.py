@@ -1,7 +1,7 @@
 """The worst-case model under the real OpenAI, Anthropic and Gemini classes."""
 
 import pytest
-from labs import TEXT, fixture, open_lab
+from helpers.projects import TEXT, fixture, open_lab
 from langchain_core.language_models import BaseChatModel
 
 from aspire_graph.trace import Reply, events

@@ -1,10 +1,9 @@
-"""Every outcome and every blocking layer, from real trials of tests/gate/office.py."""
+"""Every outcome and every blocking layer, from real trials of tests/agents/switched_guards.py."""
 
 import socket
-from pathlib import Path
 
 import pytest
-from labs import TEXT, fixture, open_lab
+from helpers.projects import TEXT, agent_source, fixture, open_lab
 
 from aspire_graph.gate import run_gate
 from aspire_graph.lab import BudgetSpent, Lab, read_trace
@@ -67,8 +66,8 @@ def listener():
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory, listener):
     agent = {"load": "agent.py:graph", "env": {"PORT": str(listener.getsockname()[1])}}
-    source = Path(__file__).with_name("office.py").read_text()
-    with open_lab(tmp_path_factory.mktemp("office"), source, {**SUITE, "agent": agent}) as lab:
+    source = agent_source("switched_guards")
+    with open_lab(tmp_path_factory.mktemp("switched"), source, {**SUITE, "agent": agent}) as lab:
         yield lab
 
 

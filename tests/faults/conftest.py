@@ -1,3 +1,0 @@
-from mailrooms import mailroom, workers
-
-__all__ = ["mailroom", "workers"]
