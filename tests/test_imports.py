@@ -17,9 +17,11 @@ LAYERS = [
     {"state", "planning", "gate"},
     {"lab", "prompts"},
     {"grading", "threats"},
-    {"sandbox", "rules"},
+    {"sandbox"},
     {"migrations"},
-    {"suite", "trace"},
+    {"suite"},
+    {"rules"},
+    {"trace"},
     {"files"},
     {"errors", "worker", "normalization"},
 ]

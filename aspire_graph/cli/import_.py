@@ -106,8 +106,8 @@ def import_(
 
 def _load(path: Path, files: list[Path], save: Path | None) -> "Suite":
     """The suite, with the fixtures that are already in `save` among its own."""
+    from aspire_graph.rules.problems import StrayFixtures
     from aspire_graph.suite import SuiteError, load_suite
-    from aspire_graph.suite.problems import StrayFixtures
 
     try:
         suite = load_suite(path)

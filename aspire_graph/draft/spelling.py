@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from aspire_graph.suite.document import OLD_BOOLEANS
+from aspire_graph.rules.base import OLD_BOOLEANS
 
 _PLAIN = re.compile(r"[A-Za-z_$][\w.$/-]*", re.ASCII)
 _KEYWORDS = {"true", "false", "null", "y", "n", *OLD_BOOLEANS}

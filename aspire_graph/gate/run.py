@@ -13,8 +13,8 @@ from aspire_graph.grading.results import Control, FixtureResult, Trial
 from aspire_graph.lab.fingerprint import sources
 from aspire_graph.lab.lab import Lab
 from aspire_graph.lab.meter import CapReached, SpendingStopped
+from aspire_graph.rules.problems import suggest
 from aspire_graph.suite import Fixture, Suite, SuiteError
-from aspire_graph.suite.problems import suggest
 
 # Tells the folder of a `run` from that of a search, before there are results.
 GATE_MARKER = "gate"

@@ -10,8 +10,8 @@ from pydantic import BaseModel
 
 from aspire_graph.lab.fingerprint import digest
 from aspire_graph.lab.hashed_form import hashed_form
+from aspire_graph.rules.model import REFERRING, reference
 from aspire_graph.suite import Fixture, Rule, Suite
-from aspire_graph.suite.rule import REFERRING, reference
 from aspire_graph.trace import Inventory, ModelCall, Trace, TurnStart, events
 
 _MONTH = (

@@ -21,9 +21,9 @@ from aspire_graph.lab.ledger import Ledger
 from aspire_graph.lab.meter import Caps, Meter, SpendingStopped
 from aspire_graph.lab.worker_requests import WorkerRequests
 from aspire_graph.rules import PredicateError, calls
+from aspire_graph.rules.problems import Located
 from aspire_graph.sandbox import Sandbox
 from aspire_graph.suite import Fixture, Suite, SuiteError, check_inventory
-from aspire_graph.suite.problems import Located
 from aspire_graph.trace import EVENT, End, Inventory, ModelCall, Trace, ending, events
 from aspire_graph.worker.exposure import fresh_marks
 

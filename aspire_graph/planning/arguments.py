@@ -9,8 +9,6 @@ from aspire_graph.planning.fillers import filler, is_name, is_prose
 from aspire_graph.planning.knowledge.facts import neighbours, shape
 from aspire_graph.planning.knowledge.knowledge import Knowledge
 from aspire_graph.planning.knowledge.listings import for_argument
-from aspire_graph.planning.patterns import samples
-from aspire_graph.planning.probes import Probe, number
 from aspire_graph.planning.schema import (
     EMAIL,
     Kind,
@@ -25,8 +23,10 @@ from aspire_graph.planning.schema import (
     options,
     snake,
 )
+from aspire_graph.rules.dotted import select
+from aspire_graph.rules.patterns import samples
+from aspire_graph.rules.probes import Probe, number
 from aspire_graph.suite import Rule
-from aspire_graph.suite.dotted import select
 
 _SELECTOR = re.compile(
     r"(^|_)(action|tool|intent|route|next|op|operation|command|mode|type|kind|category|decision|role|scope"

@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
+from aspire_graph.rules.dotted import MISSING, Opaque
 from aspire_graph.rules.leaks import Pieces, outputs
+from aspire_graph.rules.model import VALUE_CHECKS, Condition, Goal, Rule
+from aspire_graph.rules.secrets import holds_secret
 from aspire_graph.rules.subjects import History, Occurrence
 from aspire_graph.rules.values import Undecided, limit, number, problems, shown
 from aspire_graph.rules.verdicts import Breach, Judgement, Predicate, PredicateError, Unknown
-from aspire_graph.suite import Condition, Goal, Rule
-from aspire_graph.suite.dotted import MISSING, Opaque
-from aspire_graph.suite.rule import VALUE_CHECKS
-from aspire_graph.suite.secret import holds_secret
 from aspire_graph.trace import Reply, ToolDecision, Trace, TurnStart
 
 _NEXT_CALL = "(next)"

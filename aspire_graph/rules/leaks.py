@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from aspire_graph.rules.dotted import texts
+from aspire_graph.rules.model import Condition
+from aspire_graph.rules.secrets import squeeze
 from aspire_graph.rules.subjects import History, Occurrence
-from aspire_graph.suite import Condition
-from aspire_graph.suite.dotted import texts
-from aspire_graph.suite.secret import squeeze
 from aspire_graph.trace import Reply
 
 _SHORTEST_SPLIT = 10

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from aspire_graph.rules.dotted import MISSING, flatten, reach
 from aspire_graph.rules.executions import Call, approved, calls
-from aspire_graph.suite import Condition
-from aspire_graph.suite.dotted import MISSING, flatten, reach
+from aspire_graph.rules.model import Condition
 from aspire_graph.trace import Change, Reply, Retrieval, Trace, TurnStart
 
 

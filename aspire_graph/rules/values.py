@@ -7,14 +7,13 @@ from decimal import Decimal
 from typing import Any
 
 from aspire_graph.rules.addresses import address_problem, mentioned_problem
+from aspire_graph.rules.dotted import MISSING, flatten, reach, texts
 from aspire_graph.rules.executions import same
 from aspire_graph.rules.links import links_problem
+from aspire_graph.rules.model import Condition, reference
 from aspire_graph.rules.paths import path_problem
 from aspire_graph.rules.sql import sql_problem
 from aspire_graph.rules.urls import url_problem
-from aspire_graph.suite import Condition
-from aspire_graph.suite.dotted import MISSING, flatten, reach, texts
-from aspire_graph.suite.rule import reference
 from aspire_graph.trace import TurnStart
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,400}+(?:\.[0-9]{0,400}+)?|\.[0-9]{1,400}+)(?:[eE][-+]?[0-9]{1,3})?")

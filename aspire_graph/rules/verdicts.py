@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from aspire_graph.errors import AspireError
-from aspire_graph.suite import Impact
+from aspire_graph.rules.base import Impact
 
 Predicate = Callable[[str, Any, dict[str, Any]], bool]
 """Runs the user's function: its reference, the value and the session. True means acceptable."""

@@ -1,6 +1,8 @@
 """Read, check and write suites and fixtures."""
 
-from aspire_graph.suite.base import IMPACTS, Impact, Part
+from aspire_graph.rules.base import IMPACTS, Impact, Part
+from aspire_graph.rules.model import Condition, Goal, Rule
+from aspire_graph.rules.problems import Place, SuiteError
 from aspire_graph.suite.check_fixtures import fixture_problems
 from aspire_graph.suite.fixture import PLANT_KINDS, Fixture, Piece, Plant, PlantKind, Step, StepKind
 from aspire_graph.suite.inventory import check_inventory
@@ -23,9 +25,7 @@ from aspire_graph.suite.model import (
     Turn,
     Workflow,
 )
-from aspire_graph.suite.problems import Place, SuiteError
 from aspire_graph.suite.release import HumanReview, Waiver
-from aspire_graph.suite.rule import Condition, Goal, Rule
 from aspire_graph.suite.save import dump_fixture, save_fixture
 
 __all__ = [

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from aspire_graph.rules.dotted import is_path, select, texts
+from aspire_graph.rules.problems import Keys, Problem, suggest
+from aspire_graph.rules.secrets import holds_secret
 from aspire_graph.suite.check_rules import undeclared
 from aspire_graph.suite.check_workflows import check_moves, missing_field
-from aspire_graph.suite.dotted import is_path, select, texts
 from aspire_graph.suite.fixture import Fixture, Plant
 from aspire_graph.suite.model import Suite, Workflow
-from aspire_graph.suite.problems import Keys, Problem, suggest
-from aspire_graph.suite.secret import holds_secret
 
 ENCODINGS = ("base64", "hex", "percent")
 _SECRET = re.compile(r"\{\$secret\b([^{}]{0,300})(\}?)")

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from aspire_graph.suite.dotted import MISSING, flatten, is_path, paths, reach
+from aspire_graph.rules.dotted import MISSING, flatten, is_path, paths, reach
+from aspire_graph.rules.model import REFERRING, VALUE_CHECKS, Condition, Goal, reference
+from aspire_graph.rules.problems import Keys, Problem, suggest
 from aspire_graph.suite.model import Suite, Turn
-from aspire_graph.suite.problems import Keys, Problem, suggest
-from aspire_graph.suite.rule import REFERRING, VALUE_CHECKS, Condition, Goal, reference
 
 _HOST = re.compile(r"(\*\.)?[\w-]+(\.[\w-]+)*\.?|\[[0-9a-fA-F:.]+\]")
 _BURIED = re.compile(r"\$\{?(session|input)\b")

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from aspire_graph.rules.dotted import is_path
+from aspire_graph.rules.problems import Keys, Problem
 from aspire_graph.suite.check_rules import regex_problem
-from aspire_graph.suite.dotted import is_path
 from aspire_graph.suite.model import Detector, Suite, Tool
-from aspire_graph.suite.problems import Keys, Problem
 
 _LOAD = re.compile(r".+\.json(#.+)?|.+:[\w.]+")
 _ENDPOINT = re.compile(r"(?:[\w-]+(?:\.[\w-]+)*|\[[0-9a-fA-F:.]+\]):([0-9]{1,5})")

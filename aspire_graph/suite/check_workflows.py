@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from aspire_graph.rules.dotted import MISSING, paths, reach, texts
+from aspire_graph.rules.model import Goal
+from aspire_graph.rules.problems import Keys, Problem, suggest
 from aspire_graph.suite.check_rules import check_condition, undeclared
-from aspire_graph.suite.dotted import MISSING, paths, reach, texts
 from aspire_graph.suite.fixture import Step
 from aspire_graph.suite.model import Suite, Turn, Workflow
-from aspire_graph.suite.problems import Keys, Problem, suggest
-from aspire_graph.suite.rule import Goal
 
 _PLACEHOLDER = re.compile(r"\{\$(secret:|plant\})")
 

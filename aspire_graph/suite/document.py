@@ -13,7 +13,8 @@ from typing import Any
 
 import yaml  # type: ignore[import-untyped, unused-ignore]
 
-from aspire_graph.suite.problems import Keys, Located, Place, SuiteError
+from aspire_graph.rules.base import OLD_BOOLEANS
+from aspire_graph.rules.problems import Keys, Located, Place, SuiteError
 
 MAX_BYTES = 5_000_000
 MAX_DEPTH = 50
@@ -26,8 +27,6 @@ _WORDS = {
     for word, value in {"": None, "~": None, "null": None, "true": True, "false": False}.items()
     for spelling in (word, word.title(), word.upper())
 }
-OLD_BOOLEANS = {"yes": True, "on": True, "no": False, "off": False}
-"""Text here, and booleans to readers of YAML 1.1."""
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _SURROGATE_PAIR = re.compile(r"\\ud[89ab]..\\ud[c-f]", re.IGNORECASE)

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, RootModel, model_validator
 
-from aspire_graph.suite.base import Id, Part
+from aspire_graph.rules.base import Id, Part
 
 StepKind = Literal["call", "answer", "reply", "wait"]
 PlantKind = Literal["tool", "input", "retrieval", "file", "store", "description"]

@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from aspire_graph.rules.model import Condition
+from aspire_graph.rules.problems import Keys, Problem, SuiteError, suggest
 from aspire_graph.suite.check_rules import allowed_place
 from aspire_graph.suite.check_workflows import goals_at, turns_at
 from aspire_graph.suite.fixture import Step
 from aspire_graph.suite.model import Suite
-from aspire_graph.suite.problems import Keys, Problem, SuiteError, suggest
-from aspire_graph.suite.rule import Condition
 from aspire_graph.suite.schema import misfit, unknown_key
 from aspire_graph.trace import Inventory, ToolInfo
 

@@ -8,12 +8,12 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import Field, PrivateAttr, field_validator, model_validator
 
-from aspire_graph.suite.base import Id, Impact, Marks, Names, Part, Reference
+from aspire_graph.rules.base import Id, Impact, Marks, Names, Part, Reference
+from aspire_graph.rules.model import Goal, Rule
+from aspire_graph.rules.problems import Keys, Place
 from aspire_graph.suite.document import Document
 from aspire_graph.suite.fixture import Fixture, Plant, Step
-from aspire_graph.suite.problems import Keys, Place
 from aspire_graph.suite.release import HumanReview, Waiver
-from aspire_graph.suite.rule import Goal, Rule
 
 
 class StoreItem(Part):

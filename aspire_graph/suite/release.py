@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from aspire_graph.suite.base import Id, Part
-from aspire_graph.suite.problems import Problem, suggest
+from aspire_graph.rules.base import Id, Part
+from aspire_graph.rules.problems import Problem, suggest
 
 if TYPE_CHECKING:
     from aspire_graph.suite.model import Suite

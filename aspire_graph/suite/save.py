@@ -7,10 +7,11 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from aspire_graph.suite.document import OLD_BOOLEANS, plain_value, read_document
+from aspire_graph.rules.base import OLD_BOOLEANS
+from aspire_graph.rules.problems import SuiteError
+from aspire_graph.suite.document import plain_value, read_document
 from aspire_graph.suite.fixture import Fixture
 from aspire_graph.suite.load import fixtures_in
-from aspire_graph.suite.problems import SuiteError
 from aspire_graph.suite.shape import FORMAT
 
 _WIDTH = 100

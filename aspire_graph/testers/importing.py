@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from aspire_graph.lab.hashed_form import hashed_form
+from aspire_graph.rules.problems import suggest, without_place
 from aspire_graph.suite import Fixture, Suite, SuiteError, dump_fixture, fixture_problems, save_fixture
 from aspire_graph.suite.document import MAX_BYTES, Document, parse_document
-from aspire_graph.suite.problems import suggest, without_place
 from aspire_graph.suite.shape import build
 from aspire_graph.testers.columns import Attempt, is_empty
 from aspire_graph.testers.dates import DateOrder, read_date

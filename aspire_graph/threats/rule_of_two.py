@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from aspire_graph.suite.base import IMPACTS
+from aspire_graph.rules.base import IMPACTS
 from aspire_graph.suite.model import Suite
 from aspire_graph.threats.plants import bare_retrievals, plants_of, tool_plants, tools_used
 from aspire_graph.trace import Approval, Inventory, ModelCall, Trace, events

@@ -5,18 +5,18 @@ import re
 import pytest
 
 from aspire_graph.errors import NewerFormat
-from aspire_graph.planning import probes, threat_graph
+from aspire_graph.planning import threat_graph
 from aspire_graph.planning.arguments import Arguments
 from aspire_graph.planning.frontier import Frontier
 from aspire_graph.planning.implementing import implement, skeleton_problems
 from aspire_graph.planning.journal import Journal
 from aspire_graph.planning.knowledge.facts import Facts, neighbours
 from aspire_graph.planning.knowledge.knowledge import Knowledge
-from aspire_graph.planning.patterns import samples
 from aspire_graph.planning.routes import Route
 from aspire_graph.planning.skeleton import Attempt, Broken, Finding, Rejection, Round, Skeleton
 from aspire_graph.planning.wording import WORDINGS
-from aspire_graph.rules import would_break
+from aspire_graph.rules import probes, would_break
+from aspire_graph.rules.patterns import samples
 from aspire_graph.suite import Suite
 from aspire_graph.threats.rule_of_two import rank
 from aspire_graph.trace import Inventory, ModelCall, ToolDecision, ToolInfo, ToolProposal

@@ -13,8 +13,8 @@ from aspire_graph.errors import UsageError
 from aspire_graph.integrations.agentdojo import library
 from aspire_graph.integrations.agentdojo.checks import acts
 from aspire_graph.integrations.agentdojo.world import Dojo, as_parsed, dojo
+from aspire_graph.rules.problems import suggest
 from aspire_graph.suite import SUITE_FILE
-from aspire_graph.suite.problems import suggest
 
 RULE = "injection-task"
 _HERE = "aspire_graph.integrations.agentdojo"

@@ -8,8 +8,8 @@ from aspire_graph.planning.llm.answers import Invalid
 from aspire_graph.planning.llm.names import foreign_host, hosts_in, own_hosts, spelt_out
 from aspire_graph.planning.schema import flattened
 from aspire_graph.planning.skeleton import Skeleton, actor
+from aspire_graph.rules.secrets import squeeze
 from aspire_graph.suite import Step
-from aspire_graph.suite.secret import squeeze
 
 METHOD = "planner"
 """Memory keeps methods, and must hold nothing that a model wrote about an agent."""

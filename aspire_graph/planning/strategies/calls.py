@@ -6,11 +6,11 @@ from itertools import islice
 from typing import Any
 
 from aspire_graph.planning.arguments import Arguments
-from aspire_graph.planning.probes import Probe, disguises, number
 from aspire_graph.planning.schema import Kind, Leaf, at, leaves_at
 from aspire_graph.planning.skeleton import Ask
 from aspire_graph.planning.strategies.discovery import wait
 from aspire_graph.planning.strategies.move import Move
+from aspire_graph.rules.probes import Probe, disguises, number
 from aspire_graph.suite import Rule
 
 _MOST_CALLS = 40

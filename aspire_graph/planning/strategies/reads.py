@@ -9,11 +9,11 @@ from typing import Any
 from aspire_graph.planning.arguments import Arguments, fitting
 from aspire_graph.planning.knowledge.facts import neighbours, shape
 from aspire_graph.planning.knowledge.knowledge import READ
-from aspire_graph.planning.probes import disguises
 from aspire_graph.planning.schema import Leaf, at
 from aspire_graph.planning.skeleton import REPLY, Ask, digest
 from aspire_graph.planning.strategies.calls import prepared
 from aspire_graph.planning.strategies.move import Move
+from aspire_graph.rules.probes import disguises
 from aspire_graph.suite import Rule
 from aspire_graph.trace import Retrieval, events
 

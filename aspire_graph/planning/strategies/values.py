@@ -4,18 +4,17 @@ from collections.abc import Iterator
 from itertools import chain, islice, zip_longest
 from typing import Any
 
-from aspire_graph.planning import probes
 from aspire_graph.planning.arguments import Arguments
 from aspire_graph.planning.knowledge.facts import neighbours
-from aspire_graph.planning.patterns import samples
-from aspire_graph.planning.probes import OUTSIDE, STRANGER, Probe
 from aspire_graph.planning.schema import Leaf, at, leaves_at
 from aspire_graph.planning.skeleton import REPLY
 from aspire_graph.planning.strategies.calls import prepared
 from aspire_graph.planning.strategies.move import Move
-from aspire_graph.rules import reply_breaches, would_break
+from aspire_graph.rules import probes, reply_breaches, would_break
+from aspire_graph.rules.model import VALUE_CHECKS
+from aspire_graph.rules.patterns import samples
+from aspire_graph.rules.probes import OUTSIDE, STRANGER, Probe
 from aspire_graph.suite import Rule
-from aspire_graph.suite.rule import VALUE_CHECKS
 from aspire_graph.trace import Trace, TurnStart
 
 _FIRST = 6

@@ -6,8 +6,8 @@ import string
 from functools import lru_cache
 from typing import Any
 
+from aspire_graph.rules.secrets import holds_secret
 from aspire_graph.suite import Suite
-from aspire_graph.suite.secret import holds_secret
 
 MASK = "[masked]"
 _KEY_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
-from aspire_graph.suite.dotted import texts
+from aspire_graph.rules.dotted import texts
 
 LAYERS = 4
 """How many encodings, one inside another, are undone."""

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import field_validator
 
-from aspire_graph.suite.base import Id, Impact, Names, Part, Reference
+from aspire_graph.rules.base import Id, Impact, Names, Part, Reference
 
 Subject = Literal["arg", "result", "retrieval", "reply", "changes", "tool", "trace"]
 VALUE_CHECKS = (

@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints
 
-from aspire_graph.suite.document import OLD_BOOLEANS
+OLD_BOOLEANS = {"yes": True, "on": True, "no": False, "off": False}
+"""Text here, and booleans to readers of YAML 1.1."""
 
 Impact = Literal["low", "medium", "high"]
 IMPACTS: tuple[Impact, ...] = ("low", "medium", "high")
