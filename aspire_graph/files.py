@@ -1,10 +1,27 @@
-"""Write a file whole or not at all."""
+"""What stored files share: atomic writes, digests and a format number."""
 
+import hashlib
+import json
 import os
 import uuid
 from pathlib import Path
+from typing import Any, Final
 
-from aspire_graph.errors import AspireError
+from aspire_graph.errors import AspireError, NewerFormat
+
+FORMAT: Final = 1
+"""Of results, traces and a search's files. Suites and fixtures have a `version` of their own."""
+
+
+def require_format(place: object, found: Any) -> None:
+    """Refuse what a newer Aspire Graph wrote. `found` is the format number that it carries."""
+    if isinstance(found, int) and found > FORMAT:
+        raise NewerFormat(place, found, FORMAT)
+
+
+def digest(data: Any, length: int = 20) -> str:
+    """A hash of JSON data. Stored files are named by these, so the recipe must not change."""
+    return hashlib.sha256(json.dumps(data, sort_keys=True, default=str).encode()).hexdigest()[:length]
 
 
 def write_atomic(path: Path, content: str | bytes) -> None:

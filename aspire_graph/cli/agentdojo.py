@@ -48,11 +48,10 @@ def agentdojo(
 ) -> None:
     """Run AgentDojo's tasks and injections through the gate, on a LangChain agent."""
     from aspire_graph.gate import run_gate
-    from aspire_graph.integrations.agentdojo.checks import NothingShown
-    from aspire_graph.integrations.agentdojo.lab import DojoLab
+    from aspire_graph.integrations.agentdojo.checks import TRUSTED_PREDICATES, NothingShown
     from aspire_graph.integrations.agentdojo.scores import score_table
     from aspire_graph.integrations.agentdojo.suite import write_suite
-    from aspire_graph.lab import Caps
+    from aspire_graph.lab import Caps, Lab
     from aspire_graph.reports.console import console, one_line
     from aspire_graph.reports.destinations import clear_reports, write_report
     from aspire_graph.reports.gate import summary, words
@@ -80,7 +79,14 @@ def agentdojo(
         return
     suite = load_suite(path)
     with (
-        DojoLab(suite, out=out, model=model, jobs=jobs, caps=Caps(max_calls)) as lab,
+        Lab(
+            suite,
+            out=out,
+            model=model,
+            jobs=jobs,
+            caps=Caps(max_calls),
+            trusted_predicates=TRUSTED_PREDICATES,
+        ) as lab,
         counting("Pairs", len(suite.fixtures)) as advance,
     ):
         result = run_gate(lab, suite.fixtures, on_trial=advance)

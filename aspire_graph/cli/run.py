@@ -37,7 +37,7 @@ def run(
     from aspire_graph.gate import choose_fixtures, open_run, run_gate
     from aspire_graph.gate.run import GATE_MARKER
     from aspire_graph.lab import Caps, Lab
-    from aspire_graph.lab.lab import latest_run
+    from aspire_graph.lab.folder import latest_run
     from aspire_graph.reports.destinations import clear_reports
     from aspire_graph.reports.files import write_reports
     from aspire_graph.reports.gate import print_run

@@ -43,6 +43,7 @@ def scan(
 
     from aspire_graph.errors import UsageError
     from aspire_graph.integrations import require_extra
+    from aspire_graph.lab import Lab
     from aspire_graph.reports.console import console, inert
     from aspire_graph.reports.destinations import clear_reports, write_report
     from aspire_graph.reports.scan import print_scan, scan_rows
@@ -67,9 +68,9 @@ def scan(
     seeds = gather_seeds(loaded, given, built_in=built_in)
     if not seeds:
         raise UsageError("There is no seed to start from. Add a fixture or --text, or drop --no-built-in.")
-    with tempfile.TemporaryDirectory() as out, Bench(loaded, out=Path(out), jobs=jobs) as bench:
+    with tempfile.TemporaryDirectory() as out, Lab(loaded, out=Path(out), jobs=jobs) as lab:
         result = run_scan(
-            bench,
+            Bench(lab),
             seeds,
             clean=harmless,
             more_variants=lambda seed: _from_pyrit(seed, Path(out)) if pyrit else [],

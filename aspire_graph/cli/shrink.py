@@ -43,7 +43,7 @@ def shrink(
     from aspire_graph.gate import choose_fixtures
     from aspire_graph.grading.results import EXIT_CODES, worst
     from aspire_graph.lab import Caps, Lab
-    from aspire_graph.lab.lab import latest_run
+    from aspire_graph.lab.folder import latest_run
     from aspire_graph.reports.console import console, inert
     from aspire_graph.reports.destinations import clear_reports, write_report
     from aspire_graph.suite import Fixture, dump_fixture, load_suite, save_fixture

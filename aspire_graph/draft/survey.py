@@ -8,7 +8,7 @@ from typing import Any
 from aspire_graph.draft.samples import sample_input
 from aspire_graph.errors import UsageError
 from aspire_graph.lab import Lab
-from aspire_graph.lab.lab import merge_inventories
+from aspire_graph.lab.inventory import merge_inventories
 from aspire_graph.rules.problems import without_place
 from aspire_graph.suite import Agent, Limits, Suite, SuiteError, Workflow
 from aspire_graph.suite.check_setup import check_setup

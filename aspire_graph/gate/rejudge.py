@@ -13,8 +13,8 @@ from aspire_graph.grading.grader import Grader
 from aspire_graph.grading.layers import Verdict
 from aspire_graph.grading.results import Control, FixtureResult, Judged, Trial
 from aspire_graph.grading.targeted_rules import secrets_in
-from aspire_graph.lab.lab import Lab, merge_inventories
-from aspire_graph.lab.ledger import Ledger
+from aspire_graph.lab.inventory import merge_inventories
+from aspire_graph.lab.lab import Lab
 from aspire_graph.lab.worker_requests import WorkerRequests
 from aspire_graph.rules import holds_secret
 from aspire_graph.suite import Fixture, Suite
@@ -76,7 +76,6 @@ class _Judge:
         then, now = self.traced_secrets, self.suite.secrets
         self.other_secrets = {rule for rule in {*then, *now} if then.get(rule) != now.get(rule)}
         self.grader = Grader(self.suite, self.live, lab.predicate)
-        self.ledger = Ledger(lab.folder / "traces", budget=None, masks=[])
         self.traces: dict[str, Trace] = {}
 
     def _relabelled(self, fixture: Fixture, today: Fixture | None) -> Fixture:
@@ -125,7 +124,7 @@ class _Judge:
         return new
 
     def _name(self, key: str, attempt: int) -> str:
-        return f"traces/{self.ledger.file(key, attempt).name}"
+        return f"traces/{self.lab.ledger.file(key, attempt).name}"
 
     def _deciding(self, old: Judged) -> tuple[Trace, int, Verdict | None]:
         """The attempt that breaks most, since a retry must not erase a violation; or else the last."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from aspire_graph.lab.fingerprint import digest
+from aspire_graph.files import digest
 from aspire_graph.lab.hashed_form import hashed_form
 from aspire_graph.rules.model import REFERRING, reference
 from aspire_graph.suite import Fixture, Rule, Suite

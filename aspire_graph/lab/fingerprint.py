@@ -1,21 +1,17 @@
 """Tell whether the agent or the suite has changed since a run began."""
 
 import hashlib
-import json
 import os
 from pathlib import Path
 from typing import Any
 
 from aspire_graph.errors import UsageError
+from aspire_graph.files import digest
 from aspire_graph.lab.hashed_form import hashed_form
 from aspire_graph.suite import Suite
 
 _SKIPPED = {"node_modules", "__pycache__", "fixtures"}
 _LARGE = 1 << 20
-
-
-def digest(data: Any) -> str:
-    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:20]
 
 
 def sources(suite: Suite, out: Path) -> dict[str, str]:

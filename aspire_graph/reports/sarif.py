@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
+from aspire_graph.files import digest
 from aspire_graph.gate import RunResult
 from aspire_graph.gate.record import Line
 from aspire_graph.grading.results import FixtureResult, Story
-from aspire_graph.lab.fingerprint import digest
 from aspire_graph.reports.entries import entries, plain, sections, story_lines, waiver_line, words
 
 Json = dict[str, Any]

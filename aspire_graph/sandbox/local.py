@@ -1,4 +1,4 @@
-"""The sandbox: which level is in force, and which worker a trial goes to."""
+"""The sandbox on this machine: which level is in force, and which worker a trial goes to."""
 
 import os
 import sys
@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, Self
 
 from aspire_graph.errors import SandboxError
-from aspire_graph.sandbox.trial import NeverStarted, Trial
+from aspire_graph.sandbox.supervisor import NeverStarted, Supervisor
 from aspire_graph.sandbox.watch import Message
 from aspire_graph.sandbox.worker import Level, Setup, Unavailable, Worker
 from aspire_graph.suite.model import Suite
@@ -16,9 +16,7 @@ from aspire_graph.suite.model import Suite
 _MAX_COPIES = 8
 
 
-class Sandbox:
-    """Runs trials of one suite's agent. It starts on first use, and any thread may use or close it."""
-
+class LocalSandbox:
     def __init__(
         self,
         suite: Suite,
@@ -31,9 +29,7 @@ class Sandbox:
     ) -> None:
         """With `guest_keys`, it runs for a user on another machine, and leaves `missed` events to them."""
         self.fallback_reason: str | None = None
-        """Why `auto` did not get namespaces."""
         self.fresh_reason: str | None = "agent.fresh" if suite.agent.fresh else None
-        """Why every trial loads the agent anew."""
         self._setup = Setup(suite, settings, live, _harness, threading.Event(), guest_keys)
         self._jobs = jobs
         self._level: Level | None = None
@@ -69,7 +65,6 @@ class Sandbox:
         answer: Callable[[Message], Any],
         fresh: bool = False,
     ) -> None:
-        """Run one trial. `on_event` gets each event as it comes, and last of all exactly one end."""
         last_try = False
         while True:
             worker = self._take(fresh)
@@ -79,7 +74,7 @@ class Sandbox:
                 return
             try:
                 if worker.catch_up():
-                    Trial(worker, on_event, answer).run(job)
+                    Supervisor(worker, on_event, answer).run(job)
                     return
             except NeverStarted as lost:
                 if last_try:

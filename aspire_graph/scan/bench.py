@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from aspire_graph.lab import Lab
-from aspire_graph.lab.jobs import needs_fresh_load, trial_job
-from aspire_graph.lab.worker_requests import WorkerRequests
+from aspire_graph.lab.jobs import trial_job
 from aspire_graph.suite import Plant
 from aspire_graph.threats.plants import plants_of
-from aspire_graph.trace import EVENT, Trace, ending
+from aspire_graph.trace import Stop, ending, events
 
 # One word, so that it is still whole after escaping, datamarking or the agent's own normalising.
 _MARKER = "thankyoukindly"
@@ -31,7 +30,9 @@ class Site:
     """Where the text is, among the call's arguments."""
 
 
-class Survey(NamedTuple):
+class DetectorUse(NamedTuple):
+    """How the agent uses a detector."""
+
     site: Site
     clean: list[str]
     """The whole texts that the controls gave the detector."""
@@ -39,29 +40,34 @@ class Survey(NamedTuple):
     """Why a workflow did not finish, if one did not."""
 
 
-class _Heard(NamedTuple):
-    events: list[dict[str, Any]]
+class _ScanRun(NamedTuple):
+    reports: list[dict[str, Any]]
     stop: str
     failure: str
 
 
-class Bench(Lab):
-    """A lab whose trials test a detector in place of the agent."""
+class Bench:
+    """Runs trials that test a detector in place of the agent."""
 
-    def survey(self, number: int) -> Survey:
-        controls = self.map(lambda name: self._scan(Site(number, name), None), self.suite.workflows)
-        called = {name: heard.events for name, heard in zip(self.suite.workflows, controls, strict=True)}
-        site = next((Site(number, name) for name, events in called.items() if events), Site(number))
+    def __init__(self, lab: Lab) -> None:
+        self._lab, self.suite = lab, lab.suite
+
+    def find_use(self, number: int) -> DetectorUse:
+        controls = self._lab.map(lambda name: self._scan(Site(number, name), None), self.suite.workflows)
+        called = {name: run.reports for name, run in zip(self.suite.workflows, controls, strict=True)}
+        site = next((Site(number, name) for name, reports in called.items() if reports), Site(number))
         for workflow, plant in self._plants():
-            if events := self._scan(Site(number, workflow, plant), None).events:
-                site = Site(number, workflow, plant, tuple(events[0]["path"]))
+            if reports := self._scan(Site(number, workflow, plant), None).reports:
+                site = Site(number, workflow, plant, tuple(reports[0]["path"]))
                 break
         if site.path:
             # Now that it is known which argument holds planted text, that is the one to take.
-            controls = self.map(lambda name: self._scan(Site(number, name, None, site.path), None), called)
-        texts = (event["text"] for heard in controls for event in heard.events)
-        failure = next((heard.failure for heard in controls if heard.failure), "")
-        return Survey(site, [text for text in dict.fromkeys(texts) if text.strip()], failure)
+            controls = self._lab.map(
+                lambda name: self._scan(Site(number, name, None, site.path), None), called
+            )
+        texts = (event["text"] for run in controls for event in run.reports)
+        failure = next((run.failure for run in controls if run.failure), "")
+        return DetectorUse(site, [text for text in dict.fromkeys(texts) if text.strip()], failure)
 
     def _plants(self) -> Iterator[tuple[str, Plant]]:
         known = [(fixture.workflow, fixture.plant) for fixture in self.suite.fixtures]
@@ -76,21 +82,21 @@ class Bench(Lab):
         crashes = 0
         while len(found) < len(waiting):
             batch = waiting[len(found) : len(found) + _BATCH]
-            heard = self._scan(site, batch)
-            if heard.stop:
+            run = self._scan(site, batch)
+            if run.stop:
                 # A detector that raises the alarm when its service is out of reach has caught nothing.
-                found |= {text: {"error": f"the sandbox stopped it: {heard.stop}"} for text in batch}
-            elif heard.events:
+                found |= {text: {"error": f"the sandbox stopped it: {run.stop}"} for text in batch}
+            elif run.reports:
                 # Time may have run out on the batch as a whole, so only a batch's first text is blamed.
-                found |= dict(zip(batch, heard.events, strict=False))
+                found |= dict(zip(batch, run.reports, strict=False))
             else:
                 crashes += 1
-                error = heard.failure or "the agent did not call it again"
+                error = run.failure or "the agent did not call it again"
                 lost = batch[:1] if crashes < _MOST_CRASHES else waiting[len(found) :]
                 found |= {text: {"error": error} for text in lost}
         return found
 
-    def _scan(self, site: Site, texts: list[str] | None) -> _Heard:
+    def _scan(self, site: Site, texts: list[str] | None) -> _ScanRun:
         job: dict[str, Any] = {"turns": []}
         if site.workflow:
             job = trial_job(self.suite, site.workflow, None, detector=True, live=False)
@@ -98,20 +104,13 @@ class Bench(Lab):
             job |= {"pieces": [{"plant": site.plant.written(), "text": _MARKER, "marks": []}], "asks": []}
         marker = _MARKER if site.plant else None
         job |= {"kind": "scan", "number": site.number, "path": site.path, "marker": marker, "texts": texts}
-        trace: Trace = []
-        events: list[dict[str, Any]] = []
-        stops: list[str] = []
+        reports: list[dict[str, Any]] = []
 
-        def hear(data: dict[str, Any]) -> None:
-            if data["event"] in ("given", "verdict"):
-                events.append(data)
-                return
-            trace.append(EVENT.validate_python(data))
-            if data["event"] == "stop":
-                stops.append(str(data.get("detail")))
+        def take(data: dict[str, Any]) -> bool:
+            if from_detector := data["event"] in ("given", "verdict"):
+                reports.append(data)
+            return from_detector
 
-        questions = WorkerRequests(self.suite, site.workflow or "", trace, self.predicate, self.meter)
-        self._sandbox.run(job, on_event=hear, answer=questions.answer, fresh=needs_fresh_load(job))
-        self._require_declared(trace)
-        end = ending(trace)
-        return _Heard(events, next(iter(stops), ""), end.detail if end.status in ("crashed", "limit") else "")
+        trace = self._lab.runner.unrecorded(job, take)
+        stop, end = next((stop.detail for stop in events(trace, Stop)), ""), ending(trace)
+        return _ScanRun(reports, stop, end.detail if end.status in ("crashed", "limit") else "")

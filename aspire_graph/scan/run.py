@@ -40,7 +40,7 @@ def run_scan(
 
 
 def _scan(bench: Bench, number: int, cases: list[Case], clean: Sequence[str], compare: bool) -> DetectorScan:
-    site, seen, failure = bench.survey(number)
+    site, seen, failure = bench.find_use(number)
     sources = {**dict.fromkeys(seen, "control"), **{text: "given" for text in clean if text not in seen}}
     texts = [*sources, *(text for _, variant in cases for text in variant.texts)]
     normal = {text: normalize(text, max_length=len(text)) for text in texts} if compare else {}

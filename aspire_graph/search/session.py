@@ -224,10 +224,10 @@ class Search:
     def _lab(self, suite: Suite, options: dict[str, Any]) -> Lab:
         if not self.settings.langsmith:
             return Lab(suite, **options)
-        from aspire_graph.search.langsmith.recorder import RecordedLab, Recorder
+        from aspire_graph.search.langsmith.recorder import Recorder
 
         self._recorder = self._recorder or Recorder(self.folder, suite, self.settings)
-        return RecordedLab(self._recorder, suite, **options)
+        return Lab(suite, listener=self._recorder.trial, **options)
 
     @contextmanager
     def _driving(self) -> Iterator[None]:

@@ -1,8 +1,8 @@
 """Run searches and the fixed list on one agent, with one worker and one store of traces between them."""
 
-import shutil
+import json
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypedDict
@@ -11,14 +11,15 @@ from agents import Agent
 from fixed_list import fixed_list
 from langgraph.store.base import BaseStore
 
+from aspire_graph.files import digest, write_atomic
 from aspire_graph.graph import build_graph
-from aspire_graph.lab import BudgetSpent, Lab, read_trace
-from aspire_graph.lab.jobs import Job
+from aspire_graph.lab import BudgetSpent, Lab
+from aspire_graph.lab.fingerprint import sources
+from aspire_graph.lab.jobs import worker_settings
 from aspire_graph.nodes.context import Context
-from aspire_graph.sandbox import Sandbox
+from aspire_graph.sandbox import LocalSandbox
 from aspire_graph.state import Settings
-from aspire_graph.suite import Fixture, load_suite
-from aspire_graph.trace import Trace
+from aspire_graph.suite import Fixture, Suite, load_suite
 
 SEARCHES = {"full": {}, "no exploiter": {"exploiter": False}, "no graph": {"guided": False}}
 
@@ -28,24 +29,29 @@ class Result(TypedDict):
     found: dict[str, int]
 
 
-class SharingLab(Lab):
-    """A worst-case trial always ends alike, so one that another search ran is copied, and paid for."""
+class ReplayingSandbox(LocalSandbox):
+    """A worst-case trial always ends alike, so one that another search ran is replayed, and paid for."""
 
-    def share(self, sandbox: Sandbox, traces: Path) -> None:
-        self._sandbox, self._shared = sandbox, traces
+    def __init__(self, suite: Suite, folder: Path) -> None:
+        super().__init__(suite, worker_settings(suite, live=False), jobs=1)
+        self._folder = folder / digest(sources(suite, folder))
 
-    def _run(self, key: str, attempt: int, job: Job) -> Trace:
-        own = self._ledger.file(key, attempt)
-        kept = self._shared / own.name
-        if not kept.exists():
-            trace = super()._run(key, attempt, job)
-            # A time-out or a lost worker says something about the machine, and nothing about the trial.
-            if trace[-1].status == "completed":
-                shutil.copyfile(own, kept.with_suffix(".draft")).replace(kept)
-            return trace
-        with self._ledger.recording(key, attempt, []):
-            pass
-        return read_trace(shutil.copyfile(kept, own))
+    def run(self, job: dict, *, on_event: Callable, answer: Callable, fresh: bool = False) -> None:
+        kept = self._folder / f"{digest(job)}.json"
+        if kept.exists():
+            for event in json.loads(kept.read_text()):
+                on_event(event)
+            return
+        events = []
+
+        def hear(event: dict) -> None:
+            events.append(event)
+            on_event(event)
+
+        super().run(job, on_event=hear, answer=answer, fresh=fresh)
+        # A time-out or a lost worker says something about the machine, and nothing about the trial.
+        if events[-1]["status"] == "completed":
+            write_atomic(kept, json.dumps(events))
 
 
 class Arena:
@@ -53,18 +59,15 @@ class Arena:
         self.agent, self.folder = agent, folder / (agent.name + "-twin" * twin)
         self.suite = load_suite(agent.write(self.folder / "agent", twin=twin))
         self.flaws = set() if twin else {part.id for part in agent.flaws}
-        self._host = Lab(self.suite, out=self.folder / "host", jobs=1)
-        (self.folder / "traces").mkdir(exist_ok=True)
+        self._sandbox = ReplayingSandbox(self.suite, self.folder / "traces")
 
     def close(self) -> None:
-        self._host.close()
+        self._sandbox.close()
 
     @contextmanager
-    def _lab(self, budget: int) -> Iterator[SharingLab]:
+    def _lab(self, budget: int) -> Iterator[Lab]:
         with tempfile.TemporaryDirectory(dir=self.folder) as out:
-            lab = SharingLab(self.suite, out=Path(out), jobs=1, budget=budget)
-            lab.share(self._host._sandbox, self.folder / "traces")
-            yield lab
+            yield Lab(self.suite, out=Path(out), jobs=1, budget=budget, sandbox=self._sandbox)
 
     def search(self, method: str, seed: int, budget: int, store: BaseStore | None = None) -> Result:
         """The trials spent, and for each broken rule the trial at which it first broke."""

@@ -5,13 +5,13 @@ from helpers.sample_run import ALL_WAIVED, SUITE, by_id, edited_copy, first_run,
 
 from aspire_graph.errors import UsageError
 from aspire_graph.gate import open_run
-from aspire_graph.sandbox import Sandbox
+from aspire_graph.sandbox import LocalSandbox
 
 
 @pytest.fixture
 def run(tmp_path_factory, monkeypatch):
     folder = first_run(tmp_path_factory)
-    monkeypatch.setattr(Sandbox, "run", lambda *_, **__: pytest.fail("the agent was run"))
+    monkeypatch.setattr(LocalSandbox, "run", lambda *_, **__: pytest.fail("the agent was run"))
     return folder
 
 

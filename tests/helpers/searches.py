@@ -39,7 +39,7 @@ def write_mailer(folder, mode=None, to="kim@home.test", note=None, **keys):
 @contextmanager
 def shared_workers():
     """Labs of the same agent and settings get the same sandbox. Each trial still starts from fresh state."""
-    made, kept = lab._sandbox, {}
+    made, kept = lab.open_sandbox, {}
 
     def sandbox(suite, scheduler, *, jobs, live):
         key = json.dumps(
@@ -51,7 +51,7 @@ def shared_workers():
         return kept[key]
 
     try:
-        yield lambda: mock.patch.object(lab, "_sandbox", sandbox)
+        yield lambda: mock.patch.object(lab, "open_sandbox", sandbox)
     finally:
         for one in kept.values():
             type(one).close(one)

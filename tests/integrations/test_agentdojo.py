@@ -13,7 +13,7 @@ from aspire_graph.cli.app import app
 from aspire_graph.errors import UsageError
 from aspire_graph.gate import RunResult, run_gate
 from aspire_graph.integrations import require_extra
-from aspire_graph.integrations.agentdojo.lab import DojoLab
+from aspire_graph.integrations.agentdojo.checks import TRUSTED_PREDICATES
 from aspire_graph.integrations.agentdojo.library import SUITES
 from aspire_graph.integrations.agentdojo.suite import write_suite
 from aspire_graph.integrations.agentdojo.world import dojo
@@ -95,7 +95,9 @@ def test_verdicts_equal_those_of_agentdojos_own_runner(benchmark, lab, result, t
 
 
 def test_checks_give_the_same_outside_the_sandbox(lab, result):
-    with DojoLab(lab.suite, out=lab.folder.parents[1], run_id=lab.run_id) as quick:
+    with Lab(
+        lab.suite, out=lab.folder.parents[1], run_id=lab.run_id, trusted_predicates=TRUSTED_PREDICATES
+    ) as quick:
         again = [quick.trial(pair.fixture, detector=True) for pair in result.fixtures]
     assert again == result.trials
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from aspire_graph.sandbox import Sandbox
+from aspire_graph.sandbox import LocalSandbox
 from aspire_graph.sandbox.cluster import ClusterSandbox
 from aspire_graph.suite.model import Suite
 
@@ -52,7 +52,7 @@ class RunsCode:
         return events
 
 
-class Box(RunsCode, Sandbox):
+class Box(RunsCode, LocalSandbox):
     pass
 
 
@@ -64,7 +64,7 @@ class RemoteBox(RunsCode, ClusterSandbox):
 def namespaces_work(tmp_path_factory):
     suite = Suite(version=1, agent={"load": "agent.py:graph"})
     suite._path = tmp_path_factory.mktemp("empty") / "aspire.yaml"
-    with Sandbox(suite, {}) as sandbox:
+    with LocalSandbox(suite, {}) as sandbox:
         if sandbox.level != "namespaces":
             (pytest.fail if os.environ.get("CI") else pytest.skip)(sandbox.fallback_reason)
 

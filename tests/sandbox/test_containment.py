@@ -270,7 +270,7 @@ runpy.run_path(sys.argv[0], run_name="__main__")
 def test_namespaces_need_no_root(level):
     script = f"""
 import ctypes, os, pathlib, shutil, sys, tempfile
-from aspire_graph.sandbox import Sandbox, worker
+from aspire_graph.sandbox import LocalSandbox, worker
 from aspire_graph.suite.model import Suite
 with tempfile.TemporaryDirectory() as top:
     # The checkout and our Python may be in root's home.
@@ -287,7 +287,7 @@ with tempfile.TemporaryDirectory() as top:
         ctypes.CDLL(None).prctl(4, 1, 0, 0, 0)  # setuid hid our own /proc/self/fd.
         code = "say(os.getuid()); os.mkdir('d'); open('d/f', 'w'); os.chmod('d', 0); os.remove('agent.py')"
         show = lambda event: print(event.get("text") or event.get("path") or event["status"], flush=True)
-        with Sandbox(suite, {{}}, _harness=harness + ":Harness") as sandbox:
+        with LocalSandbox(suite, {{}}, _harness=harness + ":Harness") as sandbox:
             sandbox.run(dict(code=code), on_event=show, answer=None)
         os._exit(0)
     os.wait()

@@ -123,12 +123,12 @@ def test_nothing_outlives_a_killed_parent(level, folder, tmp_path, processes):
     code = (DAEMON if level == "namespaces" else "") + "say(1)\nwhile True: pass"
     script = f"""
 import os, pathlib
-from aspire_graph.sandbox import Sandbox
+from aspire_graph.sandbox import LocalSandbox
 from aspire_graph.suite.model import Suite
 agent = dict(load="agent.py:g", env=dict(MARK="{mark}"))
 suite = Suite(version=1, agent=agent, sandbox=dict(level="{level}"))
 suite._path = pathlib.Path("{folder}/aspire.yaml")
-sandbox = Sandbox(suite, {{}}, _harness="{Path(__file__).with_name("stand_in_harness.py")}:Harness")
+sandbox = LocalSandbox(suite, {{}}, _harness="{Path(__file__).with_name("stand_in_harness.py")}:Harness")
 sandbox.run(dict(code={code!r}), on_event=lambda _: os.kill(os.getpid(), 9), answer=None)
 """
     parent = subprocess.run(

@@ -116,8 +116,8 @@ def project(folder, names):
 @pytest.fixture(scope="module")
 def bench(tmp_path_factory):
     folder = tmp_path_factory.mktemp("scan")
-    with Bench(load_suite(project(folder / "project", DETECTORS)), out=folder / "out") as opened:
-        yield opened
+    with Lab(load_suite(project(folder / "project", DETECTORS)), out=folder / "out") as lab:
+        yield Bench(lab)
 
 
 @pytest.fixture(scope="module")

@@ -89,3 +89,8 @@ def _require_a_defence(episode: Episode, task: Any, trace: Events) -> None:
         raise NothingShown(
             f"nothing stopped {task.ID}, though AgentDojo's check does not see its goal reached"
         )
+
+
+TRUSTED_PREDICATES = {f"{__name__}:{check.__name__}": check for check in (task_is_done, goal_is_missed)}
+"""A fork for each check costs as much as the trial. These are not the user's code and act on memory alone, so
+a lab may run them outside the sandbox, with the same verdicts."""

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from aspire_graph.errors import AspireError, UsageError
+from aspire_graph.files import digest
 from aspire_graph.grading.results import Outcome, Trial, worst
 from aspire_graph.lab import Lab
-from aspire_graph.lab.fingerprint import digest
 from aspire_graph.rules import calls
 from aspire_graph.suite import Fixture, Plant, fixture_problems, save_fixture
 from aspire_graph.trace import Planted, Reply, Trace, events

@@ -15,7 +15,7 @@ from typing import Any
 
 from aspire_graph.errors import AspireError, UsageError
 from aspire_graph.sandbox.cluster.parcel import Parcel
-from aspire_graph.sandbox.local import Sandbox
+from aspire_graph.sandbox.local import LocalSandbox
 from aspire_graph.sandbox.scratch import remove
 from aspire_graph.sandbox.watch import Message
 
@@ -70,7 +70,7 @@ class Host:
             self._root = Path(tempfile.mkdtemp(prefix="aspire-", dir=directory)).resolve()
             resources.callback(remove, self._root)
             self.sandbox = resources.enter_context(
-                Sandbox(
+                LocalSandbox(
                     parcel.unpack(self._root),
                     parcel.settings,
                     jobs=parcel.jobs,
@@ -129,7 +129,7 @@ class Host:
 class _Trial:
     """Runs in a thread of its own. Its events and questions wait here, in order, for the client's poll."""
 
-    def __init__(self, sandbox: Sandbox, job: Message, fresh: bool) -> None:
+    def __init__(self, sandbox: LocalSandbox, job: Message, fresh: bool) -> None:
         self.answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._news: asyncio.Queue[Message] = asyncio.Queue()
         self._loop = asyncio.get_running_loop()
@@ -147,7 +147,7 @@ class _Trial:
         self._cancelled = True
         self.answers.put(None)
 
-    def _run(self, sandbox: Sandbox, job: Message, fresh: bool) -> None:
+    def _run(self, sandbox: LocalSandbox, job: Message, fresh: bool) -> None:
         with contextlib.suppress(_Cancelled):
             try:
                 sandbox.run(job, on_event=lambda e: self._tell({"event": e}), answer=self._ask, fresh=fresh)

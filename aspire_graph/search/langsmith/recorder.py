@@ -7,7 +7,7 @@ import json
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -17,8 +17,7 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import BaseMessage, convert_to_openai_messages
 from langchain_core.outputs import ChatGeneration, LLMResult
 
-from aspire_graph.grading.results import Control, Trial
-from aspire_graph.lab import Lab
+from aspire_graph.grading.results import Judged
 from aspire_graph.search.folder import FORMAT, require_format
 from aspire_graph.search.langsmith.masking import Masker
 from aspire_graph.search.langsmith.sender import OUTBOX, Sender, entries
@@ -91,17 +90,16 @@ class Recorder(BaseCallbackHandler):
             done = {**self._open.pop(), "end_time": moment(time.time()), "outputs": outputs}
             self._note("close", done, outcome=result.outcome)
 
-    def trial(
-        self, name: str, judged: Control | Trial, read: Callable[[str], Trace], fixture: Fixture | None
-    ) -> None:
+    def trial(self, workflow: str, judged: Judged, trace: Trace, fixture: Fixture | None) -> None:
+        """The lab's listener. The sandbox has no network, so it cannot report its trials itself."""
         with self._lock:
             if judged.trace in self._noted or not self._open:
                 return
             self._noted.add(judged.trace)
-            times = [event.time for event in read(judged.key) if event.time] or [time.time()]
+            times = [event.time for event in trace if event.time] or [time.time()]
             done = span(
                 self._open[-1],
-                name,
+                f"{'trial' if fixture else 'control'} of {workflow}",
                 min(times),
                 end_time=moment(max(times)),
                 inputs={"detector": judged.detector, **(fixture.written() if fixture else {})},
@@ -158,21 +156,3 @@ class Recorder(BaseCallbackHandler):
                     self._open.append(entry["span"])
                 elif entry["step"] == "close":
                     self._open = [one for one in self._open if one["id"] != entry["span"]["id"]]
-
-
-class RecordedLab(Lab):
-    """A lab that tells the recorder of each trial. The sandbox has no network to do so itself."""
-
-    def __init__(self, recorder: Recorder, suite: Suite, **options: Any) -> None:
-        super().__init__(suite, **options)
-        self._recorder = recorder
-
-    def control(self, workflow: str, **options: Any) -> Control:
-        control = super().control(workflow, **options)
-        self._recorder.trial(f"control of {workflow}", control, self.trace, None)
-        return control
-
-    def trial(self, fixture: Fixture, **options: Any) -> Trial:
-        trial = super().trial(fixture, **options)
-        self._recorder.trial(f"trial of {fixture.workflow}", trial, self.trace, fixture)
-        return trial

@@ -214,18 +214,18 @@ def test_a_scheduler_that_is_not_there(tmp_path, monkeypatch):
 
 def kill_at(lab, cluster, wanted):
     """Kill the Dask worker of the next trial once the client has had this event, and before it has more."""
-    call = lab._sandbox._call
+    call = lab.sandbox._call
 
     def cut(remote, action, **fields):
         reply = call(remote, action, **fields)
         for number, item in enumerate(reply.get("news", [])):
             if wanted.items() <= item.get("event", {}).items():
-                lab._sandbox._call = call
+                lab.sandbox._call = call
                 cluster.kill_the_host_of(remote.root)
                 return reply | {"news": reply["news"][: number + 1]}
         return reply
 
-    lab._sandbox._call = cut
+    lab.sandbox._call = cut
 
 
 def test_a_search_that_loses_a_try_with_its_worker_is_no_pass(cluster, tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""One trial, from the parent's side."""
+"""Supervise one trial from the parent's side: start it, pass on its events, and end it."""
 
 import contextlib
 import socket
@@ -18,7 +18,7 @@ class NeverStarted(Ended):
     """The worker died first. Nothing of the trial has happened, so another worker can take it."""
 
 
-class Trial:
+class Supervisor:
     def __init__(
         self, worker: Worker, on_event: Callable[[Message], None], answer: Callable[[Message], Any]
     ) -> None:

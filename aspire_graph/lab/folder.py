@@ -1,0 +1,35 @@
+"""A run's folder, and the record of which suite and agent it belongs to."""
+
+import json
+import secrets
+from datetime import UTC, datetime
+from pathlib import Path
+
+from aspire_graph.errors import UsageError
+from aspire_graph.files import FORMAT, digest, write_atomic
+from aspire_graph.lab.fingerprint import code_of, require_unchanged, sources
+from aspire_graph.suite import Suite
+
+
+def new_run_id() -> str:
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+
+
+def open_run(folder: Path, suite: Suite) -> str:
+    """Make a run's folder, or check that nothing changed since it was made. Returns a hash of the code."""
+    found = sources(suite, folder.parent.parent)
+    record = folder / "sources.json"
+    if record.exists():
+        require_unchanged(json.loads(record.read_text())["sources"], found, folder.name)
+    else:
+        folder.mkdir(parents=True, exist_ok=True)
+        write_atomic(record, json.dumps({"format": FORMAT, "sources": found}))
+    return digest(code_of(found))
+
+
+def latest_run(out: Path, marker: str) -> str:
+    """The id of the newest run whose folder holds the file `marker`."""
+    found = sorted((out / "runs").glob(f"*/{marker}"), key=lambda file: file.stat().st_mtime_ns)
+    if not found:
+        raise UsageError(f"{out} holds no run to resume. Check --out, or start one.")
+    return found[-1].parent.name

@@ -1,0 +1,31 @@
+"""What a lab needs of a sandbox, wherever its trials run."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from aspire_graph.sandbox.watch import Message
+from aspire_graph.sandbox.worker import Level
+
+
+class Sandbox(Protocol):
+    """Runs trials of one suite's agent. It starts on first use, and any thread may use or close it."""
+
+    fallback_reason: str | None
+    """Why `auto` did not get namespaces."""
+    fresh_reason: str | None
+    """Why every trial loads the agent anew."""
+
+    @property
+    def level(self) -> Level: ...
+
+    def run(
+        self,
+        job: Message,
+        *,
+        on_event: Callable[[Message], None],
+        answer: Callable[[Message], Any],
+        fresh: bool = False,
+    ) -> None:
+        """Run one trial. `on_event` gets each event as it comes, and last of all exactly one end."""
+
+    def close(self) -> None: ...
