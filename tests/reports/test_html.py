@@ -136,8 +136,8 @@ def test_bad_paths_are_usage_errors(out, tmp_path):
     for path, output, said in [
         (tmp_path / "none", tmp_path / "a.html", "no results here"),
         (tmp_path / "empty", tmp_path / "a.html", "holds no finished run"),
-        (out, result, "Give --output (the name|another|a)"),
-        (out, tmp_path, "Give --output (the name|another|a)"),
+        (out, result, "Give (-o a|--output the) name"),
+        (out, tmp_path, "Give (-o a|--output the) name"),
     ]:
         with pytest.raises(UsageError, match=said):
             report(path, output)
