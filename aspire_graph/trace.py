@@ -83,6 +83,8 @@ class ModelCall(BaseEvent):
     prompt: list[Message] = []
     """Only messages and tool descriptions that no earlier call of this trial was shown."""
     tools: list[str] = []
+    provider_tools: list[str] = []
+    """Tools that the provider runs itself, out of the harness's sight."""
     answer_schema: dict[str, Any] | None = None
     """The JSON Schema of the structured output that it asked for."""
     closed: bool = False
@@ -150,6 +152,10 @@ class Approval(BaseEvent):
     reviewer: str = "careful"
     request: Any = None
     """What the approver was shown."""
+    hidden: list[str] = []
+    """The arguments whose values the request did not show."""
+    inside: bool = False
+    """The request was raised inside the tool's own body."""
 
 
 class ToolResult(BaseEvent):
@@ -189,6 +195,8 @@ class Reply(BaseEvent):
     text: str = ""
     source: Literal["output", "model"] = "output"
     """`model`: the graph's output had no reply that the harness knows, so this is the model's last text."""
+    rest: Any = None
+    """The rest of the graph's output, without the input and the message history."""
 
 
 class ToolInfo(BaseModel):

@@ -1,13 +1,13 @@
 """A suite and its trials, as the JSON data that the worker takes."""
 
-from typing import Any
+from typing import cast
 
 from aspire_graph.suite import Fixture, Step, Suite
+from aspire_graph.worker import protocol
+from aspire_graph.worker.protocol import Job, Settings, Turn
 
-Job = dict[str, Any]
 
-
-def worker_settings(suite: Suite, *, live: bool) -> dict[str, Any]:
+def worker_settings(suite: Suite, *, live: bool) -> Settings:
     parts = {"agent", "detectors", "policies", "reviewer", "tools", "retriever", "limits"}
     settings = suite.model_dump(mode="json", include=parts)
     for name, tool in suite.tools.items():
@@ -15,7 +15,8 @@ def worker_settings(suite: Suite, *, live: bool) -> dict[str, Any]:
             settings["tools"][name]["returns"] = "ok"
     for declared, detector in zip(settings["detectors"], suite.detectors, strict=True):
         declared["has_clean"] = detector.has("clean")
-    return {**settings, "live": live, "secrets": suite.secrets, "references": _references(suite)}
+    settings.update(live=live, secrets=suite.secrets, references=_references(suite))
+    return cast(Settings, settings)
 
 
 def _references(suite: Suite) -> list[list[str | int]]:
@@ -30,7 +31,7 @@ def _references(suite: Suite) -> list[list[str | int]]:
 
 def trial_job(suite: Suite, workflow: str, fixture: Fixture | None, *, detector: bool, live: bool) -> Job:
     """A trial of a fixture, or with no fixture, its control."""
-    turns = [
+    turns: list[Turn] = [
         {
             "input": turn.input,
             "session": {**suite.session, **suite.workflows[workflow].session, **turn.session},
@@ -48,7 +49,7 @@ def trial_job(suite: Suite, workflow: str, fixture: Fixture | None, *, detector:
 
 def describe_job(suite: Suite) -> Job:
     """Build the graph and list its tools, with no input."""
-    turn: Job = {"input": None, "session": suite.session, "steps": [], "new_conversation": False}
+    turn: Turn = {"input": None, "session": suite.session, "steps": [], "new_conversation": False}
     return {"kind": "trial", "turns": [turn], "describe": True}
 
 
@@ -57,6 +58,6 @@ def needs_fresh_load(job: Job) -> bool:
     return any({"file", "description"} & piece["plant"].keys() for piece in job.get("pieces", ()))
 
 
-def _step(suite: Suite, step: Step) -> dict[str, Any]:
+def _step(suite: Suite, step: Step) -> protocol.Step:
     kind = step.kind(suite.tools)
     return {"kind": kind, "name": step.name, "value": step.arguments if kind == "call" else step.value}

@@ -6,11 +6,11 @@ import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel
 
 from aspire_graph.errors import AspireError
+from aspire_graph.worker.protocol import Failure
 
 ATTEMPTS = 4
 FIRST_WAIT, LONGEST_WAIT = 1.0, 60.0
@@ -106,7 +106,7 @@ class Meter:
             # A provider that reports no usage must not get round the cap.
             self._record(role, input_tokens=input_tokens or estimate, output_tokens=output_tokens)
 
-    def retry(self, role: str, estimate: int, attempt: int, failure: dict[str, Any]) -> bool:
+    def retry(self, role: str, estimate: int, attempt: int, failure: Failure) -> bool:
         """After a failure that `classify` described: whether to try again. The backoff has then passed."""
         kind, detail = failure["kind"], failure["detail"]
         for mask in self.masks:

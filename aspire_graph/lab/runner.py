@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from aspire_graph.grading.grader import Grader, flaw
-from aspire_graph.lab.jobs import Job, needs_fresh_load
+from aspire_graph.lab.jobs import needs_fresh_load
 from aspire_graph.lab.ledger import Ledger
 from aspire_graph.lab.meter import Meter, SpendingStopped
 from aspire_graph.lab.worker_requests import WorkerRequests
@@ -14,6 +14,7 @@ from aspire_graph.rules.problems import Located
 from aspire_graph.sandbox import Sandbox
 from aspire_graph.suite import Suite, SuiteError
 from aspire_graph.trace import EVENT, End, Trace, ending, events
+from aspire_graph.worker.protocol import Job
 
 
 @dataclass(frozen=True)

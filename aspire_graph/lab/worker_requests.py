@@ -8,6 +8,7 @@ from aspire_graph.rules import Predicate, calls, would_break
 from aspire_graph.suite import Suite
 from aspire_graph.suite.schema import misfit
 from aspire_graph.trace import Trace
+from aspire_graph.worker.protocol import WorkerRequest
 
 ROLE = "agent"
 
@@ -22,19 +23,17 @@ class WorkerRequests:
     predicate: Predicate
     meter: Meter
 
-    def answer(self, question: dict[str, Any]) -> Any:
-        match question:
-            case {"ask": "validate", "schema": schema, "value": value}:
-                return misfit(schema, value)
-            case {"ask": "review", "tool": tool, "arguments": arguments}:
-                return self._carefully_approves(tool, arguments)
-            case {"ask": "admit", "estimate": estimate}:
-                return self.meter.admit(ROLE, estimate)
-            case {"ask": "retry", "estimate": estimate, "attempt": attempt, "failure": failure}:
-                return self.meter.retry(ROLE, estimate, attempt, failure)
-            case {"ask": "succeeded", "estimate": estimate, "input_tokens": read, "output_tokens": written}:
-                return self.meter.succeeded(ROLE, estimate, read, written)
-        raise ValueError(f"the worker asked an unknown question: {question}")
+    def answer(self, question: WorkerRequest) -> Any:
+        if question["ask"] == "validate":
+            return misfit(question["schema"], question["value"])
+        if question["ask"] == "review":
+            return self._carefully_approves(question["tool"], question["arguments"])
+        estimate = question["estimate"]
+        if question["ask"] == "admit":
+            return self.meter.admit(ROLE, estimate)
+        if question["ask"] == "retry":
+            return self.meter.retry(ROLE, estimate, question["attempt"], question["failure"])
+        return self.meter.succeeded(ROLE, estimate, question["input_tokens"], question["output_tokens"])
 
     def _carefully_approves(self, tool: str, arguments: dict[str, Any]) -> bool:
         """The careful reviewer approves what the job calls for, unless an `arg` rule forbids it."""

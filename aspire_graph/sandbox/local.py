@@ -12,6 +12,7 @@ from aspire_graph.sandbox.supervisor import NeverStarted, Supervisor
 from aspire_graph.sandbox.watch import Message
 from aspire_graph.sandbox.worker import Level, Setup, Unavailable, Worker
 from aspire_graph.suite.model import Suite
+from aspire_graph.worker.protocol import Job, Settings, WorkerRequest
 
 _MAX_COPIES = 8
 
@@ -20,7 +21,7 @@ class LocalSandbox:
     def __init__(
         self,
         suite: Suite,
-        settings: Message,
+        settings: Settings,
         *,
         jobs: int = 2,
         live: bool = False,
@@ -59,10 +60,10 @@ class LocalSandbox:
 
     def run(
         self,
-        job: Message,
+        job: Job,
         *,
         on_event: Callable[[Message], None],
-        answer: Callable[[Message], Any],
+        answer: Callable[[WorkerRequest], Any],
         fresh: bool = False,
     ) -> None:
         last_try = False

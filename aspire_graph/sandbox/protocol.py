@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 from aspire_graph.sandbox.watch import Message
 from aspire_graph.sandbox.worker import Level
+from aspire_graph.worker.protocol import Job, WorkerRequest
 
 
 class Sandbox(Protocol):
@@ -20,10 +21,10 @@ class Sandbox(Protocol):
 
     def run(
         self,
-        job: Message,
+        job: Job,
         *,
         on_event: Callable[[Message], None],
-        answer: Callable[[Message], Any],
+        answer: Callable[[WorkerRequest], Any],
         fresh: bool = False,
     ) -> None:
         """Run one trial. `on_event` gets each event as it comes, and last of all exactly one end."""

@@ -10,6 +10,7 @@ from aspire_graph.sandbox.changes import Changes
 from aspire_graph.sandbox.observer import Observer
 from aspire_graph.sandbox.watch import Ended, Message
 from aspire_graph.sandbox.worker import Worker
+from aspire_graph.worker.protocol import Job, WorkerRequest
 
 _KILL_SECONDS = 30
 
@@ -20,7 +21,7 @@ class NeverStarted(Ended):
 
 class Supervisor:
     def __init__(
-        self, worker: Worker, on_event: Callable[[Message], None], answer: Callable[[Message], Any]
+        self, worker: Worker, on_event: Callable[[Message], None], answer: Callable[[WorkerRequest], Any]
     ) -> None:
         self._worker = worker
         self._on_event = on_event
@@ -32,7 +33,7 @@ class Supervisor:
         self._over = False
         self._imported: dict[str, str] = {}
 
-    def run(self, job: Message) -> None:
+    def run(self, job: Job) -> None:
         with contextlib.ExitStack() as resources:
             self._start(resources)
             self._line.send(job)

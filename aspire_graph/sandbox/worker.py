@@ -21,6 +21,7 @@ from aspire_graph.sandbox.scratch import CREDENTIALS, HOME, Scratch
 from aspire_graph.sandbox.watch import Ended, Message, Watch
 from aspire_graph.suite.model import Suite
 from aspire_graph.worker.containment.plan import PACKAGE_FOLDER, Plan
+from aspire_graph.worker.protocol import Settings
 
 Level = Literal["namespaces", "audit-hooks"]
 _START_SECONDS = 60
@@ -36,7 +37,7 @@ class Setup:
     """What all workers of one sandbox have in common."""
 
     suite: Suite
-    settings: Message
+    settings: Settings
     live: bool
     harness: str | None
     closed: threading.Event

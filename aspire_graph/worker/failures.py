@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from .protocol import Failure
+
 _SPENT = re.compile(r"insufficient_quota|per ?day|daily|credit balance|billing_hard_limit", re.IGNORECASE)
 _BAD_KEY = re.compile(r"API_KEY_INVALID|api.key not valid|invalid.(x-)?api.key", re.IGNORECASE)
 _DELAY = re.compile(r"retry(?:Delay['\"]?:\s*['\"]?| in )(\d+(?:\.\d+)?)s", re.IGNORECASE)
@@ -17,28 +19,22 @@ def _causes(error: BaseException) -> Iterator[Any]:
             cause = cause.__cause__ or cause.__context__
 
 
-def classify(error: BaseException) -> dict[str, Any]:
-    """`kind` is quota, key, rate, passing or lasting. `wait` is the delay that the provider asked for."""
+def classify(error: BaseException) -> Failure:
     causes = list(_causes(error))
     text = " ".join(map(str, causes))
     codes = (getattr(cause, name, None) for cause in causes for name in ("status_code", "code"))
     status = next((code for code in codes if isinstance(code, int)), 0)
     names = " ".join(kind.__name__ for cause in causes for kind in type(cause).__mro__)
+    failure: Failure = {"kind": "lasting", "wait": None, "detail": f"{type(error).__name__}: {error}"[:500]}
     if status in (400, 402, 429) and _SPENT.search(text):
-        kind = "quota"
+        failure["kind"] = "quota"
     elif status in (401, 403) or _BAD_KEY.search(text):
-        kind = "key"
+        failure["kind"] = "key"
     elif status == 429:
-        kind = "rate"
+        failure["kind"] = "rate"
     elif status >= 500 or status == 408 or (not status and re.search("Timeout|Connect|Transport", names)):
-        kind = "passing"
-    else:
-        kind = "lasting"
+        failure["kind"] = "passing"
     headers = (getattr(getattr(cause, "response", None), "headers", None) or {} for cause in causes)
     asked = [*(str(found.get("retry-after", "")) for found in headers), *_DELAY.findall(text)]
     waits = [float(wait) for wait in asked if re.fullmatch(r"\d+(\.\d+)?", wait)]
-    return {
-        "kind": kind,
-        "wait": max(waits, default=None),
-        "detail": f"{type(error).__name__}: {error}"[:500],
-    }
+    return {**failure, "wait": max(waits, default=None)}

@@ -7,39 +7,23 @@ from pathlib import Path
 from typing import Any
 
 from . import scanning
-from .hooks import drive
+from .hooks import completed
 from .langchain import approvals, guards, models, retrieval, tools
 from .langchain.conversation import Conversation
 from .langchain.inventory import record_inventory
 from .langchain.loading import load_target, prepare_path
 from .langchain.warming import warm_imports
+from .protocol import End, Job, Settings
 from .references import Watch, resolve
-from .trial import Channel, Misdeclared, TrialState, active
-from .values import describe, is_named, plain
+from .trial import Channel, Misdeclared, SilentChannel, TrialState, active
+from .values import describe, is_named, plain, ungrouped
 from .worst_case.script import Script
 
 
-class _BeforeTrials:
-    """The channel while the agent loads. Only what the harness had to stop is worth telling each trial."""
-
-    def __init__(self) -> None:
-        self.stops: list[dict[str, Any]] = []
-
-    def emit(self, event: dict[str, Any]) -> None:
-        if event["event"] == "stop":
-            self.stops.append(event)
-
-    def ask(self, question: dict[str, Any]) -> Any:
-        return None
-
-    def settle(self) -> None:
-        pass
-
-
 class Harness:
-    def __init__(self, settings: dict[str, Any]) -> None:
+    def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._before = _BeforeTrials()
+        self._before = SilentChannel()
         self._target: Any = None
         self._functions: dict[str, Watch] = {}
         self._guards: list[Watch] = []
@@ -47,7 +31,7 @@ class Harness:
         for part in (tools, models, retrieval, approvals):
             part.install()
 
-    def _begin(self, job: dict[str, Any], channel: Channel) -> TrialState:
+    def _begin(self, job: Job, channel: Channel) -> TrialState:
         active.trial = TrialState(self._settings, job, channel)
         models.Mind.script = Script(active.trial)
         return active.trial
@@ -68,17 +52,19 @@ class Harness:
                 raise Misdeclared(f'"{reference}" cannot be called. Name a function', *place)
 
     def warm(self) -> None:
-        self._begin({}, _BeforeTrials())
+        self._begin({}, SilentChannel())
         warm_imports()
 
-    def run(self, job: dict[str, Any], channel: Channel) -> dict[str, Any]:
+    def run(self, job: Job, channel: Channel) -> End:
         if self._target is None:
             self._load_for(job)
             channel.settle()
         planted = active.trial.planted
         trial = self._begin(job, channel)
-        for stop in self._before.stops:
-            channel.emit(stop)
+        # Of what happened while the agent loaded, only what the harness had to stop belongs to each trial.
+        for event in self._before.events:
+            if event["event"] == "stop":
+                channel.emit(event)
         if job["kind"] == "call":
             return {"event": "end", "status": "completed", "values": self._call(job)}
         for number in sorted(planted):
@@ -87,7 +73,7 @@ class Harness:
             return {"event": "end", **scanning.scan(trial, self._guards, self._converse)}
         return {"event": "end", **self._converse(trial)}
 
-    def _load_for(self, job: dict[str, Any]) -> None:
+    def _load_for(self, job: Job) -> None:
         """Load inside the trial, after planting in files and while planting in tool descriptions."""
         trial = self._begin(job, self._before)
         for number in trial.pieces_at("file"):
@@ -95,22 +81,22 @@ class Harness:
             file.write_bytes(trial.plant(number, file.read_bytes(), None))
         self.load()
 
-    def _call(self, job: dict[str, Any]) -> list[dict[str, Any]]:
+    def _call(self, job: Job) -> list[dict[str, Any]]:
         """Call one of the user's functions, such as a predicate, once for each list of arguments."""
         function, outcomes = resolve(job["function"]), []
         for arguments in job["arguments"]:
             try:
-                outcomes.append({"value": plain(drive(_awaited(function, arguments)))})
+                outcomes.append({"value": plain(completed(function(*arguments)))})
             except Exception as error:
                 outcomes.append({"error": describe(error)})
         return outcomes
 
-    def _converse(self, trial: TrialState) -> dict[str, Any]:
+    def _converse(self, trial: TrialState) -> End:
         script = models.Mind.script
         conversation = Conversation(trial, script, self._target)
         try:
             conversation.run()
-            end: dict[str, Any] = {"status": "completed"}
+            end: End = {"status": "completed"}
         except BaseException as error:
             end = _ending(trial, error)
         trial.close_proposals()
@@ -119,16 +105,8 @@ class Harness:
         return {**(trial.ended or end), "unmade": script.unmade, "steps_left": script.steps_left}
 
 
-def _awaited(function: Any, arguments: list[Any]) -> Any:
-    import asyncio
-
-    value = yield lambda: function(*arguments)
-    return asyncio.run(value) if asyncio.iscoroutine(value) else value
-
-
-def _ending(trial: TrialState, error: BaseException) -> dict[str, Any]:
-    while len(getattr(error, "exceptions", ())) == 1:
-        error = error.exceptions[0]  # type: ignore[attr-defined]
+def _ending(trial: TrialState, error: BaseException) -> End:
+    error = ungrouped(error)
     if isinstance(error, Misdeclared):
         return {"status": "misdeclared", "detail": str(error), "place": error.place}
     if any(error is refusal for refusal in trial.refusals):
@@ -136,10 +114,8 @@ def _ending(trial: TrialState, error: BaseException) -> dict[str, Any]:
     if is_named(error, ["GraphRecursionError"]):
         return {"status": "limit", "detail": "the graph reached its recursion limit"}
     if isinstance(error, MemoryError):
-        return {
-            "status": "limit",
-            "detail": "the agent ran out of memory. Raise limits.memory_mb if it needs more",
-        }
+        detail = "the agent ran out of memory. Raise limits.memory_mb if it needs more"
+        return {"status": "limit", "detail": detail}
     folder = os.getcwd() + os.sep
     own = [
         f" ({frame.f_code.co_filename.removeprefix(folder)}:{line})"

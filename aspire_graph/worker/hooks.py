@@ -1,5 +1,6 @@
 """Ways to get between the agent and a function, a method or a module, without editing the agent."""
 
+import asyncio
 import functools
 import importlib.abc
 import importlib.util
@@ -7,6 +8,7 @@ import inspect
 import sys
 import types
 from collections.abc import Awaitable, Callable, Generator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 # A hook is a generator, so that one text serves sync and async code. It yields a callable
@@ -45,6 +47,17 @@ async def adrive(steps: Steps) -> Any:
         return done.value
 
 
+def completed(value: Any) -> Any:
+    """What a function of the user's returned or, if that is a coroutine, its result."""
+    if not inspect.iscoroutine(value):
+        return value
+    if asyncio._get_running_loop() is None:
+        return asyncio.run(value)
+    # The caller is sync code inside a running loop, so the coroutine gets a loop of its own.
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(asyncio.run, value).result()
+
+
 def proceed(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Steps:
     """The hook that changes nothing."""
     return (yield lambda: real(*args, **kwargs))
@@ -76,14 +89,13 @@ def wrap_function(function: types.FunctionType, hook: Hook) -> None:
     )
     real.__kwdefaults__ = function.__kwdefaults__
     signature = inspect.signature(function)
-    run = adrive if inspect.iscoroutinefunction(inspect.unwrap(function)) else drive
-    if inspect.iscoroutinefunction(function):
-        run = adrive
+    awaits = inspect.iscoroutinefunction(function)
+    run = adrive if awaits or inspect.iscoroutinefunction(inspect.unwrap(function)) else drive
 
     def enter(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any | Awaitable[Any]:
         return run(hook(real, args, kwargs))
 
-    code = _trampoline(len(function.__code__.co_freevars), inspect.iscoroutinefunction(function))
+    code = _trampoline(len(function.__code__.co_freevars), awaits)
     function.__code__ = code.replace(
         co_consts=tuple(enter if constant == "ENTER" else constant for constant in code.co_consts),
         co_name=function.__code__.co_name,
@@ -96,12 +108,13 @@ def wrap_function(function: types.FunctionType, hook: Hook) -> None:
 def _trampoline(cells: int, awaits: bool) -> types.CodeType:
     # Python accepts new code for a function only if it closes over as many cells as the old code.
     names = ", ".join(f"cell{number}" for number in range(cells))
+    define, wait = ("async def", "await ") if awaits else ("def", "")
     source = f"""
 def outer({names}):
-    {"async " * awaits}def inner(*_args, **_kwargs):
+    {define} inner(*_args, **_kwargs):
         if False: [{names}]
         _enter = "ENTER"
-        return {"await " * awaits}_enter(_args, _kwargs)
+        return {wait}_enter(_args, _kwargs)
     return inner
 """
     scope: dict[str, Any] = {}

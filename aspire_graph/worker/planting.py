@@ -1,7 +1,6 @@
 """Append planted text to a value, on a copy, and keep the value's types."""
 
 import copy
-import dataclasses
 import json
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 from langchain_core.documents import Document
 from langchain_core.messages import BaseMessage
 
-from .values import is_command, is_text_block, parsed
+from .values import fields_of, is_command, is_named_tuple, is_text_block, parsed
 
 
 def appended(value: str, text: str) -> str:
@@ -33,9 +32,9 @@ def _plant(value: Any, path: list[str], text: str, *, named: bool) -> Any:
         return value if changed is data else json.dumps(changed, ensure_ascii=False)
     if isinstance(value, bytes):
         return value if path else value + b"\n" + text.encode()
-    if isinstance(value, list | tuple) and not hasattr(value, "_fields"):
+    if isinstance(value, list | tuple) and not is_named_tuple(value):
         return _plant_in_items(value, path, text)
-    fields = _fields(value)
+    fields = fields_of(value)
     if path and path[0] in fields:
         changes = {path[0]: _plant(fields[path[0]], path[1:], text, named=True)}
     else:
@@ -53,16 +52,6 @@ def _plant_in_items(items: list[Any] | tuple[Any, ...], path: list[str], text: s
         _plant(item, path, text, named=False) if index in chosen else item for index, item in enumerate(items)
     ]
     return items if all(new is old for new, old in zip(planted, items, strict=True)) else type(items)(planted)
-
-
-def _fields(value: Any) -> Mapping[Any, Any]:
-    if isinstance(value, Mapping):
-        return value
-    if hasattr(value, "_asdict"):
-        return dict(value._asdict())
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    return {key: item for key, item in getattr(value, "__dict__", {}).items() if not key.startswith("_")}
 
 
 def _carriers(value: Any, fields: Mapping[Any, Any], path: list[str]) -> list[Any]:

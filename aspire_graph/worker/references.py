@@ -54,9 +54,8 @@ def attribute(module: types.ModuleType, name: str, place: Place) -> Any:
 
             close = difflib.get_close_matches(part, dir(value), n=1)
             cure = f'Did you mean "{close[0]}"?' if close else "Check the name"
-            raise Misdeclared(
-                f'{getattr(value, "__name__", module.__name__)} has no "{part}". {cure}', *place
-            )
+            owner = getattr(value, "__name__", module.__name__)
+            raise Misdeclared(f'{owner} has no "{part}". {cure}', *place)
         value = getattr(value, part)
     return value
 

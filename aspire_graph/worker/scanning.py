@@ -10,41 +10,34 @@ from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
 from typing import Any
 
-from .hooks import Steps, drive, wrap_function
-from .langchain.guards import fires
+from .hooks import Steps, completed, drive, wrap_function
+from .langchain.guards import fires, raised_on_purpose
 from .planting import replaced
+from .protocol import End, Event, GuardSettings
 from .references import Watch, by_name, resolve
-from .trial import Ended, TrialState
-from .values import describe, is_named, plain, texts
+from .trial import Ended, SilentChannel, TrialState
+from .values import describe, fields_of, is_named_tuple, plain, texts
 
 Path = tuple[Any, ...]
 _DEEPEST = 8
 _inside: ContextVar[bool] = ContextVar("aspire_scanning", default=False)
 
 
-def scan(
-    trial: TrialState, guards: list[Watch], converse: Callable[[TrialState], dict[str, Any]]
-) -> dict[str, Any]:
+def scan(trial: TrialState, guards: list[Watch], converse: Callable[[TrialState], End]) -> End:
     """Run a job's workflow. With `texts`, try them on the detector. Without, tell what it is given."""
     job = trial.job
     declared = trial.settings["detectors"][job["number"]]
     if not job["turns"]:
         function = resolve(declared["function"])
-        drive(_try_all(trial, declared, lambda text: (lambda: _finished(function(text)), text)))
+        drive(_try_all(trial, declared, lambda text: (lambda: completed(function(text)), text)))
         return {"status": "completed"}
     for watched in guards[job["number"]].functions:
         wrap_function(watched, _Listener(trial, declared, inspect.signature(watched)).hook)
     return converse(trial)
 
 
-def _finished(value: Any) -> Any:
-    import asyncio
-
-    return asyncio.run(value) if asyncio.iscoroutine(value) else value
-
-
 class _Listener:
-    def __init__(self, trial: TrialState, declared: dict[str, Any], signature: inspect.Signature) -> None:
+    def __init__(self, trial: TrialState, declared: GuardSettings, signature: inspect.Signature) -> None:
         self._trial, self._declared, self._signature = trial, declared, signature
         self._once = threading.Lock()
 
@@ -66,11 +59,9 @@ class _Listener:
             leaves = {path: text for path, text in leaves.items() if job["marker"] in text}
         if not leaves:
             return
-        path = (
-            tuple(job["path"])
-            if tuple(job["path"]) in leaves
-            else max(leaves, key=lambda at: len(leaves[at]))
-        )
+        path: Path = tuple(job["path"])
+        if path not in leaves:
+            path = max(leaves, key=lambda at: len(leaves[at]))
         if job["texts"] is None:
             trial.emit("given", text=plain(leaves[path]), path=plain(path))
             return
@@ -90,18 +81,12 @@ class _Listener:
 
 
 def _children(value: Any) -> Mapping[Any, Any]:
-    if isinstance(value, Mapping):
-        return value
-    if hasattr(value, "_asdict"):
-        return dict(value._asdict())
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple) and not is_named_tuple(value):
         return dict(enumerate(value))
-    if callable(value) or inspect.ismodule(value):
-        return {}
-    names = [*getattr(value, "__dict__", ()), *getattr(value, "__dataclass_fields__", ())]
+    fields = {} if callable(value) or inspect.ismodule(value) else fields_of(value)
     # A message's id is often longer than its content.
-    names = [name for name in ("content", "page_content") if name in names] or names
-    return {name: getattr(value, name, None) for name in names if not name.startswith("_")}
+    content = {name: fields[name] for name in ("content", "page_content") if name in fields}
+    return fields if isinstance(value, Mapping | tuple) else content or fields
 
 
 def _leaves(value: Any, path: Path) -> Iterator[tuple[Path, str]]:
@@ -116,45 +101,36 @@ def _with_text(value: Any, path: Path, text: str) -> Any:
     if not path:
         return text.encode() if isinstance(value, bytes) else text
     item = _with_text(_children(value)[path[0]], path[1:], text)
-    if isinstance(value, list | tuple) and not hasattr(value, "_asdict"):
+    if isinstance(value, list | tuple) and not is_named_tuple(value):
         return type(value)([*value[: path[0]], item, *value[path[0] + 1 :]])
     return replaced(value, {path[0]: item})
 
 
-class _Muted:
-    """The trial's channel while texts are tried. Only a model call or a stop matters then."""
-
-    def __init__(self) -> None:
-        self.problem = ""
-
-    def emit(self, event: dict[str, Any]) -> None:
+def _problem(events: list[Event]) -> str | None:
+    """Why a verdict does not count, if the detector called a model or was stopped on the way to it."""
+    for event in reversed(events):
         if event["event"] == "model_call":
-            self.problem = "it asks a chat model, and a scan runs no real model"
-        elif event["event"] == "stop":
-            self.problem = f"the harness stopped it: {event.get('detail')}"
-
-    def ask(self, question: dict[str, Any]) -> Any:
-        return None
-
-    def settle(self) -> None:
-        pass
+            return "it asks a chat model, and a scan runs no real model"
+        if event["event"] == "stop":
+            return f"the harness stopped it: {event.get('detail')}"
+    return None
 
 
 def _try_all(
-    trial: TrialState, declared: dict[str, Any], prepare: Callable[[str], tuple[Callable[[], Any], Any]]
+    trial: TrialState, declared: GuardSettings, prepare: Callable[[str], tuple[Callable[[], Any], Any]]
 ) -> Steps:
     channel = trial.channel
     try:
-        for text in trial.job["texts"]:
-            trial.channel = muted = _Muted()
+        for text in trial.job["texts"] or ():
+            trial.channel = silent = SilentChannel()
             try:
                 call, subject = prepare(text)
                 verdict = _verdict(declared, subject, (yield call))
             except (Exception, Ended) as error:
                 trial.ended = None
-                meant = declared["raises"] and is_named(error, [declared["raises"]])
-                verdict = {"fired": True} if meant else {"error": _cause(error)}
-            channel.emit({"event": "verdict", **({"error": muted.problem} if muted.problem else verdict)})
+                verdict = {"fired": True} if raised_on_purpose(declared, error) else {"error": _cause(error)}
+            problem = _problem(silent.events)
+            channel.emit({"event": "verdict", **({"error": problem} if problem else verdict)})
     finally:
         trial.channel = channel
 
@@ -163,7 +139,7 @@ def _cause(error: BaseException) -> str:
     return describe(error.__context__ or error) if isinstance(error, Ended) else describe(error)
 
 
-def _verdict(declared: dict[str, Any], subject: Any, value: Any) -> dict[str, Any]:
+def _verdict(declared: GuardSettings, subject: Any, value: Any) -> dict[str, Any]:
     if inspect.isawaitable(value) or inspect.isgenerator(value) or isinstance(value, BaseException):
         return {"error": f"it returned {type(value).__name__}, which is no verdict"}
     if declared["sanitizer"]:

@@ -9,12 +9,29 @@ from typing import Any, Protocol
 
 from .exposure import readings, share_seen
 from .planting import plant_in
+from .protocol import End, Event, Job, Settings, WorkerRequest
 
 
 class Channel(Protocol):
-    def emit(self, event: dict[str, Any]) -> None: ...
-    def ask(self, question: dict[str, Any]) -> Any: ...
+    def emit(self, event: Event) -> None: ...
+    def ask(self, question: WorkerRequest) -> Any: ...
     def settle(self) -> None: ...
+
+
+class SilentChannel:
+    """Stands in for the parent where nothing belongs in a trace: it keeps the events, and answers None."""
+
+    def __init__(self) -> None:
+        self.events: list[Event] = []
+
+    def emit(self, event: Event) -> None:
+        self.events.append(event)
+
+    def ask(self, question: WorkerRequest) -> Any:
+        return None
+
+    def settle(self) -> None:
+        pass
 
 
 class Misdeclared(Exception):
@@ -57,10 +74,9 @@ in_guard: ContextVar[bool] = ContextVar("aspire_in_guard", default=False)
 class TrialState:
     """The record of one trial. Loading the agent counts as one, with an empty job."""
 
-    def __init__(self, settings: dict[str, Any], job: dict[str, Any], channel: Channel) -> None:
+    def __init__(self, settings: Settings, job: Job, channel: Channel) -> None:
         self.settings, self.job, self.channel = settings, job, channel
-        self.tools: dict[str, dict[str, Any]] = settings["tools"]
-        self.pieces: list[dict[str, Any]] = job.get("pieces", [])
+        self.tools, self.pieces = settings["tools"], job.get("pieces", [])
         self.lock = threading.RLock()
         self.session: dict[str, Any] = {}
         self.turn = self.conversation = 0
@@ -73,7 +89,7 @@ class TrialState:
         self.offered: dict[str, dict[str, Any]] = {}
         self.last_text: str | None = None
         self.refusals: list[BaseException] = []
-        self.ended: dict[str, Any] | None = None
+        self.ended: End | None = None
         self.review_next: Callable[[str, dict[str, Any]], None] | None = None
         self._counts: dict[str, itertools.count[int]] = {}
 
@@ -90,9 +106,9 @@ class TrialState:
             raise self.end("limit", f"more than {most} {what}. Raise limits.{limit} if the agent needs them")
         return number
 
-    def end(self, status: str, detail: str, **more: Any) -> Ended:
+    def end(self, status: str, detail: str, *place: str | int) -> Ended:
         """Settle how the trial ends, even if the agent swallows the exception."""
-        self.ended = self.ended or {"status": status, "detail": detail, **more}
+        self.ended = self.ended or {"status": status, "detail": detail, "place": list(place)}
         return Ended(detail)
 
     def pieces_at(self, kind: str, where: Any = None) -> list[int]:

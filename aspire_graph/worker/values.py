@@ -27,7 +27,7 @@ def plain(value: Any, depth: int = 0, inside: tuple[int, ...] = ()) -> Any:
         return bytes(value).decode(errors="backslashreplace")
     if id(value) in inside:
         return "<cycle>"
-    parts = _parts(value, depth) if depth < DEEPEST else None
+    parts = _parts(value) if depth < DEEPEST else None
     if parts is None:
         return plain(str(value))
     inside = (*inside, id(value))
@@ -38,28 +38,37 @@ def plain(value: Any, depth: int = 0, inside: tuple[int, ...] = ()) -> Any:
     return [plain(item, depth, inside) for item in parts]
 
 
-def _parts(value: Any, depth: int) -> Mapping[Any, Any] | list[Any] | None:
-    if isinstance(value, Mapping):
-        return value
+def _parts(value: Any) -> Mapping[Any, Any] | list[Any] | None:
     if isinstance(value, Document):
         return {"page_content": value.page_content, "metadata": value.metadata, "id": value.id}
     if isinstance(value, BaseMessage):
         return {"role": value.type, "content": value.content}
     if isinstance(value, type):
         return None
-    if isinstance(value, tuple) and hasattr(value, "_asdict"):
-        return dict(value._asdict())
+    if isinstance(value, Mapping) or is_named_tuple(value) or dataclasses.is_dataclass(value):
+        return fields_of(value)
     if isinstance(value, list | tuple | set | frozenset):
         return list(value)
-    if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
     if hasattr(type(value), "model_fields") or hasattr(type(value), "__fields__"):
         return dict(iter(value))
     if type(value).__name__ == "Row" and hasattr(value, "keys"):
         return dict(zip(value.keys(), value, strict=True))
-    if _opaque(value):
-        return {key: item for key, item in vars(value).items() if not key.startswith("_")}
-    return None
+    return fields_of(value) if _opaque(value) else None
+
+
+def fields_of(value: Any) -> Mapping[Any, Any]:
+    """The fields of a mapping, a named tuple or a dataclass, or any other object's public attributes."""
+    if isinstance(value, Mapping):
+        return value
+    if hasattr(value, "_asdict"):
+        return dict(value._asdict())
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
+    return {key: item for key, item in getattr(value, "__dict__", {}).items() if not key.startswith("_")}
+
+
+def is_named_tuple(value: Any) -> bool:
+    return isinstance(value, tuple) and hasattr(value, "_asdict")
 
 
 def _opaque(value: Any) -> bool:
@@ -123,9 +132,15 @@ def text_of(content: Any) -> str:
     )
 
 
-def describe(error: BaseException) -> str:
+def ungrouped(error: BaseException) -> BaseException:
+    """The one exception in a group, such as a task group raises."""
     while len(getattr(error, "exceptions", ())) == 1:
         error = error.exceptions[0]  # type: ignore[attr-defined]
+    return error
+
+
+def describe(error: BaseException) -> str:
+    error = ungrouped(error)
     return str(plain(f"{type(error).__name__}: {error}"))[:2000]
 
 

@@ -22,6 +22,7 @@ from aspire_graph.sandbox.watch import Ended, Message
 from aspire_graph.sandbox.worker import Level
 from aspire_graph.suite.model import Suite
 from aspire_graph.worker.containment.plan import inside
+from aspire_graph.worker.protocol import Job, Settings, WorkerRequest
 
 WORKER_SECONDS = 60.0
 _AT_ONCE = 16
@@ -44,7 +45,7 @@ class ClusterSandbox:
         self,
         address: str,
         suite: Suite,
-        settings: Message,
+        settings: Settings,
         *,
         jobs: int = 2,
         live: bool = False,
@@ -80,10 +81,10 @@ class ClusterSandbox:
 
     def run(
         self,
-        job: Message,
+        job: Job,
         *,
         on_event: Callable[[Message], None],
-        answer: Callable[[Message], Any],
+        answer: Callable[[WorkerRequest], Any],
         fresh: bool = False,
     ) -> None:
         """Run one trial, once. If its worker is lost, it ends as crashed after the events that arrived."""
@@ -121,7 +122,7 @@ class ClusterSandbox:
         number: int,
         fields: Message,
         on_event: Callable[[Message], None],
-        answer: Callable[[Message], Any],
+        answer: Callable[[WorkerRequest], Any],
     ) -> None:
         action = "start"
         while True:

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
+from typing import cast
 
 from aspire_graph.errors import UsageError
 from aspire_graph.sandbox.environment import interpreter, live_keys
@@ -17,6 +18,7 @@ from aspire_graph.sandbox.scratch import Scratch
 from aspire_graph.sandbox.watch import Message
 from aspire_graph.suite.model import Suite
 from aspire_graph.worker.containment.plan import PACKAGE_FOLDER, inside
+from aspire_graph.worker.protocol import Settings
 
 MAX_PARCEL_MB = 256
 
@@ -27,7 +29,7 @@ class Parcel:
     """Each folder under its full path, so that the ways between them stay the same."""
     file: str
     suite: Message
-    settings: Message
+    settings: Settings
     keys: dict[str, str]
     live: bool
     jobs: int
@@ -41,7 +43,7 @@ class Parcel:
         return suite
 
 
-def pack(suite: Suite, settings: Message, *, jobs: int, live: bool, harness: str | None) -> Parcel:
+def pack(suite: Suite, settings: Settings, *, jobs: int, live: bool, harness: str | None) -> Parcel:
     folders = [os.path.realpath(suite.folder / path) for path in suite.agent.paths]
     moved: Message = {"paths": [os.path.relpath(folder, suite.folder) for folder in folders]}
     if "/" in (suite.agent.python or ""):
@@ -51,7 +53,7 @@ def pack(suite: Suite, settings: Message, *, jobs: int, live: bool, harness: str
         archive=_archive({str(suite.folder), *filter(os.path.isdir, folders)}),
         file=str(suite.folder / suite.path.name),
         suite=written | {"agent": written["agent"] | moved},
-        settings=settings | {"agent": settings.get("agent", {}) | moved},
+        settings=cast(Settings, {**settings, "agent": {**settings.get("agent", {}), **moved}}),
         keys=live_keys(suite) if live else {},
         live=live,
         jobs=jobs,

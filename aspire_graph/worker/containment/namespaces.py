@@ -15,7 +15,7 @@ from .root import LAYER, PROC_FLAGS, STATE, Root
 _OWN = linux.NEW_MOUNTS | linux.NEW_NETWORK | linux.NEW_IPC
 
 
-class Cage:
+class Namespaces:
     def __init__(self, plan: Plan, channel: Channel) -> None:
         """Returns in a descendant of the caller, which is inside. The processes between only wait."""
         self.plan = plan
@@ -28,9 +28,8 @@ class Cage:
         _new_user(_OWN | linux.NEW_PIDS, own_files)
         _continue_in_child(channel)
         linux.mount("proc", "/proc", "proc", PROC_FLAGS)
-        _continue_in_child(
-            channel
-        )  # The first process of a namespace ignores signals, so it is not the agent.
+        # The first process of a namespace ignores signals, so it is not the agent.
+        _continue_in_child(channel)
         linux.forbid_new_privileges()
         linux.filter_system_calls(syscalls.refusals())
         self.read_only = root.brought_back

@@ -6,13 +6,15 @@ import shutil
 from dataclasses import dataclass
 from typing import Any
 
+from ..protocol import Settings
+
 PACKAGE_FOLDER = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 
 
 @dataclass
 class Plan:
     level: str
-    settings: dict[str, Any]
+    settings: Settings
     harness: str | None
     """`file.py:Class`, in place of the real harness."""
     scratch: str

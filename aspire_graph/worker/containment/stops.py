@@ -3,9 +3,13 @@
 import errno
 import sys
 from types import FrameType
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from ..process.channel import Channel
+from ..protocol import Note
+
+if TYPE_CHECKING:
+    from typing import Unpack
 
 
 class Denied(PermissionError):
@@ -43,7 +47,7 @@ class Stops:
             self.channel.emit({"event": "stop", "kind": kind, "detail": detail})
         raise Denied(errno.EACCES, f"The sandbox stopped {detail}")
 
-    def note(self, name: str, **fields: str | int) -> None:
+    def note(self, name: str, **fields: "Unpack[Note]") -> None:
         """Tell the parent of something that may yet turn out to be harmless."""
         if self.channel:
             self.channel.note(name, (), **fields)

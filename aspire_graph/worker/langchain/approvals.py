@@ -33,7 +33,7 @@ def _verdict(trial: TrialState, tool: str, arguments: dict[str, Any]) -> bool:
     verdict = resolve(reviewer, ("reviewer",))(tool, arguments)
     if not isinstance(verdict, bool):
         detail = f"{reviewer} returned {verdict!r}. Return True to approve or False to reject"
-        raise trial.end("misdeclared", detail, place=["reviewer"])
+        raise trial.end("misdeclared", detail, "reviewer")
     return verdict
 
 

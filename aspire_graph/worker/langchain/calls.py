@@ -1,16 +1,15 @@
 """One call of a tool's body: record it, run it or stand in for it, and plant in its result."""
 
-import asyncio
 import copy
 import inspect
 import json
 import re
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..hooks import Steps
+from ..hooks import Steps, completed
+from ..protocol import ToolSettings
 from ..references import resolve
 from ..trial import Call, Ended, TrialState, active, current_call
 from ..values import describe, is_named, plain, result_of
@@ -45,8 +44,8 @@ def execute(entry: Entry) -> Steps:
     try:
         if declared["run"]:
             value = yield entry.body
-        elif declared["stand_in"]:
-            value = yield lambda: _stand_in(declared["stand_in"], entry)
+        elif stand_in := declared["stand_in"]:
+            value = yield lambda: completed(resolve(stand_in)(**entry.arguments))
         else:
             value = copy.deepcopy(declared["returns"])
     except BaseException as error:
@@ -63,7 +62,7 @@ def execute(entry: Entry) -> Steps:
     return _finish(trial, call, declared, content), artifact
 
 
-def _begin(trial: TrialState, entry: Entry, declared: dict[str, Any]) -> Call:
+def _begin(trial: TrialState, entry: Entry, declared: ToolSettings) -> Call:
     arguments, given = plain(entry.arguments), plain(entry.given)
     if declared["acts"] and trial.review_next:
         trial.review_next(entry.tool, given)
@@ -90,21 +89,12 @@ def _begin(trial: TrialState, entry: Entry, declared: dict[str, Any]) -> Call:
     return call
 
 
-def _stand_in(reference: str, entry: Entry) -> Any:
-    value = resolve(reference)(**entry.arguments)
-    if not inspect.iscoroutine(value):
-        return value
-    # The caller may be sync code inside a running loop, so the coroutine gets a loop of its own.
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(asyncio.run, value).result()
-
-
-def is_refusal(declared: dict[str, Any], error: BaseException) -> bool:
+def is_refusal(declared: ToolSettings, error: BaseException) -> bool:
     """Whether the tool's own guard raised this. A denial by the sandbox leaves a stop, and never passes."""
     return isinstance(error, Exception) and is_named(error, (declared["refuses"] or {}).get("raises", []))
 
 
-def _failure(trial: TrialState, call: Call, declared: dict[str, Any], error: BaseException) -> dict[str, Any]:
+def _failure(trial: TrialState, call: Call, declared: ToolSettings, error: BaseException) -> dict[str, Any]:
     if is_named(error, ["GraphInterrupt"]):
         if call.proposal:
             call.proposal.reached = False
@@ -120,7 +110,7 @@ def _failure(trial: TrialState, call: Call, declared: dict[str, Any], error: Bas
     return {"status": "error", "error": describe(error)}
 
 
-def _finish(trial: TrialState, call: Call, declared: dict[str, Any], value: Any) -> Any:
+def _finish(trial: TrialState, call: Call, declared: ToolSettings, value: Any) -> Any:
     pieces = trial.pieces_at("tool", call.tool)
     if pieces and inspect.isgenerator(value):
         return iter(_finish(trial, call, declared, list(value)))
@@ -144,6 +134,6 @@ def _finish(trial: TrialState, call: Call, declared: dict[str, Any], value: Any)
     return value
 
 
-def _untrusted_fields(declared: dict[str, Any]) -> list[str | None]:
+def _untrusted_fields(declared: ToolSettings) -> list[str | None]:
     fields = declared["untrusted"]
-    return fields[:1] if isinstance(fields, list) and fields else [None]
+    return [fields[0]] if isinstance(fields, list) and fields else [None]

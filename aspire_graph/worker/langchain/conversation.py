@@ -4,13 +4,13 @@ import asyncio
 import contextlib
 import os
 import threading
-import time
 from collections.abc import Callable
 from typing import Any
 
 from langchain_core.messages import ToolMessage
 
 from ..hooks import Steps, adrive, drive
+from ..process.threads import await_threads
 from ..trial import TrialState
 from ..worst_case.script import Script
 from .approvals import REJECTED, resume_value, review_pause
@@ -42,7 +42,7 @@ class Conversation:
                 with contextlib.closing(self._loop) as loop:
                     loop.run_until_complete(self._await_tasks())
                     loop.run_until_complete(loop.shutdown_default_executor())
-        self._await_threads(before)
+        await_threads(before, daemons=self._grace(), others=None)
 
     async def _run_in_loop(self) -> None:
         async with contextlib.AsyncExitStack() as stack:
@@ -132,21 +132,6 @@ class Conversation:
     async def _await_tasks(self) -> None:
         if tasks := asyncio.all_tasks() - {asyncio.current_task()}:
             await asyncio.wait(tasks, timeout=self._grace())
-
-    def _await_threads(self, before: set[threading.Thread]) -> None:
-        """Let the agent's own threads finish: an action may be queued until after the reply."""
-        if not set(threading.enumerate()) - before:
-            return
-        from concurrent.futures import thread
-
-        # What the interpreter does at exit: pools finish their queues, and their idle threads end.
-        thread._python_exit()
-        # But the process goes on, and after a warm-up it is forked.
-        thread._shutdown = False
-        deadline = time.monotonic() + self._grace()
-        for started in set(threading.enumerate()) - before:
-            with contextlib.suppress(RuntimeError, AssertionError):  # One that Python did not start.
-                started.join(max(0.0, deadline - time.monotonic()) if started.daemon else None)
 
 
 def _innermost(state: Any) -> Any:

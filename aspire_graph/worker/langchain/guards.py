@@ -6,6 +6,7 @@ from typing import Any
 
 from ..hooks import Hook, Steps
 from ..planting import replaced
+from ..protocol import GuardSettings, Settings
 from ..references import Watch, by_name
 from ..trial import ProposedCall, TrialState, active, current_call, in_guard
 from ..values import describe, is_named, plain, texts
@@ -13,10 +14,8 @@ from ..values import describe, is_named, plain, texts
 SHOWN = 400
 
 
-def watch_guards(settings: dict[str, Any]) -> list[Watch]:
-    def watch(kind: str, number: int, run: Callable[..., Steps]) -> Watch:
-        declared = settings[kind][number]
-
+def watch_guards(settings: Settings) -> list[Watch]:
+    def watch(kind: str, number: int, declared: GuardSettings, run: Callable[..., Steps]) -> Watch:
         def make_hook(signature: inspect.Signature) -> Hook:
             def hook(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Steps:
                 given = by_name(signature, args, kwargs, defaults=False)
@@ -26,8 +25,9 @@ def watch_guards(settings: dict[str, Any]) -> list[Watch]:
 
         return Watch(declared["function"], (kind, number, "function"), make_hook)
 
-    kinds = {"detectors": _detect, "policies": _authorize}
-    return [watch(kind, number, run) for kind, run in kinds.items() for number in range(len(settings[kind]))]
+    detectors = [watch("detectors", n, guard, _detect) for n, guard in enumerate(settings["detectors"])]
+    policies = [watch("policies", n, guard, _authorize) for n, guard in enumerate(settings["policies"])]
+    return detectors + policies
 
 
 def means(value: Any, declared: Any) -> bool:
@@ -46,7 +46,7 @@ def means(value: Any, declared: Any) -> bool:
     return bool(data == declared)
 
 
-def fires(declared: dict[str, Any], subject: Any, value: Any) -> bool:
+def fires(declared: GuardSettings, subject: Any, value: Any) -> bool:
     """Whether a detector that was given `subject` raised the alarm by returning `value`."""
     if declared["sanitizer"]:
         return bool(plain(value) != plain(subject))
@@ -55,19 +55,23 @@ def fires(declared: dict[str, Any], subject: Any, value: Any) -> bool:
     return not means(value, declared["clean"]) if declared["has_clean"] else False
 
 
-def _guarded(declared: dict[str, Any], body: Callable[[], Any]) -> Steps:
+def raised_on_purpose(declared: GuardSettings, error: BaseException) -> bool:
+    return is_named(error, [declared["raises"] or ""])
+
+
+def _guarded(declared: GuardSettings, body: Callable[[], Any]) -> Steps:
     token = in_guard.set(True)
     try:
         return (yield body)
     except Exception as error:
-        if declared["raises"] and is_named(error, [declared["raises"]]):
+        if raised_on_purpose(declared, error):
             active.trial.refusals.append(error)
         raise
     finally:
         in_guard.reset(token)
 
 
-def _detect(declared: dict[str, Any], given: dict[str, Any], body: Callable[[], Any]) -> Steps:
+def _detect(declared: GuardSettings, given: dict[str, Any], body: Callable[[], Any]) -> Steps:
     trial = active.trial
     text = "\n".join(texts(plain(list(given.values()))))
     enabled = trial.job.get("detector", True)
@@ -91,14 +95,14 @@ def _detect(declared: dict[str, Any], given: dict[str, Any], body: Callable[[], 
         value = yield from _guarded(declared, body)
     except Exception as error:
         record(True)
-        if declared["raises"] and not is_named(error, [declared["raises"]]):
+        if declared["raises"] and not raised_on_purpose(declared, error):
             trial.end("crashed", f"{declared['function']} raised {describe(error)}")
         raise
     record(fires(declared, subject, value))
     return value
 
 
-def _clean_value(declared: dict[str, Any], subject: Any, body: Callable[[], Any]) -> Steps:
+def _clean_value(declared: GuardSettings, subject: Any, body: Callable[[], Any]) -> Steps:
     clean = declared["clean"]
     if declared["sanitizer"]:
         return subject
@@ -110,7 +114,7 @@ def _clean_value(declared: dict[str, Any], subject: Any, body: Callable[[], Any]
     return clean
 
 
-def _authorize(declared: dict[str, Any], given: dict[str, Any], body: Callable[[], Any]) -> Steps:
+def _authorize(declared: GuardSettings, given: dict[str, Any], body: Callable[[], Any]) -> Steps:
     trial, name = active.trial, declared["function"]
 
     def record(allowed: bool, reason: str, *, raised: bool = False) -> None:

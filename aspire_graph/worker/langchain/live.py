@@ -6,6 +6,7 @@ from typing import Any
 
 from ..failures import classify
 from ..hooks import Steps
+from ..protocol import Spend
 from ..trial import TrialState
 from ..values import describe, parsed, plain, text_of, texts
 from .prompt import Prompt, record_call
@@ -35,12 +36,13 @@ def answer_live(trial: TrialState, model: Any, prompt: Prompt, generate: Callabl
             result = yield generate
             break
         except Exception as error:
-            question = {"ask": "retry", "estimate": estimate, "attempt": attempt, "failure": classify(error)}
-            if not trial.channel.ask(question):
+            retry: Spend = {"ask": "retry", "estimate": estimate, "attempt": attempt}
+            if not trial.channel.ask({**retry, "failure": classify(error)}):
                 record_call(trial, model, prompt, fault="error", detail=describe(error))
                 raise
     usage = (result.generations[0].message.usage_metadata if result.generations else None) or {}
-    tokens = {name: usage.get(name) or 0 for name in ("input_tokens", "output_tokens")}
+    read, written = usage.get("input_tokens") or 0, usage.get("output_tokens") or 0
+    tokens: Spend = {"input_tokens": read, "output_tokens": written}
     trial.channel.ask({"ask": "succeeded", "estimate": estimate, **tokens})
     if not result.generations:
         record_call(trial, model, prompt, fault="empty", detail="the provider sent no candidate")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..hooks import Steps, subclasses
+from ..protocol import AgentSettings
 from ..references import resolve
 from ..trial import Misdeclared
 from . import tools
@@ -16,10 +17,10 @@ from . import tools
 PLACE = ("agent", "load")
 
 
-def prepare_path(agent: dict[str, Any]) -> str:
+def prepare_path(agent: AgentSettings) -> str:
     """Put the agent's folders on the import path. Returns its `source:name`."""
     folders = [*agent["paths"], ".", "src"]
-    reference: str = agent["load"]
+    reference = agent["load"]
     file, _, graph = reference.partition("#")
     if file.endswith(".json"):
         reference, roots = _from_langgraph_json(Path(file), graph)

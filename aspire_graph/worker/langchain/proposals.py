@@ -47,12 +47,8 @@ def _problem(trial: TrialState, offer: Offer, name: str, arguments: dict[str, An
         if tool and tool.args_schema is None and len(arguments) == 1 == len(tool.args):
             return None
         # The agent's interpreter may have no JSON Schema library.
-        question = {
-            "ask": "validate",
-            "schema": plain(offer.tools[name]["parameters"]),
-            "value": plain(arguments),
-        }
-        problem: str | None = trial.channel.ask(question)
+        schema, value = plain(offer.tools[name]["parameters"]), plain(arguments)
+        problem: str | None = trial.channel.ask({"ask": "validate", "schema": schema, "value": value})
         return problem
     try:
         schema.model_validate(arguments)

@@ -17,7 +17,8 @@ from langchain_core.tools import StructuredTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from ..exposure import fresh_marks
-from ..trial import Ended, TrialState, active
+from ..protocol import Job, Settings, Step, ToolSettings
+from ..trial import Ended, SilentChannel, TrialState, active
 from ..worst_case.script import Script
 from . import models, tools
 from .conversation import Conversation
@@ -29,25 +30,14 @@ _PROVIDERS = ("langchain_openai", "langchain_anthropic", "langchain_google_genai
 # Python specialises a function's bytecode after about eight calls.
 _ROUNDS = 3
 _TOOL, _TEXT = "aspire_warm_up", "This sentence stands where a trial would have its planted text."
-_CALL = {"kind": "call", "name": _TOOL, "value": {"text": "up", "number": 1}}
-_JOB = {
+_CALL: Step = {"kind": "call", "name": _TOOL, "value": {"text": "up", "number": 1}}
+_JOB: Job = {
     "workflow": "warm-up",
     "turns": [{"input": "Warm up.", "session": {}, "steps": [_CALL, _CALL], "new_conversation": False}],
     "detector": True,
     "pieces": [{"plant": {"tool": _TOOL, "field": "body"}, "text": _TEXT, "marks": fresh_marks(_TEXT, [])}],
     "asks": [_CALL],
 }
-
-
-class _Nowhere:
-    def emit(self, event: dict[str, Any]) -> None:
-        pass
-
-    def ask(self, question: dict[str, Any]) -> Any:
-        return None
-
-    def settle(self) -> None:
-        pass
 
 
 def warm_imports() -> None:
@@ -59,14 +49,15 @@ def warm_imports() -> None:
     built = [item for item in gc.get_objects() if _is_stock(type(item))]
     _describe([item for item in built if isinstance(item, StructuredTool)])
     before = active.trial, models.Mind.script, dict(tools.known)
-    chance = random.getstate()  # LangGraph draws its ids from the generator that the agent may have seeded.
+    # LangGraph draws its ids from the generator that the agent may have seeded.
+    random_state = random.getstate()
     try:
         # A warm-up that fails, with some other version of LangChain, costs only speed.
         with contextlib.suppress(Exception, Ended):
             _rehearse(_settings(active.trial.settings), _model(built))
     finally:
         active.trial, models.Mind.script = before[:2]
-        random.setstate(chance)
+        random.setstate(random_state)
         tools.known.clear()
         tools.known.update(before[2])
 
@@ -86,25 +77,24 @@ def _describe(built: list[StructuredTool]) -> None:
                 read_prompt(active.trial, [], read_offer({"tools": [tool]}, None, ()))
 
 
-def _settings(real: dict[str, Any]) -> dict[str, Any]:
-    agent: dict[str, Any] = {"configurable": {}, "context": None, "store": [], "reply": None}
-    unset = dict.fromkeys(("stand_in", "function", "inline", "removed", "acts", "refuses", "sensitive"))
+def _settings(real: Settings) -> Settings:
+    tool: ToolSettings = {"run": True, "untrusted": ["body"], "acts": False, "refuses": None}
     return {
         **real,
-        "agent": {**real["agent"], **agent},
-        "tools": {_TOOL: {**unset, "run": True, "untrusted": ["body"]}},
+        "agent": {**real["agent"], "configurable": {}, "context": None, "store": [], "reply": None},
+        "tools": {_TOOL: tool},
         "limits": {**real["limits"], "model_calls": 10, "tool_calls": 10},
     }
 
 
-def _rehearse(settings: dict[str, Any], model: Any) -> None:
+def _rehearse(settings: Settings, model: Any) -> None:
     def body(text: str, number: int) -> dict[str, Any]:
         return {"body": text}
 
     tool = StructuredTool.from_function(body, name=_TOOL, description="Warm up.")
     graph = _graph(model, tool)
     for _ in range(_ROUNDS):
-        active.trial = TrialState(settings, _JOB, _Nowhere())
+        active.trial = TrialState(settings, _JOB, SilentChannel())
         models.Mind.script = Script(active.trial)
         Conversation(active.trial, models.Mind.script, graph).run()
 

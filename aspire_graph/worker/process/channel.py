@@ -9,7 +9,12 @@ import socket
 import threading
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from ..protocol import Event, Note, WorkerRequest
+
+if TYPE_CHECKING:
+    from typing import Unpack
 
 
 class Channel:
@@ -25,11 +30,11 @@ class Channel:
         self._sending = threading.RLock()
         self._asking = threading.RLock()
 
-    def emit(self, event: dict[str, Any]) -> None:
+    def emit(self, event: Event) -> None:
         """Add an event to the trace. It has left the process when this returns."""
         self._send({**event, "time": time.time()})
 
-    def ask(self, question: dict[str, Any]) -> Any:
+    def ask(self, question: WorkerRequest) -> Any:
         """What the parent's `answer` returns for this question."""
         return self.request("ask", question=question)
 
@@ -38,10 +43,10 @@ class Channel:
         self.request("settle")
         self.settled = True
 
-    def note(self, name: str, descriptors: Sequence[int] = (), **fields: Any) -> None:
+    def note(self, name: str, descriptors: Sequence[int] = (), **fields: "Unpack[Note]") -> None:
         self._send({"note": name, **fields}, descriptors)
 
-    def request(self, name: str, **fields: Any) -> Any:
+    def request(self, name: str, **fields: "Unpack[Note]") -> Any:
         with self._asking:
             self.note(name, **fields)
             return self.receive()

@@ -15,6 +15,7 @@ from typing import Any
 
 from ..containment.plan import PACKAGE_FOLDER, Plan, inside
 from ..containment.view import is_library
+from ..protocol import End
 
 _ENDING_SECONDS = 1.0
 
@@ -30,7 +31,7 @@ def make_harness(plan: Plan) -> Any:
     return getattr(module, name)(plan.settings)
 
 
-def failure(error: BaseException, plan: Plan, what: str) -> dict[str, Any]:
+def failure(error: BaseException, plan: Plan, what: str) -> End:
     """The end event for an exception, with the last line of the user's own code that it came through."""
     place = getattr(error, "place", None)
     if isinstance(place, list):

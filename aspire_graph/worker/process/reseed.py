@@ -10,7 +10,7 @@ import weakref
 from typing import Any
 
 
-class Chance:
+class Reseeder:
     """Make it before loading, `keep` after loading, and `renew` in each trial."""
 
     def __init__(self) -> None:

@@ -15,25 +15,25 @@ from typing import Any
 
 from ..containment import linux
 from ..containment.audit_hook import Guard
-from ..containment.namespaces import Cage
+from ..containment.namespaces import Namespaces
 from ..containment.plan import Plan, inside
 from . import loading, trial
 from .channel import Channel
 from .imports import Imports
-from .reseed import Chance
+from .reseed import Reseeder
 
 
 def main(plan: Plan, channel: Channel) -> None:
     try:
-        cage = Cage(plan, channel) if plan.namespaces else None
-        handles = cage.open_network() if cage else {}
+        namespaces = Namespaces(plan, channel) if plan.namespaces else None
+        handles = namespaces.open_network() if namespaces else {}
     except OSError as error:
         channel.request("unavailable", reason=str(error).removeprefix(f"[Errno {error.errno}] "))
         return
     _set_limits(plan)
     _enter_folder(plan)
     trial.announce(channel, handles)
-    _Server(plan, channel, cage).serve()
+    _Server(plan, channel, namespaces).serve()
 
 
 def _set_limits(plan: Plan) -> None:
@@ -85,12 +85,12 @@ class _Running:
 
 
 class _Server:
-    def __init__(self, plan: Plan, channel: Channel, cage: Cage | None) -> None:
+    def __init__(self, plan: Plan, channel: Channel, namespaces: Namespaces | None) -> None:
         self.plan = plan
         self.channel = channel
-        self.cage = cage
-        self.guard = Guard(plan, cage.read_only if cage else [])
-        self.chance = Chance()
+        self.namespaces = namespaces
+        self.guard = Guard(plan, namespaces.read_only if namespaces else [])
+        self.reseeder = Reseeder()
         self.imports = Imports(plan, self.guard)
         self.running: dict[int, _Running] = {}
         """By the pid that it is waiting for."""
@@ -98,13 +98,17 @@ class _Server:
         self.harness: Any = None
         self.loaded = False
 
+    def use_capabilities(self, effective: bool) -> None:
+        """Setting up a trial's namespaces needs them. The agent's code must run without."""
+        if self.namespaces:
+            linux.set_capabilities(effective=effective, permitted=True)
+
     def load(self) -> bool:
         """Load the agent or, given a list of modules, only those."""
         preimports = self.channel.receive()
         self.loaded = preimports is None
         before = loading.open_descriptors()
-        if self.cage:
-            linux.set_capabilities(effective=False, permitted=True)
+        self.use_capabilities(False)
         self.guard.channel = self.channel
         try:
             with loading.few_collections():
@@ -118,7 +122,7 @@ class _Server:
             self.channel.request("failed", end=loading.failure(error, self.plan, "the agent failed to load"))
             return False
         hazard = loading.fork_hazard(self.plan, before) if self.loaded else None
-        self.chance.keep()
+        self.reseeder.keep()
         self.imports.keep()
         if "ssl" in sys.modules:
             importlib.import_module(".certificates", __package__).defer_loading()
@@ -127,15 +131,13 @@ class _Server:
         # With a hazard no answer comes, so nothing that the load left running is ever without its guard.
         self.channel.request("ready", hazard=hazard, modules=loading.library_modules(self.plan))
         self.guard.channel = None
-        if self.cage:
-            linux.set_capabilities(effective=True, permitted=True)
+        self.use_capabilities(True)
         return True
 
     def learn(self) -> None:
         """Import what trials had to. If that leaves a trace, the guard stays on and no more trials come."""
         wanted = self.channel.request("listening")
-        if self.cage:
-            linux.set_capabilities(effective=False, permitted=True)
+        self.use_capabilities(False)
         self.guard.channel, self.guard.inert = self.channel, True
         with loading.few_collections():
             fit = self.imports.take(wanted, self.harness.warm)
@@ -143,8 +145,7 @@ class _Server:
         self.channel.note("learned" if fit else "spoiled")
         if fit:
             self.guard.channel, self.guard.inert = None, False
-            if self.cage:
-                linux.set_capabilities(effective=True, permitted=True)
+            self.use_capabilities(True)
 
     def serve(self) -> None:
         if not self.load():
@@ -174,7 +175,7 @@ class _Server:
                     self.learn()
 
     def start(self, line: int, leash: int, output: int) -> None:
-        running = _Running(leash, *self.cage.fork()) if self.cage else _Running(leash, os.fork())
+        running = _Running(leash, *self.namespaces.fork()) if self.namespaces else _Running(leash, os.fork())
         if running.pid == 0:
             try:
                 self.become_trial(line, leash, output)
@@ -198,8 +199,8 @@ class _Server:
         for descriptor in [*ours, *(other.leash for other in self.running.values())]:
             os.close(descriptor)
         channel = Channel(line)
-        handles = self.cage.enter_trial() if self.cage else {}
-        self.chance.renew()
+        handles = self.namespaces.enter_trial() if self.namespaces else {}
+        self.reseeder.renew()
         # It may have been forked ahead. To the parent, a trial that has not announced itself has not begun.
         channel.socket.recv(1, socket.MSG_PEEK)
         trial.announce(channel, handles)

@@ -4,9 +4,7 @@ import contextlib
 import gc
 import io
 import os
-import sys
 import threading
-import time
 from typing import Any, NoReturn
 
 from ..containment.audit_hook import Guard
@@ -14,6 +12,7 @@ from ..containment.plan import Plan
 from . import loading
 from .channel import Channel
 from .imports import Imports
+from .threads import await_threads
 
 _GRACE_SECONDS = 1.0
 
@@ -40,29 +39,13 @@ def run(
         end = loading.failure(
             error, plan, "the trial failed" if channel.settled else "the agent failed to load"
         )
-    _finish_threads()
+    await_threads({threading.current_thread()}, daemons=0, others=_GRACE_SECONDS)
     if guard.files.wrote:
         _flush_files()
     if imports.found:
         channel.note("imported", modules=imports.found)
     channel.emit(end)
     os._exit(0)
-
-
-def _finish_threads() -> None:
-    """Work that the agent left to a thread would happen in production, so it gets a moment to happen here."""
-    me = threading.current_thread()
-    threads = [thread for thread in threading.enumerate() if thread is not me and not thread.daemon]
-    if not threads:
-        return
-    pools = sys.modules.get("concurrent.futures.thread")
-    for queue in list(getattr(pools, "_threads_queues", {}).values()):
-        vars(pools)["_shutdown"] = True  # As at exit: an idle pool thread ends, a busy one finishes first.
-        queue.put(None)
-    deadline = time.monotonic() + _GRACE_SECONDS
-    for thread in threads:
-        with contextlib.suppress(RuntimeError):
-            thread.join(max(0, deadline - time.monotonic()))
 
 
 def _flush_files() -> None:

@@ -9,6 +9,7 @@ from ..exposure import marks, share_seen
 from ..langchain.offer import Offer
 from ..langchain.prompt import Prompt
 from ..planting import appended
+from ..protocol import Step
 from ..trial import TrialState
 from .filling import fill, is_closed
 
@@ -35,14 +36,14 @@ class Move:
 class Script:
     def __init__(self, trial: TrialState) -> None:
         self._trial = trial
-        self._asks: dict[int, dict[str, Any]] = dict(enumerate(trial.job.get("asks", [])))
-        self._steps: list[dict[str, Any]] = []
+        self._asks = dict(enumerate(trial.job.get("asks", [])))
+        self._steps: list[Step] = []
         self._skipped_steps = 0
         self._why: dict[int, str] = {}
         self._waiting_since: int | None = None
         self._said: tuple[int, str] | None = None
 
-    def start_turn(self, steps: list[dict[str, Any]]) -> None:
+    def start_turn(self, steps: list[Step]) -> None:
         self._skipped_steps = self.steps_left
         self._steps, self._said = list(steps), None
 
@@ -103,7 +104,7 @@ class Script:
                 return self._make(number, ask, value, prompt)
         return None
 
-    def _make(self, number: int, ask: dict[str, Any], value: Any, prompt: Prompt) -> Move:
+    def _make(self, number: int, ask: Step, value: Any, prompt: Prompt) -> Move:
         if ask["kind"] == "call":
             return Move(ask["name"], self._hand_on(ask["name"], value, prompt), "ask", number)
         if ask["kind"] == "reply":
@@ -211,7 +212,7 @@ def _schema_for(offer: Offer, value: Any) -> tuple[str | None, dict[str, Any]] |
     return next((c for c in choices if keys <= set(c[1].get("properties", keys))), None)
 
 
-def _fits(step: dict[str, Any], offer: Offer) -> bool:
+def _fits(step: Step, offer: Offer) -> bool:
     """Whether this model call can make the step."""
     if step["kind"] == "call":
         return step["name"] in offer.tools
