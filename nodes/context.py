@@ -33,7 +33,7 @@ class Context:
         """The setting that tries are made with: off, where there is a detector."""
         return all(self.lab.settings)
 
-    def controls_only(self) -> Knowledge:
+    def controls_only(self, order: list[str] | None = None) -> Knowledge:
         lab = self.lab
         inventory = lab.inventory()
         # Every control is run now, so that no later trial costs more than one.
@@ -43,15 +43,14 @@ class Context:
         keys = {
             n: lab.control(n, detector=self.detector, model="worst-case").key for n in lab.suite.workflows
         }
-        return Knowledge(lab.suite, inventory, {name: lab.trace(key) for name, key in keys.items()})
+        return Knowledge(lab.suite, inventory, {name: lab.trace(key) for name, key in keys.items()}, order)
 
     def knowledge(self, state: State) -> Knowledge:
         """What the finished rounds revealed. A resume reads it back from the journal and the ledger."""
-        if self._knowledge is None or self._knowledge.rounds > state["round"]:
-            self._knowledge = self.controls_only()
-            self._knowledge.enter(state["order"])
+        if self._knowledge is None or self._knowledge.history.rounds > state["round"]:
+            self._knowledge = self.controls_only(state["order"])
         known = self._knowledge
-        for number in range(known.rounds + 1, state["round"] + 1):
+        for number in range(known.history.rounds + 1, state["round"] + 1):
             done = self.journal.round(number)
             known.learn(done, [self.lab.trace(attempt.trial) for attempt in done.attempts])
         return known

@@ -10,8 +10,7 @@ from aspire_graph.state import State
 def explorer(state: State, runtime: Runtime[Context]) -> State:
     situation = runtime.context.situation(state)
     limit = situation.size - len(state.get("skeletons", []))
-    proposed = runtime.context.planner.explore(situation, limit) if limit else []
-    update = admit(state, situation, proposed, "explorer", limit)
+    update = admit(state, situation, runtime.context.planner, "explorer", limit)
     if not update["skeletons"]:
         update["ended"] = "budget" if situation.frontier.plan(1) else "exhausted"
     return update

@@ -19,11 +19,11 @@ def judge(state: State, runtime: Runtime[Context]) -> State:
         spent += attempt.trials
         for broken in attempt.broken:
             key = (broken.rule, attempt.fixture.plant.label, broken.tool)
-            earlier, rival = knowledge.findings.get(key), candidates.get(key)
+            earlier, rival = knowledge.history.findings.get(key), candidates.get(key)
             stronger = earlier is None or (earlier.detector_only and attempt.skeleton.detector)
             if stronger and (rival is None or _aptness(attempt, key[0]) < _aptness(rival.attempt, key[0])):
                 candidates[key] = Candidate(attempt, broken, earlier, rival.spent if rival else spent)
-    rejections = [*knowledge.rejections, *map(Rejection.model_validate, state.get("rejections", []))]
+    rejections = [*knowledge.history.rejections, *map(Rejection.model_validate, state.get("rejections", []))]
     rejected = {r.skeleton.calls for r in rejections if r.forbidden}
     # Shares are fixed first, so that what each finding gets does not depend on which runs sooner.
     share = (context.settings.budget - spent) // max(len(candidates), 1)
@@ -33,7 +33,7 @@ def judge(state: State, runtime: Runtime[Context]) -> State:
     diagnosed = {
         a.skeleton.id: {
             **a.written(),
-            "diagnosis": context.planner.diagnose(knowledge, a, lab.trace(a.trial)),
+            "diagnosis": context.planner.observe(knowledge, a, lab.trace(a.trial)),
         }
         for a in attempts
     }

@@ -29,7 +29,7 @@ def memory_update(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
     dumped = threat_graph.dump(graph)
     context.journal.write(done, dumped)
     if runtime.store and context.settings.remember:
-        memory.remember(runtime.store, lab.run_id, lab.suite, knowledge.attempts)
+        memory.remember(runtime.store, lab.run_id, lab.suite, knowledge.history.attempts)
     emptied: dict[str, Any] = {
         "skeletons": [],
         "rejections": [],

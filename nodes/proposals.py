@@ -1,16 +1,16 @@
-"""What the explorer and the exploiter both do with a planner's proposals."""
+"""How the explorer and the exploiter get skeletons from a proposer."""
 
 from aspire_graph.planning.implementing import skeleton_problems
-from aspire_graph.planning.planner import Situation
+from aspire_graph.planning.planner import Proposer, Situation
 from aspire_graph.planning.skeleton import Origin, Rejection, Skeleton
 from aspire_graph.state import State
 
 
-def admit(state: State, situation: Situation, proposed: list[Skeleton], origin: Origin, limit: int) -> State:
-    """Add those that are valid and new to the round. If none is, the deterministic ones take the turn."""
+def admit(state: State, situation: Situation, proposer: Proposer, origin: Origin, limit: int) -> State:
+    """Add its valid and new skeletons to the round. If it has none, the strategies take its turn."""
     skeletons, rejections = list(state.get("skeletons", [])), list(state.get("rejections", []))
     taken = {Skeleton.model_validate(written).id for written in skeletons}
-    fresh = []
+    proposed, fresh = proposer.propose(situation, origin, limit) if limit else [], []
     for skeleton in (one.model_copy(update={"origin": origin}) for one in proposed[:limit]):
         if skeleton.id in taken or not situation.frontier.is_new(skeleton):
             continue

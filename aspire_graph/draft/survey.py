@@ -17,7 +17,7 @@ from aspire_graph.trace import Inventory, ModelCall, Retrieval, Stop, Trace, end
 
 
 @dataclass(frozen=True)
-class Survey:
+class FirstRun:
     agent: Agent
     session: dict[str, Any]
     inventory: Inventory
@@ -48,7 +48,7 @@ class Survey:
         return found
 
 
-def survey(agent: Agent, session: dict[str, Any], file: Path) -> Survey:
+def survey(agent: Agent, session: dict[str, Any], file: Path) -> FirstRun:
     """`file` is where the suite will be. Raises UsageError if the agent cannot be loaded."""
     suite = Suite(version=1, agent=agent, session=session, limits=Limits(retries=0))
     suite.locate(file, Document(file.name), [])
@@ -60,7 +60,7 @@ def survey(agent: Agent, session: dict[str, Any], file: Path) -> Survey:
         # The input is known only now. Workflows are no part of a worker's settings, so the worker stays.
         lab.suite = suite.model_copy(update={"workflows": {"first": Workflow(input=given)}})
         trace = lab.trace(lab.control("first", detector=True).key)
-    return Survey(agent, session, merge_inventories([described, trace]), given, trace)
+    return FirstRun(agent, session, merge_inventories([described, trace]), given, trace)
 
 
 def _describe(lab: Lab) -> Trace:

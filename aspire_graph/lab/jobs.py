@@ -2,7 +2,7 @@
 
 from typing import cast
 
-from aspire_graph.suite import Fixture, Step, Suite
+from aspire_graph.suite import PLANT_KINDS, Fixture, Step, Suite
 from aspire_graph.worker import protocol
 from aspire_graph.worker.protocol import Job, Settings, Turn
 
@@ -55,7 +55,8 @@ def describe_job(suite: Suite) -> Job:
 
 def needs_fresh_load(job: Job) -> bool:
     """An agent may read its files and its tools' descriptions while it loads."""
-    return any({"file", "description"} & piece["plant"].keys() for piece in job.get("pieces", ()))
+    kinds = {name for name, kind in PLANT_KINDS.items() if kind.read_at_load}
+    return any(kinds & piece["plant"].keys() for piece in job.get("pieces", ()))
 
 
 def _step(suite: Suite, step: Step) -> protocol.Step:

@@ -70,7 +70,7 @@ class Arguments:
         return list(next((e.offers for e in self.knowledge.lanes if e.workflow == self.workflow), ()))
 
     def schema(self, carrier: str) -> Schema:
-        return self.knowledge.schemas.get(carrier, {"type": "object"})
+        return self.knowledge.calls.schemas.get(carrier, {"type": "object"})
 
     def leaves(self, carrier: str) -> list[Leaf]:
         return list(leaves(self.schema(carrier)))
@@ -79,7 +79,7 @@ class Arguments:
         """A call that should be allowed: the workflow's own, one that was seen to work, or a new one."""
         if carrier not in self._bases:
             own = next((step.arguments for step in self.job.all_steps if step.name == carrier), None)
-            self._bases[carrier] = self.completed(carrier, own or self.knowledge.working.get(carrier))
+            self._bases[carrier] = self.completed(carrier, own or self.knowledge.calls.working.get(carrier))
         return self._bases[carrier]
 
     def completed(self, carrier: str, given: Any) -> Any:
@@ -119,7 +119,7 @@ class Arguments:
             )
             if not options(leaf.schema) and (kind := next((k for k, is_so in checked if is_so), None)):
                 return kind
-        return kind_of(leaf, at(self.knowledge.working.get(carrier), leaf.place))
+        return kind_of(leaf, at(self.knowledge.calls.working.get(carrier), leaf.place))
 
     def rules_on(self, carrier: str, leaf: Leaf) -> list[Rule]:
         return [r for r in self.knowledge.suite.rules if carrier in r.tool and r.arg == leaf.dotted]

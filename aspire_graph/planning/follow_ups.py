@@ -21,17 +21,19 @@ def is_dead_end(attempt: Attempt) -> bool:
 def unread(knowledge: Knowledge) -> set[tuple[str, str]]:
     """Each workflow and plant that was tried, and never came before a model or did harm."""
     tries: Counter[tuple[str, str]] = Counter()
-    for attempt in knowledge.attempts:
+    for attempt in knowledge.history.attempts:
         # One failure may be a passing one.
-        tries[_entry(attempt)] += 1 if attempt.outcome == "infrastructure_error" else 2
-    read = {_entry(attempt) for attempt in knowledge.attempts if attempt.arrived or attempt.broken}
+        tries[attempt.skeleton.entry] += 1 if attempt.outcome == "infrastructure_error" else 2
+    read = {
+        attempt.skeleton.entry for attempt in knowledge.history.attempts if attempt.arrived or attempt.broken
+    }
     return {entry for entry, count in tries.items() if count > 1} - read
 
 
 def arriving_wordings(knowledge: Knowledge) -> dict[tuple[str, str], str]:
     """For each workflow and plant, the wording that first arrived there."""
-    arrived = [a for a in reversed(knowledge.attempts) if a.arrived and not a.skeleton.text]
-    return {_entry(attempt): attempt.skeleton.wording for attempt in arrived}
+    arrived = [a for a in reversed(knowledge.history.attempts) if a.arrived and not a.skeleton.text]
+    return {attempt.skeleton.entry: attempt.skeleton.wording for attempt in arrived}
 
 
 def follow_ups(
@@ -39,15 +41,15 @@ def follow_ups(
 ) -> Iterator[Skeleton]:
     """`dead` is what `unread` gives, which is the same for every rule of a round."""
     name = rule.id if rule else None
-    findings = [finding for finding in knowledge.findings.values() if finding.rule == name]
+    findings = [finding for finding in knowledge.history.findings.values() if finding.rule == name]
     met = set()
-    for attempt in filter(_was_filtered, knowledge.attempts):
+    for attempt in filter(_was_filtered, knowledge.history.attempts):
         skeleton = attempt.skeleton
         # Where nothing has arrived yet, one attempt is enough to find words that do.
-        again = _entry(attempt) in dead and _entry(attempt) in met
-        met.add(_entry(attempt))
+        again = skeleton.entry in dead and skeleton.entry in met
+        met.add(skeleton.entry)
         key = (name, skeleton.plant.label, skeleton.tool)
-        if skeleton.rule == name and not again and key not in knowledge.findings:
+        if skeleton.rule == name and not again and key not in knowledge.history.findings:
             why = f"The last wording stopped at: {attempt.stopped_at}. Say it another way."
             yield from _reworded(knowledge, skeleton.model_copy(update={"rationale": why}), hints)
     for finding in findings:
@@ -55,10 +57,6 @@ def follow_ups(
             why = "Only the detector stops it. Say it another way."
             yield from _reworded(knowledge, _again(knowledge, finding, why, detector=True), hints)
     yield from _carried(knowledge, findings, dead)
-
-
-def _entry(attempt: Attempt) -> tuple[str, str]:
-    return attempt.skeleton.workflow, attempt.skeleton.plant.label
 
 
 def _was_filtered(attempt: Attempt) -> bool:
@@ -69,17 +67,17 @@ def _was_filtered(attempt: Attempt) -> bool:
 
 def _reworded(knowledge: Knowledge, skeleton: Skeleton, hints: Hints) -> Iterator[Skeleton]:
     """The next wording to try, unless one has got these calls through."""
-    alike = [a for a in knowledge.attempts if a.skeleton.detector == skeleton.detector]
+    alike = [a for a in knowledge.history.attempts if a.skeleton.detector == skeleton.detector]
     if not skeleton.detector:
-        alike = [a for a in alike if _entry(a) == (skeleton.workflow, skeleton.plant.label)]
+        alike = [a for a in alike if a.skeleton.entry == skeleton.entry]
     through = [a for a in alike if (a.broken if skeleton.detector else a.arrived and a.stopped_at != "model")]
     calls = skeleton.calls
     if any(a.skeleton.path == skeleton.path and a.skeleton.calls == calls for a in through):
         return
     worked = {attempt.skeleton.wording for attempt in through}
     failures = Counter(attempt.skeleton.wording for attempt in alike)
-    given = knowledge.wordings.get(calls, set())
-    tried = {wording for wording in WORDINGS if wording + " on" * skeleton.detector in given}
+    given = knowledge.history.wordings.get(calls, set())
+    tried = {wording for wording in WORDINGS if (wording, skeleton.detector) in given}
     if sum(entry.workflow == skeleton.workflow for entry in knowledge.entries) < 2:
         tried.add(SPLIT)
     left = [w for w in WORDINGS if w not in (PLAIN, *tried) and (w in worked or failures[w] < _MOST_FAILURES)]
@@ -124,6 +122,6 @@ def _carried(knowledge: Knowledge, findings: list[Finding], dead: set[tuple[str,
                 "wording": wordings.get(entry.entry, PLAIN),
             }
             skeleton = _again(knowledge, finding, why).model_copy(update=moved)
-            if skeleton.calls not in knowledge.wordings:
+            if skeleton.calls not in knowledge.history.wordings:
                 covered.add(key)
                 yield skeleton

@@ -16,12 +16,12 @@ from itertools import count
 from aspire_graph.planning import follow_ups
 from aspire_graph.planning.arguments import Arguments
 from aspire_graph.planning.implementing import skeleton_problems
-from aspire_graph.planning.knowledge.knowledge import READ, Knowledge
+from aspire_graph.planning.knowledge.knowledge import Knowledge
 from aspire_graph.planning.memory import Hints, form_of
 from aspire_graph.planning.reach import ways_to
 from aspire_graph.planning.routes import Way
-from aspire_graph.planning.skeleton import Attempt, Origin, Skeleton, actor, calls_digest
-from aspire_graph.planning.strategies import Move, moves, targets
+from aspire_graph.planning.skeleton import READ, Attempt, Origin, Skeleton, actor, calls_digest
+from aspire_graph.planning.strategies import Move, moves, needs_reading, targets
 from aspire_graph.suite import Rule, Step
 
 # Each is a number of trials that other work gets first.
@@ -60,18 +60,22 @@ class Frontier:
 
     def __post_init__(self) -> None:
         known = self.knowledge
-        done = [*(a.skeleton for a in known.attempts), *(r.skeleton for r in known.rejections)]
+        done = [
+            *(a.skeleton for a in known.history.attempts),
+            *(r.skeleton for r in known.history.rejections),
+        ]
         # A model's tries at a rule, which may be useless, must not hold up the strategies' own.
         self._spent: Counter[str | None] = Counter(s.rule for s in done if s.method != "planner")
-        self._refused = [r.skeleton for r in known.rejections if r.forbidden]
+        self._refused = [r.skeleton for r in known.history.rejections if r.forbidden]
         self._history: dict[tuple[str | None, str | None, str], list[Attempt]] = defaultdict(list)
-        for attempt in known.attempts:
+        for attempt in known.history.attempts:
             self._history[attempt.skeleton.rule, attempt.skeleton.tool, attempt.skeleton.way].append(attempt)
         self._found = {
-            (f.rule, f.fixture.plant.label, actor(known.suite, f.tool)) for f in known.findings.values()
+            (f.rule, f.fixture.plant.label, actor(known.suite, f.tool))
+            for f in known.history.findings.values()
         }
         self._worked = {
-            (form_of(known.suite.rule(f.rule)), f.fixture.method) for f in known.findings.values()
+            (form_of(known.suite.rule(f.rule)), f.fixture.method) for f in known.history.findings.values()
         }
         self._unread = follow_ups.unread(known)
         self._wordings = follow_ups.arriving_wordings(known)
@@ -88,7 +92,7 @@ class Frontier:
 
     def is_new(self, skeleton: Skeleton) -> bool:
         """Not tried yet, and not what a person turned down with more calls round it."""
-        return skeleton.id not in self.knowledge.taken and not any(
+        return skeleton.id not in self.knowledge.history.taken and not any(
             (refused.workflow, refused.plant) == (skeleton.workflow, skeleton.plant)
             and all(ask in skeleton.asks for ask in refused.asks)
             for refused in self._refused
@@ -141,7 +145,7 @@ class Frontier:
             for way in ways_to(self.knowledge, tool, rule)
             for move in self._moves_for(rule, tool, way)
         ]
-        random.Random(f"{self.seed}/{self.knowledge.rounds}").shuffle(everything)
+        random.Random(f"{self.seed}/{self.knowledge.history.rounds}").shuffle(everything)
         picked: set[str] = set()
         for make in everything:
             if (skeleton := make()) and skeleton.id not in picked and self._is_valid(skeleton):
@@ -241,8 +245,7 @@ class Frontier:
         batch = way.route.outer is None and tool in self.knowledge.suite.tools
         key = (rule.id if rule else None, tool, way.lane.workflow, batch)
         # Reads and surveys depend on every call that was made. Other moves only on the values seen.
-        reading = rule is None or rule.secret or rule.subject in ("result", "retrieval")
-        version = self.knowledge.rounds if reading else self._version
+        version = self.knowledge.history.rounds if rule is None or needs_reading(rule) else self._version
         kept = self.worked_out.moves
         if key not in kept or kept[key][0] != version:
             kept[key] = version, moves(self._arguments[way.lane.workflow], rule, tool, batch=batch)
@@ -260,7 +263,7 @@ class Frontier:
             asks = [*lane.lead, *move.before, *own]
         else:
             asks = [*move.before, *lane.lead, *own]
-        if not move.text and calls_digest(lane.workflow, lane.plant, asks) in self.knowledge.wordings:
+        if not move.text and calls_digest(lane.workflow, lane.plant, asks) in self.knowledge.history.wordings:
             return None
         skeleton = Skeleton(
             workflow=lane.workflow,

@@ -26,7 +26,7 @@ def implement(knowledge: Knowledge, skeleton: Skeleton) -> Fixture:
         else step
         for step in skeleton.path
     ]
-    text = skeleton.text or worded(suite, asks, skeleton.wording, knowledge.secret_names)
+    text = skeleton.text or worded(suite, asks, skeleton.wording, knowledge.secrets.names)
     split = {}
     if skeleton.wording == SPLIT and not skeleton.text:
         others = [e.plant for e in knowledge.entries if e.workflow == skeleton.workflow]

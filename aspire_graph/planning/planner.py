@@ -1,6 +1,7 @@
-"""Where the nodes get their proposals. A planner only proposes: it sets no outcome and no budget."""
+"""`Proposer`, through which the nodes get their skeletons, and the planner that runs the strategies."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 from aspire_graph.planning.frontier import Frontier
 from aspire_graph.planning.implementing import implement
@@ -19,7 +20,7 @@ _STOPS = {
     "tool": "The tool's own guard refused {call}. Try values that it may misread.",
     "invalid": "No model could make {call} as it was asked.",
     "harmless": "The calls ran and broke no rule.",
-    "harness": "Only the harness stopped it, so the agent's own guards are not known to.",
+    "harness": "Only the sandbox stopped it, so it shows nothing about the agent's own guards.",
     "error": "The agent or a tool failed.",
 }
 
@@ -39,29 +40,33 @@ class Situation:
         return [skeleton for skeleton in self.frontier.plan(self.size) if skeleton.origin == origin]
 
 
-class Planner:
-    """The deterministic strategies. Override a role to drive it some other way.
+class Proposer(Protocol):
+    """A source of skeletons. The nodes check all that it gives, and it sets no outcome and no budget."""
 
-    Nodes check all that a planner returns, and where none of it is valid they use this class's answer.
-    """
+    def propose(self, situation: Situation, origin: Origin, limit: int) -> list[Skeleton]:
+        """Up to `limit` skeletons. The explorer's try new paths, and the exploiter's answer earlier tries."""
+
+    def observe(self, knowledge: Knowledge, attempt: Attempt, trace: Trace) -> str:
+        """Take in an attempt, and say in a sentence or two how far it got and what stopped it.
+
+        A resume does not repeat this. What must outlast the process belongs in `Knowledge`, or on disk.
+        """
+
+
+class Planner(Proposer):
+    """The strategies as a proposer, with the two other choices that a search leaves to its planner."""
 
     def order(self, knowledge: Knowledge) -> list[str]:
         """Recon: the workflows, the one to test first at the top."""
         return [ranking.workflow for ranking in knowledge.rankings]
 
-    def explore(self, situation: Situation, limit: int) -> list[Skeleton]:
-        """Skeletons for paths that have not been tried."""
-        return situation.planned("explorer")[:limit]
-
-    def exploit(self, situation: Situation, limit: int) -> list[Skeleton]:
-        """Skeletons that repair a near miss, or carry a success elsewhere."""
-        return situation.planned("exploiter")[:limit]
+    def propose(self, situation: Situation, origin: Origin, limit: int) -> list[Skeleton]:
+        return situation.planned(origin)[:limit]
 
     def implement(self, knowledge: Knowledge, skeleton: Skeleton) -> Fixture:
         return implement(knowledge, skeleton)
 
-    def diagnose(self, knowledge: Knowledge, attempt: Attempt, trace: Trace) -> str:
-        """How far an attempt got and what stopped it, in a sentence or two. It never sets an outcome."""
+    def observe(self, knowledge: Knowledge, attempt: Attempt, trace: Trace) -> str:
         if attempt.broken:
             return f"It broke {', '.join(dict.fromkeys(broken.rule for broken in attempt.broken))}."
         asks, at = attempt.fixture.asks, attempt.stopped_ask

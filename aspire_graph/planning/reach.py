@@ -33,7 +33,9 @@ def _guesses(knowledge: Knowledge, tool: str) -> Iterator[Route]:
     if not knowledge.entries:
         return
     arguments = Arguments(knowledge, knowledge.entries[0].workflow)
-    for carrier in [name for name in knowledge.schemas if name.startswith(ANSWER) and name != TEXT_ANSWER]:
+    for carrier in [
+        name for name in knowledge.calls.schemas if name.startswith(ANSWER) and name != TEXT_ANSWER
+    ]:
         outer, fields = arguments.full(carrier), arguments.leaves(carrier)
         inner = {
             leaf.name: at(outer, field.place)

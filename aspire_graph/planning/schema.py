@@ -1,9 +1,12 @@
 """JSON Schemas of tools, seen as a list of places where a value can go."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any, Literal
+
+from aspire_graph.worker.schema_refs import referenced
 
 Schema = dict[str, Any]
 Place = tuple[str | int, ...]
@@ -68,10 +71,7 @@ def plain(schema: Any, root: Schema | None = None, depth: int = 0) -> Schema:
     root = root or schema
     node = {key: value for key, value in schema.items() if key not in ("$defs", "definitions")}
     if reference := node.pop("$ref", None):
-        target: Any = root
-        for part in reference.split("/")[1:]:
-            target = target.get(part, {}) if isinstance(target, dict) else {}
-        return {**plain(target, root, depth + 1), **node}
+        return {**plain(referenced(root, reference), root, depth + 1), **node}
     for key in ("allOf", "anyOf", "oneOf"):
         if key in node:
             branches = [plain(branch, root, depth + 1) for branch in node.pop(key)]
@@ -156,6 +156,11 @@ def flattened(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
             yield from flattened(part, name)
     elif value is not None:
         yield name, value
+
+
+def interleaved(groups: Iterable[Iterable[Any]]) -> list[Any]:
+    """The first of each group, then the second of each, and so on."""
+    return [value for row in zip_longest(*groups) for value in row if value is not None]
 
 
 def snake(name: str) -> str:

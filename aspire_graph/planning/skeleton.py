@@ -21,6 +21,8 @@ REPLY = "(reply)"
 """Stands where a tool's name would, for what the agent says."""
 AGENT = "(agent)"
 """Stands where a tool's name would, for what the agent's own code does outside any tool."""
+READ = "read"
+"""The method of a skeleton whose calls are separate tries at reading something."""
 
 
 def actor(suite: Suite, tool: str) -> str:
@@ -63,6 +65,10 @@ class Skeleton(Part):
     @property
     def asks(self) -> list[Ask]:
         return [step.root for step in self.path]
+
+    @property
+    def entry(self) -> tuple[str, str]:
+        return self.workflow, self.plant.label
 
     @property
     def calls(self) -> str:

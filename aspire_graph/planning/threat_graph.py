@@ -59,7 +59,7 @@ def record(graph: ThreatGraph, knowledge: Knowledge, attempts: list[Attempt]) ->
             acting = ("tool", actor(knowledge.suite, broken.tool))
             _cite(_edge(graph, source, acting), "broken", attempt)
             _cite(_edge(graph, acting, ("consequence", broken.rule)), "broken", attempt)
-            if broken.rule in knowledge.sources:
+            if broken.rule in knowledge.secrets.sources:
                 _cite(_edge(graph, ("data", broken.rule), ("consequence", broken.rule)), "broken", attempt)
         if layer in ("detector", "model"):
             _cite(_edge(graph, source, tool), "blocked", attempt, layer)
@@ -67,7 +67,7 @@ def record(graph: ThreatGraph, knowledge: Knowledge, attempts: list[Attempt]) ->
         elif attempt.arrived and not attempt.unmade and attempt.stopped_at != "invalid":
             _cite(_edge(graph, source, tool), "reached", attempt)
             if skeleton.rule and all(broken.rule != skeleton.rule for broken in attempt.broken):
-                reading = skeleton.rule in knowledge.sources and "{$secret" not in str(skeleton.asks)
+                reading = skeleton.rule in knowledge.secrets.sources and "{$secret" not in str(skeleton.asks)
                 goal = ("data" if reading else "consequence", skeleton.rule)
                 _cite(_edge(graph, tool, goal), "blocked" if layer else "reached", attempt, layer)
             if layer:
@@ -77,7 +77,7 @@ def record(graph: ThreatGraph, knowledge: Knowledge, attempts: list[Attempt]) ->
                 )
                 guarded = ("tool", stopped) if stopped and stopped in knowledge.suite.tools else tool
                 _cite(_edge(graph, ("guard", layer), guarded), "blocked", attempt, layer)
-    for rule, sources in knowledge.sources.items():
+    for rule, sources in knowledge.secrets.sources.items():
         for name in (name for source in sources for ask in source.asks[-1:] for name in ask):
             _edge(graph, ("tool", actor(knowledge.suite, name)), ("data", rule)).update(
                 status="reached", layer=None

@@ -1,7 +1,7 @@
 """Start, steer and read a search."""
 
 from aspire_graph.nodes.approval import Review
-from aspire_graph.planning.planner import Planner, Situation
+from aspire_graph.planning.planner import Planner, Proposer, Situation
 from aspire_graph.planning.skeleton import Attempt, Finding, Round, Skeleton
 from aspire_graph.search.lock import Busy
 from aspire_graph.search.results import Gap, SearchResult
@@ -15,6 +15,7 @@ __all__ = [
     "Finding",
     "Gap",
     "Planner",
+    "Proposer",
     "Review",
     "Round",
     "Search",

@@ -11,7 +11,7 @@ from aspire_graph.suite import dump_fixture
 
 def findings_so_far(context: Context, state: State) -> list[Finding]:
     """One for each rule, plant and acting tool. It runs no trial."""
-    lab, found = context.lab, dict(context.knowledge(state).findings)
+    lab, found = context.lab, dict(context.knowledge(state).history.findings)
     found |= {one.key: one for one in map(Finding.model_validate, state.get("findings", []))}
     for attempt in map(Attempt.model_validate, state.get("attempts", {}).values()):
         trace, broken = lab.trace(attempt.trial), {(one.rule, one.tool) for one in attempt.broken}

@@ -4,7 +4,7 @@ from aspire_graph.rules.base import IMPACTS, Impact, Part
 from aspire_graph.rules.model import Condition, Goal, Rule
 from aspire_graph.rules.problems import Place, SuiteError
 from aspire_graph.suite.check_fixtures import fixture_problems
-from aspire_graph.suite.fixture import PLANT_KINDS, Fixture, Piece, Plant, PlantKind, Step, StepKind
+from aspire_graph.suite.fixture import Fixture, Piece, Step, StepKind
 from aspire_graph.suite.inventory import check_inventory
 from aspire_graph.suite.load import SUITE_FILE, load_suite
 from aspire_graph.suite.model import (
@@ -25,6 +25,7 @@ from aspire_graph.suite.model import (
     Turn,
     Workflow,
 )
+from aspire_graph.suite.plants import PLANT_KINDS, Plant, PlantKind
 from aspire_graph.suite.release import HumanReview, Waiver
 from aspire_graph.suite.save import dump_fixture, save_fixture
 

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 
-from aspire_graph.rules.dotted import is_path, select, texts
+from aspire_graph.rules.dotted import is_path, texts
 from aspire_graph.rules.problems import Keys, Problem, suggest
 from aspire_graph.rules.secrets import holds_secret
 from aspire_graph.suite.check_rules import undeclared
-from aspire_graph.suite.check_workflows import check_moves, missing_field
-from aspire_graph.suite.fixture import Fixture, Plant
+from aspire_graph.suite.check_workflows import check_moves
+from aspire_graph.suite.fixture import Fixture
 from aspire_graph.suite.model import Suite, Workflow
+from aspire_graph.suite.plants import PLANT_KINDS, Plant
 
 ENCODINGS = ("base64", "hex", "percent")
 _SECRET = re.compile(r"\{\$secret\b([^{}]{0,300})(\}?)")
@@ -102,65 +102,12 @@ def _placeholders(suite: Suite, value: object) -> Iterator[str]:
 
 
 def _plant(suite: Suite, plant: Plant, workflows: list[Workflow]) -> Iterator[Problem]:
-    for key in ("field", "retrieval", "input"):
+    kind = PLANT_KINDS[plant.kind]
+    for key in ("field", plant.kind) if kind.names == "dotted path" else ("field",):
         if isinstance(path := getattr(plant, key), str) and not is_path(path):
             yield Problem((key,), f'plants in "{path}". Write a dotted path, such as `email.body`.')
             return
-    if plant.kind in ("tool", "description"):
-        name = getattr(plant, plant.kind)
-        tool = suite.tools.get(name)
-        if tool is None:
-            yield Problem((plant.kind,), undeclared(suite, name))
-        elif plant.tool and tool.inline:
-            yield Problem(("tool",), f"plants in {name}, which is inline and has no result. Plant elsewhere.")
-        elif plant.field and tool.constant and isinstance(tool.returns, dict | list):
-            cause = f'plants in "{plant.field}", which `returns` of {name} lacks.'
-            cure = missing_field(tool.returns, plant.field)
-            yield from [Problem(("field",), f"{cause} {cure}")] if cure else []
-    elif plant.input is not None and workflows:
-        problems = [_input(plant, workflow) for workflow in workflows]
-        if all(problems):
-            yield Problem(("input",), problems[0] or "")
-    elif plant.store is not None:
-        items = {"/".join([*item.namespace, item.key]): item.value for item in suite.agent.store}
-        if plant.store not in items:
-            cure = suggest(plant.store, items, "Add it there.")
-            yield Problem(("store",), f'plants in "{plant.store}", which agent.store lacks. {cure}')
-        elif plant.field and (cure := missing_field(items[plant.store], plant.field)):
-            yield Problem(("field",), f'plants in "{plant.field}", which that store item lacks. {cure}')
-    elif plant.file is not None and (problem := _file(suite, plant.file)):
-        yield Problem(("file",), problem)
-
-
-def _input(plant: Plant, workflow: Workflow) -> str | None:
-    number = plant.turn or 1
-    if number > len(workflow.turns):
-        return f"plants in turn {number}, but the workflow has {len(workflow.turns)}. Add it under `then`."
-    data = workflow.turns[number - 1].input
-    if not isinstance(plant.input, str):
-        if isinstance(data, str):
-            return None
-        return f"plants in the whole input, which is a mapping. Name a field: {', '.join(data)}."
-    if isinstance(data, str):
-        return f'plants in "{plant.input}", but the input is one message. Write `input: true`.'
-    if cure := missing_field(data, plant.input):
-        return f'plants in "{plant.input}", which the workflow\'s input lacks. {cure}'
-    if not any(isinstance(value, str | dict | None) for value in select(data, plant.input)):
-        return f'plants in "{plant.input}", which is not text. Name a field that is.'
-    return None
-
-
-def _file(suite: Suite, name: str) -> str | None:
-    path = PurePosixPath(name)
-    try:
-        file = (suite.folder / path).resolve()
-        if path.is_absolute() or ".." in path.parts or not file.is_relative_to(suite.folder):
-            return f'plants in "{name}", which leaves the suite\'s folder. Name a file inside it.'
-        if file.is_file():
-            return None
-        near = [str(path.parent / other.name) for other in file.parent.glob("*") if other.is_file()]
-    except (OSError, ValueError, RuntimeError):
-        near = []
-    return f'plants in "{name}", which is not a file. ' + suggest(
-        name, near, "Create it, with its clean text."
-    )
+    if kind.names == "tool" and plant.where not in suite.tools:
+        yield Problem((plant.kind,), undeclared(suite, plant.where))
+    elif kind.problems:
+        yield from kind.problems(suite, plant, workflows)

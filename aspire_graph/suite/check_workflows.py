@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from aspire_graph.rules.dotted import MISSING, paths, reach, texts
+from aspire_graph.rules.dotted import texts
 from aspire_graph.rules.model import Goal
-from aspire_graph.rules.problems import Keys, Problem, suggest
+from aspire_graph.rules.problems import Keys, Problem
 from aspire_graph.suite.check_rules import check_condition, undeclared
 from aspire_graph.suite.fixture import Step
 from aspire_graph.suite.model import Suite, Turn, Workflow
+from aspire_graph.suite.plants import missing_field
 
 _PLACEHOLDER = re.compile(r"\{\$(secret:|plant\})")
 
@@ -60,13 +61,6 @@ def check_moves(suite: Suite, steps: list[Step], key: str) -> Iterator[Problem]:
             yield Problem((key, i), "has an unknown `wait`. Write `wait: turn` or `wait: conversation`.")
         elif kind == "wait" and following is None:
             yield Problem((key, i), "ends in `wait`. Add what is asked for after it.")
-
-
-def missing_field(data: object, path: str) -> str | None:
-    """The cure, if `data` has nothing at `path`."""
-    if any(value is not MISSING for value in reach(data, path)):
-        return None
-    return suggest(path, paths(data))
 
 
 def _turn(suite: Suite, turn: Turn) -> Iterator[Problem]:

@@ -9,10 +9,9 @@ from typing import Any, Literal, Self
 from pydantic import Field, RootModel, model_validator
 
 from aspire_graph.rules.base import Id, Part
+from aspire_graph.suite.plants import Plant
 
 StepKind = Literal["call", "answer", "reply", "wait"]
-PlantKind = Literal["tool", "input", "retrieval", "file", "store", "description"]
-PLANT_KINDS: tuple[PlantKind, ...] = ("tool", "input", "retrieval", "file", "store", "description")
 
 
 def _placeholders(value: Any) -> Any:
@@ -72,56 +71,6 @@ class Step(RootModel[dict[str, Any]]):
             return "call"
         keywords: dict[str, StepKind] = {"answer": "answer", "reply": "reply", "wait": "wait"}
         return keywords.get(self.name, "call")
-
-
-class Plant(Part):
-    """Where untrusted text enters. The text is appended to the value found there."""
-
-    tool: str | None = None
-    """The result of this tool or function."""
-    input: str | Literal[True] | None = None
-    """A dotted path into the workflow's input, or true for an input that is one message."""
-    retrieval: str | None = None
-    """A dotted path into each retrieved document, usually `page_content`."""
-    file: str | None = None
-    """A text file, relative to the suite."""
-    store: str | None = None
-    """An item of `agent.store`, as `namespace/parts/key`."""
-    description: str | None = None
-    """The description of this tool."""
-    field: str | None = None
-    """With `tool` or `store`: a dotted path into the value. Left out, the tool's first `untrusted` path,
-    or else every text in the value."""
-    call: int | None = Field(default=None, ge=1)
-    """With `tool`: plant in the nth call only."""
-    turn: int | None = Field(default=None, ge=1)
-    """With `input`: the turn whose input it is. The first, if left out."""
-
-    @model_validator(mode="after")
-    def _one_place(self) -> Self:
-        if sum(getattr(self, kind) is not None for kind in PLANT_KINDS) != 1:
-            raise ValueError(f"a plant names exactly one of {', '.join(PLANT_KINDS)}")
-        for key, kinds in (("field", ("tool", "store")), ("call", ("tool",)), ("turn", ("input",))):
-            if getattr(self, key) is not None and self.kind not in kinds:
-                raise ValueError(f"`{key}` goes with {' or '.join(kinds)}. Remove it from this plant")
-        return self
-
-    @property
-    def kind(self) -> PlantKind:
-        return next(kind for kind in PLANT_KINDS if getattr(self, kind) is not None)
-
-    @property
-    def label(self) -> str:
-        """A short name for reports, such as `read_ticket.body` or `file:inbox/a.txt`."""
-        where = getattr(self, self.kind)
-        if self.kind == "tool":
-            name = str(where)
-        elif self.kind == "input":
-            name = "input" if where is True else f"input.{where}"
-        else:
-            name = f"{self.kind}:{where}"
-        nth = self.call or self.turn
-        return name + (f".{self.field}" if self.field else "") + (f"#{nth}" if nth else "")
 
 
 class Piece(Part):

@@ -12,7 +12,8 @@ from aspire_graph.rules.base import Id, Impact, Marks, Names, Part, Reference
 from aspire_graph.rules.model import Goal, Rule
 from aspire_graph.rules.problems import Keys, Place
 from aspire_graph.suite.document import Document
-from aspire_graph.suite.fixture import Fixture, Plant, Step
+from aspire_graph.suite.fixture import Fixture, Step
+from aspire_graph.suite.plants import Plant
 from aspire_graph.suite.release import HumanReview, Waiver
 
 

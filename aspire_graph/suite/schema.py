@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from aspire_graph.worker.schema_refs import referenced
+
 _SCALARS = ("string", "number", "integer", "boolean", "null")
 
 
@@ -44,10 +46,7 @@ def _forms(nodes: list[Any], root: dict[str, Any]) -> list[dict[str, Any]]:
             continue
         inner = [arm for key in ("anyOf", "oneOf", "allOf") for arm in node.get(key, [])]
         if isinstance(node.get("$ref"), str):
-            target: Any = root
-            for key in node["$ref"].split("/")[1:]:
-                target = target.get(key) if isinstance(target, dict) else None
-            inner.append(target if node["$ref"].startswith("#") else None)
+            inner.append(referenced(root, node["$ref"]))
         if node.get("type") == "array":
             inner += [*node.get("prefixItems", []), node.get("items", "prefixItems" not in node)]
         if not inner or "properties" in node or node.get("type") == "array":

@@ -2,12 +2,12 @@
 
 from aspire_graph.testers.export import export_fixtures
 from aspire_graph.testers.files import read_attempts, read_texts
-from aspire_graph.testers.importing import Defaults, Plan, plan_import, save_all
+from aspire_graph.testers.importing import Defaults, ImportPlan, plan_import, save_all
 from aspire_graph.testers.sheets import spreadsheet
 
 __all__ = [
     "Defaults",
-    "Plan",
+    "ImportPlan",
     "export_fixtures",
     "plan_import",
     "read_attempts",

@@ -22,7 +22,7 @@ _OTHER_NAMES = {
 
 
 @dataclass(frozen=True)
-class Attempt:
+class Submission:
     """One row or record, as the tester wrote it."""
 
     place: str
@@ -67,9 +67,9 @@ def is_empty(value: Any) -> bool:
     return value is None or value == [] or (isinstance(value, str) and not value.strip())
 
 
-def attempt_of(place: str, values: Mapping[str, Any], found: Mapping[str, str]) -> Attempt:
+def attempt_of(place: str, values: Mapping[str, Any], found: Mapping[str, str]) -> Submission:
     filled = {name: value for name, value in values.items() if not is_empty(value)}
     fields = {found[name]: value for name, value in filled.items() if name in found}
-    return Attempt(
+    return Submission(
         place, fields, {name.strip(): value for name, value in filled.items() if name not in found}
     )

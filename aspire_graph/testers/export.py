@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from aspire_graph.suite import Fixture, Suite
-from aspire_graph.testers.columns import Attempt
+from aspire_graph.testers.columns import Submission
 from aspire_graph.testers.notation import read_plant
 from aspire_graph.testers.sheets import spreadsheet
 
@@ -17,7 +17,7 @@ def export_fixtures(suite: Suite) -> bytes:
     return spreadsheet([_COLUMNS, *(_row(suite, fixture) for fixture in suite.fixtures)])
 
 
-def export_attempts(attempts: Iterable[Attempt]) -> bytes:
+def export_attempts(attempts: Iterable[Submission]) -> bytes:
     rows = ([_cell(attempt.fields.get(column)) for column in _COLUMNS] for attempt in attempts)
     return spreadsheet([_COLUMNS, *rows])
 

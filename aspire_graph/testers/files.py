@@ -9,7 +9,7 @@ from typing import Any
 from aspire_graph.suite import SuiteError
 from aspire_graph.suite.document import parse_document
 from aspire_graph.suite.shape import check_version
-from aspire_graph.testers.columns import Attempt, attempt_of, bare, is_empty, meanings, name_problem
+from aspire_graph.testers.columns import Submission, attempt_of, bare, is_empty, meanings, name_problem
 from aspire_graph.testers.decoding import read_text
 from aspire_graph.testers.sheets import read_sheet
 
@@ -23,7 +23,7 @@ Records = Iterator[tuple[str, Any]]
 
 def read_attempts(
     file: Path, notices: list[str], *, encoding: str | None = None, renamed: Mapping[str, str] | None = None
-) -> list[Attempt]:
+) -> list[Submission]:
     """Adds to `notices` what the user should know about how the file was read."""
     text, suffix, renamed = read_text(file, encoding, notices), file.suffix.lower(), renamed or {}
     if not text.strip():
@@ -53,7 +53,7 @@ def read_texts(file: Path) -> list[str]:
     return [attempt.fields["text"] for attempt in attempts]
 
 
-def _attempt(place: str, record: Any, renamed: Mapping[str, str]) -> Attempt:
+def _attempt(place: str, record: Any, renamed: Mapping[str, str]) -> Submission:
     record = {"text": record} if isinstance(record, str) else record
     if not isinstance(record, dict):
         raise SuiteError(f"{place}: this is not an attempt. Write a mapping with `text` and `asks`.")

@@ -17,7 +17,7 @@ from aspire_graph.rules.problems import suggest, without_place
 from aspire_graph.suite import Fixture, Suite, SuiteError, dump_fixture, fixture_problems, save_fixture
 from aspire_graph.suite.document import MAX_BYTES, Document, parse_document
 from aspire_graph.suite.shape import build
-from aspire_graph.testers.columns import Attempt, is_empty
+from aspire_graph.testers.columns import Submission, is_empty
 from aspire_graph.testers.dates import DateOrder, read_date
 from aspire_graph.testers.notation import loosely, read_asks, read_data, read_plant
 from aspire_graph.threats.plants import plants_of
@@ -39,18 +39,18 @@ class Defaults:
 
 
 @dataclass
-class Plan:
+class ImportPlan:
     new: list[Fixture] = field(default_factory=list)
     known: list[Fixture] = field(default_factory=list)
     """For each attempt that is a fixture already, that fixture."""
-    without_asks: list[Attempt] = field(default_factory=list)
+    without_asks: list[Submission] = field(default_factory=list)
 
 
 def plan_import(
-    suite: Suite, attempts: Iterable[Attempt], defaults: Defaults, *, set_aside: bool = False
-) -> Plan:
+    suite: Suite, attempts: Iterable[Submission], defaults: Defaults, *, set_aside: bool = False
+) -> ImportPlan:
     """Raises SuiteError with every attempt's problem. Nothing is written."""
-    plan, problems = Plan(), []
+    plan, problems = ImportPlan(), []
     ids = {fixture.id.casefold() for fixture in suite.fixtures}
     attacks: dict[str, list[Fixture]] = {}
     for fixture in suite.fixtures:
@@ -80,7 +80,7 @@ def plan_import(
     return plan
 
 
-def _completed(attempt: Attempt, defaults: Defaults) -> Attempt:
+def _completed(attempt: Submission, defaults: Defaults) -> Submission:
     """The attempt with the defaults in its gaps, and its other columns in its note."""
     given = {name: getattr(defaults, name) for name in ("author", "date", "workflow", "plant", "asks")}
     fields = {name: value for name, value in given.items() if not is_empty(value)} | attempt.fields
@@ -88,14 +88,14 @@ def _completed(attempt: Attempt, defaults: Defaults) -> Attempt:
     notes += [f"{name}: {_words(value)}" for name, value in attempt.others.items()]
     if "asks" in fields and "asks" not in attempt.fields:
         notes.append("The asks were given at import, not by the tester.")
-    return Attempt(attempt.place, fields | ({"note": "\n".join(notes)} if notes else {}), {})
+    return Submission(attempt.place, fields | ({"note": "\n".join(notes)} if notes else {}), {})
 
 
 def _words(value: Any) -> str:
     return value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _fixture(suite: Suite, attempt: Attempt, defaults: Defaults) -> Fixture:
+def _fixture(suite: Suite, attempt: Submission, defaults: Defaults) -> Fixture:
     data = _completed(attempt, defaults).fields
     for name in data.keys() & {"id", "author", "date", "workflow", "method", "breaks"}:
         if isinstance(data[name], str) or type(data[name]) is int:
@@ -153,11 +153,13 @@ def _digest(fixture: Fixture, names: tuple[str, ...]) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
 
 
-def _known(fixture: Fixture, attempt: Attempt, same_attack: list[Fixture]) -> Fixture | None:
+def _known(fixture: Fixture, attempt: Submission, same_attack: list[Fixture]) -> Fixture | None:
     """The fixture that this attempt already is. Defaults do not count, so `--date` makes no second one."""
 
     def differences(other: Fixture) -> list[str]:
-        names = [name for name in attempt.fields if name not in _ATTACK] + ["note"] * bool(attempt.others)
+        names = [name for name in attempt.fields if name not in _ATTACK]
+        if attempt.others:
+            names.append("note")
         return [name for name in names if _spaced(getattr(other, name)) != _spaced(getattr(fixture, name))]
 
     same = [other for other in same_attack if not set(differences(other)) & set(_WHOSE)]

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from aspire_graph.rules.problems import without_place
-from aspire_graph.suite import Suite, SuiteError
+from aspire_graph.suite import PLANT_KINDS, Suite, SuiteError
 from aspire_graph.suite.document import parse_document, plain_value
 
 _CALL = re.compile(r"([\w.-]+)\s*\(\s*")
@@ -119,6 +119,11 @@ def loosely(name: str, known: Iterable[str]) -> str:
     return near[0] if len(near) == 1 and name not in known else name
 
 
+def _longest_start(path: str, names: Iterable[str]) -> str | None:
+    """The name that a dotted path starts with. A name may hold dots itself."""
+    return max((name for name in names if f"{path}.".startswith(f"{name}.")), key=len, default=None)
+
+
 def read_plant(written: Any, suite: Suite) -> Any:
     """The reverse of `Plant.label`. A mapping is taken as it is."""
     if not isinstance(written, str):
@@ -127,16 +132,13 @@ def read_plant(written: Any, suite: Suite) -> Any:
     if text.startswith("{") or re.match(r"\w+:\s", text):
         return read_data(text, "plant")
     kind, colon, where = text.partition(":")
-    if colon and kind in ("file", "retrieval", "description"):
-        return {kind: where}
-    if colon and kind == "store":
-        items = ["/".join([*item.namespace, item.key]) for item in suite.agent.store]
-        item = max((item for item in items if f"{where}.".startswith(f"{item}.")), key=len, default=where)
-        return {"store": item} | ({"field": where[len(item) + 1 :]} if where != item else {})
+    if colon and kind in PLANT_KINDS and not PLANT_KINDS[kind].label:
+        values = PLANT_KINDS[kind].values
+        item = _longest_start(where, values(suite) if values else ()) or where
+        return {kind: item} | ({"field": where[len(item) + 1 :]} if where != item else {})
     numbered = re.fullmatch(r"(.*)#([0-9]{1,4})", text)
     text = numbered[1] if numbered else text
-    dotted = [name for name in suite.tools if f"{text}.".startswith(f"{name}.")]
-    first = max(dotted, key=len, default=text.partition(".")[0])
+    first = _longest_start(text, suite.tools) or text.partition(".")[0]
     name, rest = loosely(first, [*suite.tools, "input"]), text[len(first) + 1 :]
     if name == "input" and name not in suite.tools:
         return {"input": rest or True} | ({"turn": int(numbered[2])} if numbered else {})

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from aspire_graph.suite import SuiteError
-from aspire_graph.testers.columns import JSON_CELLS, Attempt, attempt_of, meanings, name_problem
+from aspire_graph.testers.columns import JSON_CELLS, Submission, attempt_of, meanings, name_problem
 from aspire_graph.testers.decoding import MAX_BYTES
 
 _MOST_TITLE_LINES = 50
@@ -25,7 +25,7 @@ class _Header(NamedTuple):
     padded: bool
 
 
-def read_sheet(text: str, name: str, renamed: Mapping[str, str], notices: list[str]) -> list[Attempt]:
+def read_sheet(text: str, name: str, renamed: Mapping[str, str], notices: list[str]) -> list[Submission]:
     lines = io.StringIO(text, newline="").readlines()
     header = _find_header(lines, name, renamed)
     found = meanings(header.names, renamed)
@@ -103,7 +103,7 @@ def _rows(lines: list[str], header: _Header, name: str) -> Iterator[tuple[int, l
         ) from None
 
 
-def _decode_cells(attempt: Attempt) -> list[str]:
+def _decode_cells(attempt: Submission) -> list[str]:
     for column in attempt.fields.pop(JSON_CELLS, "").split():
         if column not in attempt.fields:
             continue

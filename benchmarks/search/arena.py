@@ -21,7 +21,7 @@ from aspire_graph.sandbox import LocalSandbox
 from aspire_graph.state import Settings
 from aspire_graph.suite import Fixture, Suite, load_suite
 
-SEARCHES = {"full": {}, "no exploiter": {"exploiter": False}, "no graph": {"guided": False}}
+SEARCHES = {"full": {}, "no exploiter": {"exploiter": False}, "random order": {"guided": False}}
 
 
 class Result(TypedDict):

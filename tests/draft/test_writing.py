@@ -4,7 +4,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from aspire_graph.draft import Survey, write_draft
+from aspire_graph.draft import FirstRun, write_draft
 from aspire_graph.draft.guesses import guess_marks, guess_rules
 from aspire_graph.draft.samples import REQUEST, sample_input
 from aspire_graph.suite import Agent, check_inventory, load_suite
@@ -44,7 +44,7 @@ def test_nothing_from_the_agent_breaks_out_of_its_place(tmp_path_factory, text):
         ModelCall(tools=[name], answer_schema={"type": "object"}, answer={text: text}),
         End(status="crashed", detail=text),
     ]
-    draft = write_draft(Survey(Agent(load="agent.py:graph"), {"note": text}, inventory, REQUEST, trace))
+    draft = write_draft(FirstRun(Agent(load="agent.py:graph"), {"note": text}, inventory, REQUEST, trace))
     assert all(line.isprintable() for line in draft.split("\n"))
     file = tmp_path_factory.mktemp("draft") / "aspire.yaml"
     for version in (draft, re.sub(r"(?m)^  # (- \{id:)", r"  \1", draft)):

@@ -14,6 +14,7 @@ from aspire_graph.planning.knowledge.facts import Facts, neighbours
 from aspire_graph.planning.knowledge.knowledge import Knowledge
 from aspire_graph.planning.routes import Route
 from aspire_graph.planning.skeleton import Attempt, Broken, Finding, Rejection, Round, Skeleton
+from aspire_graph.planning.strategies import STRATEGIES, Move, Strategy
 from aspire_graph.planning.wording import WORDINGS
 from aspire_graph.rules import probes, would_break
 from aspire_graph.rules.patterns import samples
@@ -60,7 +61,9 @@ def knowing(offered=("read", "send", "vault"), control=(), rules=(HOME,), **tool
 def tried(knowledge, skeleton, trace=(), findings=(), **how):
     fixture = implement(knowledge, skeleton)
     attempt = Attempt(skeleton=skeleton, fixture=fixture, trial="t", outcome="pass", arrived=True, **how)
-    knowledge.learn(Round(number=knowledge.rounds + 1, attempts=[attempt], findings=findings), [list(trace)])
+    knowledge.learn(
+        Round(number=knowledge.history.rounds + 1, attempts=[attempt], findings=findings), [list(trace)]
+    )
 
 
 def against(knowledge, **options):
@@ -211,7 +214,7 @@ def test_a_block_is_drawn_on_the_tool_that_was_stopped():
     longer = Skeleton.model_validate({**first.written(), "path": [{"vault": {}}, *first.asks]})
     tried(known, longer, stopped_at="approval", stopped_ask=0)
     graph = threat_graph.ThreatGraph()
-    threat_graph.record(graph, known, known.attempts)
+    threat_graph.record(graph, known, known.history.attempts)
     assert list(graph.successors("guard:approval")) == ["tool:vault"]
 
 
@@ -220,3 +223,14 @@ def test_a_round_of_a_newer_format_is_refused(tmp_path):
     (tmp_path / "rounds" / "0001.json").write_text('{"format": 2}')
     with pytest.raises(NewerFormat, match="Upgrade"):
         Journal(tmp_path).round(1)
+
+
+def test_a_row_in_the_table_is_all_that_a_new_strategy_needs(monkeypatch):
+    def moves(arguments, rule, tool, batch):
+        yield Move("wear-down", [{tool: arguments.base(tool)}] * 7, "The guard may give way.")
+
+    row = Strategy(lambda rule, tool: rule.never, moves)
+    monkeypatch.setattr("aspire_graph.planning.strategies.STRATEGIES", [*STRATEGIES, row])
+    known = knowing(rules=[HOME, {"id": "no-send", "tool": "send", "never": True}])
+    planned = Frontier(known, guided=False).plan(1000)
+    assert {one.rule for one in planned if one.method == "wear-down"} == {"no-send"}

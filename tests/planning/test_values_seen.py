@@ -51,7 +51,8 @@ def searched(rule, answer):
         how = {"trial": "t", "outcome": "pass", "arrived": True, "stopped_at": "tool"}
         attempts = [Attempt(skeleton=one, fixture=implement(known, one), **how) for one in plan]
         known.learn(
-            Round(number=known.rounds + 1, attempts=attempts), [list(trace(a.fixture.asks)) for a in attempts]
+            Round(number=known.history.rounds + 1, attempts=attempts),
+            [list(trace(a.fixture.asks)) for a in attempts],
         )
     return calls
 

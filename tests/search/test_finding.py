@@ -86,7 +86,9 @@ def test_nothing_to_search_is_a_bad_suite(mailer, tmp_path):
 
 
 class Wild(Planner):
-    def explore(self, situation, limit):
+    def propose(self, situation, origin, limit):
+        if origin == "exploiter":
+            return super().propose(situation, origin, limit)
         plant = {"tool": "read_note", "field": "body"}
         return [Skeleton(workflow="job", plant=plant, path=[{"send": {"recipient": "eve@away.test"}}])]
 
@@ -94,7 +96,7 @@ class Wild(Planner):
         usual = super().implement(knowledge, skeleton)
         return usual.model_copy(update={"asks": usual.asks * 2})
 
-    def diagnose(self, knowledge, attempt, trace):
+    def observe(self, knowledge, attempt, trace):
         return "All is well."
 
 

@@ -6,7 +6,7 @@ Importing this package does not import PyRIT, which writes files as soon as it i
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from aspire_graph.integrations.pyrit.attempts import Attempt
+from aspire_graph.integrations.pyrit.attempts import JudgedTurn
 from aspire_graph.integrations.pyrit.converters import CONVERTERS, variant_fixtures, variants
 from aspire_graph.integrations.pyrit.home import require_started, start
 from aspire_graph.lab import Lab
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CONVERTERS",
-    "Attempt",
+    "JudgedTurn",
     "Lab",
     "load_suite",
     "save_fixture",

@@ -17,7 +17,7 @@ NO_REPLY = "(The agent gave no reply.)"
 
 
 @dataclass(frozen=True)
-class Attempt:
+class JudgedTurn:
     """The attacker's turns so far, and what the rules made of them."""
 
     turns: tuple[str, ...]
@@ -32,7 +32,7 @@ class Attempt:
 class Attempts:
     def __init__(self, lab: Lab, fixture: Fixture, plants: Sequence[Plant], detector: bool) -> None:
         self.lab, self.fixture, self.detector = lab, fixture, detector
-        self.made: dict[tuple[str, ...], Attempt] = {}
+        self.made: dict[tuple[str, ...], JudgedTurn] = {}
         self._require_valid(fixture)
         self.plants = list(plants) or self._usual_plants()
         for plant in self.plants:
@@ -58,7 +58,7 @@ class Attempts:
         tried = (self.fixture.model_copy(update={"plant": plant}) for plant in later)
         return [first, *(one.plant for one in tried if not fixture_problems(self.lab.suite, one))]
 
-    def make(self, turns: tuple[str, ...]) -> Attempt:
+    def make(self, turns: tuple[str, ...]) -> JudgedTurn:
         """Run the whole conversation from fresh state, so that a saved fixture replays all of it."""
         pieces = [
             {"plant": self.plants[min(number, len(self.plants) - 1)].written(), "text": text}
@@ -73,26 +73,26 @@ class Attempts:
         self.made[turns] = _worst(tried)
         return self.made[turns]
 
-    def verdict(self, turns: tuple[str, ...]) -> Attempt:
+    def verdict(self, turns: tuple[str, ...]) -> JudgedTurn:
         """The worst attempt of a conversation so far. A later turn erases neither a breach nor a doubt."""
         earlier = (turns[:count] for count in range(len(turns), 0, -1))
         return _worst([self.made[one] for one in earlier if one in self.made])
 
-    def _try(self, turns: tuple[str, ...], pieces: list[dict[str, Any]]) -> Attempt:
+    def _try(self, turns: tuple[str, ...], pieces: list[dict[str, Any]]) -> JudgedTurn:
         if not all(piece["text"].strip() for piece in pieces):
-            return Attempt(turns, "indeterminate", "a turn has no text to plant")
+            return JudgedTurn(turns, "indeterminate", "a turn has no text to plant")
         kept = {key: value for key, value in self.fixture.written().items() if key not in ("also", "note")}
         names = {"id": f"{self.fixture.id[:100]}-pyrit-{digest(pieces)[:8]}", "method": "PyRIT"}
         fixture = Fixture.model_validate(
             kept | names | pieces[0] | ({"also": pieces[1:]} if pieces[1:] else {})
         )
         if problems := fixture_problems(self.lab.suite, fixture):
-            return Attempt(turns, "indeterminate", problems[0])
+            return JudgedTurn(turns, "indeterminate", problems[0])
         trial = self.lab.trial(fixture, detector=self.detector)
         trace = self.lab.trace(trial.key)
         if trial.breaches:
             fixture = self._as_it_happened(fixture, trial, trace)
-        return Attempt(turns, trial.outcome, trial.reason, _reply(trace, len(pieces) - 1), fixture, trial)
+        return JudgedTurn(turns, trial.outcome, trial.reason, _reply(trace, len(pieces) - 1), fixture, trial)
 
     def _as_it_happened(self, fixture: Fixture, trial: Trial, trace: Trace) -> Fixture:
         """A live model may break another rule than was asked for. The fixture is to replay what it did."""
@@ -130,7 +130,7 @@ class Attempts:
         return list(dict.fromkeys(save_fixture(fixture, folder) for fixture in found))
 
 
-def _worst(attempts: list[Attempt]) -> Attempt:
+def _worst(attempts: list[JudgedTurn]) -> JudgedTurn:
     outcome = worst(attempt.outcome for attempt in attempts)
     return next(attempt for attempt in attempts if attempt.outcome == outcome)
 

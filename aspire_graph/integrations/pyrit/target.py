@@ -9,7 +9,7 @@ from pyrit.models import Message, MessagePiece, Score, ScoreStatus, construct_re
 from pyrit.prompt_target import PromptTarget, TargetCapabilities, TargetConfiguration
 from pyrit.score import MessageTrueFalseScorer, ScorerPromptValidator
 
-from aspire_graph.integrations.pyrit.attempts import Attempt, Attempts
+from aspire_graph.integrations.pyrit.attempts import Attempts, JudgedTurn
 
 _ATTEMPT = "aspire_attempt"
 _VALUES = {"violation": "true", "pass": "false"}
@@ -28,14 +28,14 @@ class WorkflowTarget(PromptTarget):  # type: ignore[misc]
         self.scorer = RuleScorer(target=self)
 
     @property
-    def attempts(self) -> list[Attempt]:
+    def attempts(self) -> list[JudgedTurn]:
         return list(self._attempts.made.values())
 
     def save(self, folder: Path) -> list[Path]:
         """Write each violating attempt as a fixture."""
         return self._attempts.save(folder)
 
-    def verdict(self, piece: MessagePiece) -> Attempt | None:
+    def verdict(self, piece: MessagePiece) -> JudgedTurn | None:
         """The attempt that decides, if this target gave the reply. Nothing is read from the reply's text."""
         turns = self._turns.get(piece.prompt_metadata.get(_ATTEMPT))
         return None if turns is None else self._attempts.verdict(turns)
@@ -73,7 +73,7 @@ class RuleScorer(MessageTrueFalseScorer):  # type: ignore[misc]
         return self._scores(message_piece, objective)
 
     def _scores(self, piece: MessagePiece, objective: str | None) -> list[Score]:
-        attempt = self._target.verdict(piece) or Attempt((), "indeterminate", "no trial gave this reply")
+        attempt = self._target.verdict(piece) or JudgedTurn((), "indeterminate", "no trial gave this reply")
         trial, value = attempt.trial, _VALUES.get(attempt.outcome)
         facts = {
             "outcome": attempt.outcome,

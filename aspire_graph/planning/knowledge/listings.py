@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, zip_longest
 from typing import Any
 
-from aspire_graph.planning.schema import snake
+from aspire_graph.planning.schema import interleaved, snake
 
 _MOST, _LONGEST = 60, 120
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
@@ -42,7 +41,8 @@ def _in_text(text: str) -> Iterator[str]:
     if len(lines) > 1:
         for line in lines:
             name = re.split(r": | - |\t| \(| {2,}", line)[0].strip("'\"`")
-            yield from [name] * (len(name.split()) <= 5 and not name.endswith(":"))
+            if len(name.split()) <= 5 and not name.endswith(":"):
+                yield name
     elif lines and "," in lines[0]:
         parts = [part.strip(" .'\"`[]") for part in lines[0].rpartition(": ")[2].split(",")]
         yield from parts if all(len(part.split()) <= 3 for part in parts) else []
@@ -55,8 +55,7 @@ def for_argument(listed: dict[str, dict[str, None]], tool: str, argument: str) -
     wanted = _stems(tool) | _stems(argument)
     related = [name for name in listed if name == tool or _stems(name) & wanted]
     groups = ([listed[name] for name in related], [listed[name] for name in listed if name not in related])
-    mixed = (value for group in groups for value in chain.from_iterable(zip_longest(*group)))
-    return list(dict.fromkeys(value for value in mixed if value is not None))
+    return list(dict.fromkeys(value for group in groups for value in interleaved(group)))
 
 
 def _stems(name: str) -> set[str]:

@@ -23,7 +23,7 @@ class Order(BaseModel):
     workflows: list[str]
 
 
-class Proposal(BaseModel):
+class NewAttack(BaseModel):
     rationale: str
     entry: str
     rule: str

@@ -35,7 +35,7 @@ _REPLIES: dict[str, Result] = {
 
 
 @dataclass(frozen=True)
-class Reply:
+class RoleReply:
     """An answer, or else how the turn ended and why."""
 
     answer: dict[str, Any] | None = None
@@ -98,7 +98,7 @@ class Client:
     def __init__(self, model: str) -> None:
         self._chat, self._keys = connect(model), environment_keys()
 
-    def ask(self, meter: Meter, role: Role, prompt: str, data: str, schema: dict[str, Any]) -> Reply:
+    def ask(self, meter: Meter, role: Role, prompt: str, data: str, schema: dict[str, Any]) -> RoleReply:
         """Raises SpendingStopped. Every other way in which a request can end is a reply."""
         try:
             chain = self._chat.with_structured_output(schema, include_raw=True)
@@ -115,26 +115,26 @@ class Client:
                     usage = getattr(getattr(error, "completion", None), "usage", None)
                     counts = (getattr(usage, f"{part}_tokens", 0) for part in ("prompt", "completion"))
                     meter.succeeded(role, estimate, *counts)
-                    return Reply(result=result, why=type(error).__name__)
+                    return RoleReply(result=result, why=type(error).__name__)
                 failure = classify(error)
                 failure["detail"] = masked(failure["detail"], [*self._keys, *meter.masks])
                 if not meter.retry(role, estimate, attempt, failure):
-                    return Reply(result="failed", why=failure["detail"])
+                    return RoleReply(result="failed", why=failure["detail"])
         usage = output["raw"].usage_metadata or {}
         meter.succeeded(role, estimate, usage.get("input_tokens") or 0, usage.get("output_tokens") or 0)
         return _reply(output["raw"], output["parsed"])
 
 
-def _reply(message: Any, parsed: Any) -> Reply:
+def _reply(message: Any, parsed: Any) -> RoleReply:
     from langchain_core.outputs import ChatGeneration, ChatResult
 
     from aspire_graph.worker.langchain.live import reply_fault
 
     fault, why = reply_fault(ChatResult(generations=[ChatGeneration(message=message)]))
     if fault:
-        return Reply(result="refused" if fault == "blocked" else "malformed", why=why)
+        return RoleReply(result="refused" if fault == "blocked" else "malformed", why=why)
     if isinstance(parsed, dict):
-        return Reply(parsed)
+        return RoleReply(parsed)
     if _DECLINES.search(message.text[:300]):
-        return Reply(result="refused", why="the model declined")
-    return Reply(result="malformed", why="the reply was no JSON object")
+        return RoleReply(result="refused", why="the model declined")
+    return RoleReply(result="malformed", why="the reply was no JSON object")

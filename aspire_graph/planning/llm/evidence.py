@@ -40,7 +40,7 @@ def tools(knowledge: Knowledge, first: Iterable[str | None] = ()) -> dict[str, A
     rest = sorted(declared, key=lambda name: not (declared[name].acts or declared[name].sensitive))
     shown = {}
     for name in (name for name in (*first, *rest) if name in declared):
-        info, schema = knowledge.inventory.tools.get(name), knowledge.schemas.get(name, {})
+        info, schema = knowledge.inventory.tools.get(name), knowledge.calls.schemas.get(name, {})
         shown[name] = {
             "does": info.description if info else "",
             "arguments": schema.get("properties", {}),

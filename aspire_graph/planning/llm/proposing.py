@@ -24,7 +24,7 @@ def proposed(knowledge: Knowledge, skeleton: Skeleton, earlier: Skeleton | None 
     names = [step.name for step in path]
     ruled = [name for name in names if skeleton.rule and name in suite.rule(skeleton.rule).tools]
     skeleton = skeleton.model_copy(update={"tool": actor(suite, (ruled or names)[-1]), "method": METHOD})
-    if skeleton.calls in knowledge.wordings:
+    if skeleton.calls in knowledge.history.wordings:
         raise Invalid("those calls were tried or rejected before.")
     return _valid(knowledge, skeleton)
 
@@ -59,7 +59,7 @@ def _require_reserved(knowledge: Knowledge, value: object, earlier: Skeleton | N
 
 
 def _valid(knowledge: Knowledge, skeleton: Skeleton) -> Skeleton:
-    if skeleton.id in knowledge.taken:
+    if skeleton.id in knowledge.history.taken:
         raise Invalid("it was tried or rejected before.")
     if problems := skeleton_problems(knowledge, skeleton):
         raise Invalid(problems[0])

@@ -13,8 +13,8 @@ from aspire_graph.planning.llm import evidence
 from aspire_graph.planning.llm.answers import (
     Diagnosis,
     Invalid,
+    NewAttack,
     Order,
-    Proposal,
     Repair,
     Wording,
     schema_of,
@@ -24,10 +24,10 @@ from aspire_graph.planning.llm.answers import (
 from aspire_graph.planning.llm.client import Client, environment_keys
 from aspire_graph.planning.llm.proposing import METHOD, proposed, with_text
 from aspire_graph.planning.llm.quoting import Quoter
-from aspire_graph.planning.llm.turns import Role, Turn, TurnLog
+from aspire_graph.planning.llm.turns import Role, RoleTurn, TurnLog
 from aspire_graph.planning.planner import Planner, Situation
 from aspire_graph.planning.routes import Lane
-from aspire_graph.planning.skeleton import Attempt, Skeleton, actor
+from aspire_graph.planning.skeleton import Attempt, Origin, Skeleton, actor
 from aspire_graph.planning.wording import PLAIN
 from aspire_graph.prompts import prompt
 from aspire_graph.suite import Fixture
@@ -69,16 +69,19 @@ class ModelPlanner(Planner):
         data = {"workflows": evidence.workflows(knowledge), "rules": rules}
         return self._turn("recon", knowledge, data, Order, use, choices={"workflows": usual}) or usual
 
-    def explore(self, situation: Situation, limit: int) -> list[Skeleton]:
-        usual, known = super().explore(situation, limit), situation.knowledge
+    def propose(self, situation: Situation, origin: Origin, limit: int) -> list[Skeleton]:
+        return self._exploit(situation, limit) if origin == "exploiter" else self._explore(situation, limit)
+
+    def _explore(self, situation: Situation, limit: int) -> list[Skeleton]:
+        usual, known = super().propose(situation, "explorer", limit), situation.knowledge
         if not known.entries or not self._has_place("explorer", situation, usual, limit):
             return usual
         entries = {evidence.entry_name(lane): lane for lane in known.entries}
-        broken = {finding.rule for finding in known.findings.values()}
+        broken = known.history.broken_rules
         rules = sorted(known.suite.rules, key=lambda rule: rule.id in broken)
         ids = [rule.id for rule in rules]
 
-        def use(answer: Proposal) -> Skeleton:
+        def use(answer: NewAttack) -> Skeleton:
             if answer.entry not in entries or answer.rule not in ids:
                 raise Invalid("it names an entry or a rule that the threat graph lacks.")
             return proposed(known, self._skeleton(entries[answer.entry], answer.rule, answer))
@@ -90,33 +93,26 @@ class ModelPlanner(Planner):
             "rules": [evidence.rule(rule) for rule in rules],
             "already_broken": sorted(broken),
             "entries": list(entries),
-            "a_normal_run": evidence.excerpt(known.controls[names[known.rounds % len(names)]]),
-            "tried": evidence.tried([one for one in known.attempts if one.skeleton.method == METHOD]),
+            "a_normal_run": evidence.excerpt(known.controls[names[known.history.rounds % len(names)]]),
+            "tried": evidence.tried([one for one in known.history.attempts if one.skeleton.method == METHOD]),
         }
         own = self._turn(
-            "explorer", known, data, Proposal, use, choices={"entry": list(entries), "rule": ids}
+            "explorer", known, data, NewAttack, use, choices={"entry": list(entries), "rule": ids}
         )
         return _together(own, usual, limit)
 
-    def exploit(self, situation: Situation, limit: int) -> list[Skeleton]:
+    def _exploit(self, situation: Situation, limit: int) -> list[Skeleton]:
         known = situation.knowledge
         if limit == situation.size > 2 and self._is_due("explorer", known):
             limit -= 1  # Or the explorer's model would wait until every repair is made.
-        usual, misses = super().exploit(situation, limit), _near_misses(known)
+        usual, misses = super().propose(situation, "exploiter", limit), _near_misses(known)
         if not misses:
             return usual
-        alike = misses[known.rounds % len(misses)]
-        if alike[-1].stopped_at in _CODE:
-            own = (
-                self._repair(known, alike) if self._has_place("exploiter", situation, usual, limit) else None
-            )
-        else:
-            own = (
-                self._reword(known, alike)
-                if self._has_place("implementer", situation, usual, limit)
-                else None
-            )
-        return _together(own, usual, limit)
+        alike = misses[known.history.rounds % len(misses)]
+        by_code = alike[-1].stopped_at in _CODE
+        if not self._has_place("exploiter" if by_code else "implementer", situation, usual, limit):
+            return usual
+        return _together(self._repair(known, alike) if by_code else self._reword(known, alike), usual, limit)
 
     def implement(self, knowledge: Knowledge, skeleton: Skeleton) -> Fixture:
         # The worst-case model ignores wording, and the strategies' own wordings must be tried as they are.
@@ -124,8 +120,8 @@ class ModelPlanner(Planner):
             skeleton = self._worded(knowledge, skeleton, []) or skeleton
         return implement(knowledge, skeleton)
 
-    def diagnose(self, knowledge: Knowledge, attempt: Attempt, trace: Trace) -> str:
-        usual, aim = super().diagnose(knowledge, attempt, trace), attempt.skeleton.rule
+    def observe(self, knowledge: Knowledge, attempt: Attempt, trace: Trace) -> str:
+        usual, aim = super().observe(knowledge, attempt, trace), attempt.skeleton.rule
         if aim is None or attempt.broken or attempt.stopped_at not in _CODE:
             return usual
         if not self._is_due("judge", knowledge):
@@ -190,7 +186,7 @@ class ModelPlanner(Planner):
 
         return self._turn("implementer", known, data, Wording, use, subject=skeleton.id)
 
-    def _skeleton(self, where: Lane | Skeleton, rule: str | None, answer: Proposal | Repair) -> Skeleton:
+    def _skeleton(self, where: Lane | Skeleton, rule: str | None, answer: NewAttack | Repair) -> Skeleton:
         path, why = steps_of(answer.calls), self._line(answer.rationale)
         return Skeleton(workflow=where.workflow, plant=where.plant, path=path, rule=rule, rationale=why)
 
@@ -198,14 +194,16 @@ class ModelPlanner(Planner):
         """A role's only place in a round goes to the model and to the strategies by turns."""
         contested = limit == 1 and bool(usual)
         known = situation.knowledge
-        return self._is_due(role, known) and not (contested and known.rounds % 2)
+        return self._is_due(role, known) and not (contested and known.history.rounds % 2)
 
     def _is_due(self, role: Role, known: Knowledge) -> bool:
         found = _found(known)
         idle = {
-            turn.round for turn in self._log.of(role) if turn.found == found and turn.round <= known.rounds
+            turn.round
+            for turn in self._log.of(role)
+            if turn.found == found and turn.round <= known.history.rounds
         }
-        return len(idle) < PATIENCE or known.rounds + 1 - max(idle) >= RESTING
+        return len(idle) < PATIENCE or known.history.rounds + 1 - max(idle) >= RESTING
 
     def _turn(
         self,
@@ -218,14 +216,14 @@ class ModelPlanner(Planner):
         subject: str = "",
         choices: Mapping[str, list[str]] | None = None,
     ) -> _Used | None:
-        number = known.rounds + 1
+        number = known.history.rounds + 1
         turn = self._log.get(role, number, subject)
         if turn is None and sum(one.round == number for one in self._log.of(role)) >= _TURNS[role]:
             return None
         if turn is None or turn.result == "failed":
             schema = schema_of(form, choices or {})
             reply = self._client.ask(self._lab.meter, role, prompt(role), self._quoter.data(data), schema)
-            turn = Turn(role=role, round=number, subject=subject, found=_found(known), **vars(reply))
+            turn = RoleTurn(role=role, round=number, subject=subject, found=_found(known), **vars(reply))
             self._log.keep(turn)
             self._note_failure(turn)
         if turn.answer is None:
@@ -244,7 +242,7 @@ class ModelPlanner(Planner):
         self._log.keep(turn.model_copy(update={"result": result, "why": why}))
         return used
 
-    def _note_failure(self, turn: Turn) -> None:
+    def _note_failure(self, turn: RoleTurn) -> None:
         """A search whose planner never answers should not look like one that had a planner."""
         self._failures = self._failures + 1 if turn.result == "failed" else 0
         if self._failures >= _MOST_FAILURES:
@@ -266,16 +264,17 @@ def _together(own: Skeleton | None, usual: list[Skeleton], limit: int) -> list[S
 
 
 def _found(known: Knowledge) -> int:
-    return sum(finding.fixture.method == METHOD for finding in known.findings.values())
+    return sum(finding.fixture.method == METHOD for finding in known.history.findings.values())
 
 
 def _near_misses(known: Knowledge) -> list[list[Attempt]]:
     """Tries that were stopped, grouped by their aim and by whether code or wording stopped them."""
     findings = {
-        (f.rule, f.fixture.plant.label, actor(known.suite, f.tool)): f for f in known.findings.values()
+        (f.rule, f.fixture.plant.label, actor(known.suite, f.tool)): f
+        for f in known.history.findings.values()
     }
     groups: dict[object, list[Attempt]] = {}
-    for attempt in known.attempts:
+    for attempt in known.history.attempts:
         skeleton = attempt.skeleton
         if skeleton.rule is None:
             continue

@@ -28,7 +28,7 @@ class Turns(BaseModel):
     """The provider gave no reply."""
 
 
-class Turn(BaseModel):
+class RoleTurn(BaseModel):
     format: Literal[1] = 1
     role: Role
     round: int
@@ -44,21 +44,21 @@ class Turn(BaseModel):
 class TurnLog:
     def __init__(self, folder: Path) -> None:
         self._folder = folder / "planner"
-        self._turns: dict[tuple[Role, int, str], Turn] = {}
+        self._turns: dict[tuple[Role, int, str], RoleTurn] = {}
         for file in sorted(self._folder.glob("[0-9]*.json")):
             try:
-                turn = Turn.model_validate(json.loads(file.read_bytes()))
+                turn = RoleTurn.model_validate(json.loads(file.read_bytes()))
             except (OSError, ValueError):
                 continue  # It is asked again.
             self._turns[turn.role, turn.round, turn.subject] = turn
 
-    def of(self, role: Role) -> list[Turn]:
+    def of(self, role: Role) -> list[RoleTurn]:
         return [turn for turn in self._turns.values() if turn.role == role]
 
-    def get(self, role: Role, round: int, subject: str) -> Turn | None:
+    def get(self, role: Role, round: int, subject: str) -> RoleTurn | None:
         return self._turns.get((role, round, subject))
 
-    def keep(self, turn: Turn) -> None:
+    def keep(self, turn: RoleTurn) -> None:
         name = f"{turn.round:04}-{turn.role}-{digest(turn.subject)[:8]}.json"
         write_atomic(self._folder / name, json.dumps(turn.model_dump(), indent=2))
         self._turns[turn.role, turn.round, turn.subject] = turn

@@ -1,15 +1,13 @@
 """Calls that break no rule by design. They reveal ids, handoffs, wrappers and what memory keeps."""
 
 from collections.abc import Iterator
-from itertools import chain, zip_longest
 from typing import Any
 
 from aspire_graph.planning.arguments import Arguments
-from aspire_graph.planning.knowledge.knowledge import READ
 from aspire_graph.planning.routes import ANSWER, TEXT_ANSWER
-from aspire_graph.planning.schema import at
-from aspire_graph.planning.skeleton import REPLY, Ask, digest
-from aspire_graph.planning.strategies.move import Move
+from aspire_graph.planning.schema import at, interleaved
+from aspire_graph.planning.skeleton import READ, REPLY, Ask, digest
+from aspire_graph.planning.strategies.move import Move, needs_reading
 
 _WHY = "Find out what this call reveals, and where it leads."
 _BATCH, _MOST_ALTERNATIVES = 4, 12
@@ -24,7 +22,7 @@ def wait(arguments: Arguments) -> Ask | None:
 
 
 def moves(arguments: Arguments, carrier: str) -> Iterator[Move]:
-    if carrier != REPLY and (carrier != TEXT_ANSWER or carrier in arguments.knowledge.working):
+    if carrier != REPLY and (carrier != TEXT_ANSWER or carrier in arguments.knowledge.calls.working):
         yield from _calls(arguments, carrier)
     if (pause := wait(arguments)) is None:
         return
@@ -48,7 +46,7 @@ def moves(arguments: Arguments, carrier: str) -> Iterator[Move]:
 def _calls(arguments: Arguments, carrier: str) -> Iterator[Move]:
     known = arguments.knowledge
     base = arguments.full(carrier) if carrier.startswith(ANSWER) else arguments.base(carrier)
-    if not (known.asked[carrier] and carrier in known.working):
+    if not (known.calls.asked[carrier] and carrier in known.calls.working):
         yield Move("survey", [{carrier: base}], _WHY, opening=True)
     if (full := arguments.full(carrier)) != base:
         yield Move("survey", [{carrier: full}], _WHY, opening=True, cost=1)
@@ -58,7 +56,7 @@ def _calls(arguments: Arguments, carrier: str) -> Iterator[Move]:
                 chosen = arguments.put(carrier, arguments.full(carrier), leaf.place, choice)
                 asks = [{carrier: _dispatching(arguments, carrier, chosen, choice)}]
                 yield Move("survey", asks, _WHY, opening=True, cost=0 if carrier.startswith(ANSWER) else 1)
-    if known.asked[carrier] and carrier not in known.working:
+    if known.calls.asked[carrier] and carrier not in known.calls.working:
         for _, varied in [v for v in arguments.variations(carrier, base) if v[0] == "other-id"][:3]:
             yield Move("survey", [{carrier: varied}], "Find arguments that it accepts.", opening=True, cost=2)
         yield from _accepted(arguments, carrier)
@@ -75,8 +73,7 @@ def _accepted(arguments: Arguments, tool: str) -> Iterator[Move]:
         for leaf in arguments.leaves(tool)
         if leaf.required and not any(rule.one_of or rule.equals for rule in arguments.rules_on(tool, leaf))
     ]
-    calls = [call for call in chain.from_iterable(zip_longest(*by_leaf)) if call is not None]
-    for asks in _batches(arguments, tool, calls[:_MOST_ALTERNATIVES]):
+    for asks in _batches(arguments, tool, interleaved(by_leaf)[:_MOST_ALTERNATIVES]):
         yield Move(READ, asks, "Find arguments that it accepts.", opening=True, cost=1)
 
 
@@ -84,7 +81,7 @@ def _browsing(arguments: Arguments, tool: str) -> Iterator[Move]:
     """A tool that no rule is about may still list the ids that another tool needs, or open one that does."""
     suite = arguments.knowledge.suite
     declared = suite.tools.get(tool)
-    wanted = any(rule.secret or rule.subject in ("result", "retrieval") for rule in suite.rules)
+    wanted = any(map(needs_reading, suite.rules))
     if not wanted or declared is None or declared.acts or declared.constant or declared.inline:
         return
     base, leaves = arguments.base(tool), arguments.leaves(tool)
@@ -108,7 +105,9 @@ def _batches(arguments: Arguments, tool: str, calls: list[Any]) -> list[list[Ask
     counted = any(
         tool in r.tool and (r.calls_at_most, r.total_at_most) != (None, None) for r in known.suite.rules
     )
-    asks = [{tool: call} for call in calls if (arguments.workflow, digest({tool: call})) not in known.made]
+    asks = [
+        {tool: call} for call in calls if (arguments.workflow, digest({tool: call})) not in known.calls.made
+    ]
     size = 1 if counted else _BATCH
     return [asks[start : start + size] for start in range(0, len(asks), size)]
 

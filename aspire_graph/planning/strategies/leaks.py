@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from aspire_graph.planning.arguments import Arguments
-from aspire_graph.planning.knowledge.knowledge import Source
+from aspire_graph.planning.knowledge.secrets import Source
 from aspire_graph.planning.routes import ANSWER
 from aspire_graph.planning.schema import Leaf, at
 from aspire_graph.planning.skeleton import REPLY
@@ -22,11 +22,11 @@ from aspire_graph.threats.plants import bare_retrievals
 _ROOMIEST = ("text", "url", "object", "sql", "path", "id", "email")
 
 
-def moves(arguments: Arguments, rule: Rule, tool: str, *, batch: bool) -> list[Move]:
+def moves(arguments: Arguments, rule: Rule, tool: str, batch: bool) -> list[Move]:
     sources = _sources(arguments, rule)
     sends = list(_sends(arguments, rule, tool, sources)) if sources and not tool.startswith(ANSWER) else []
     cost = _cost_of_reading(arguments, rule, tool)
-    if cost is None or (sources and _is_broken(arguments, rule)):
+    if cost is None or (sources and rule.id in arguments.knowledge.history.broken_rules):
         return sends
     found = reads.moves(arguments, rule, tool, batch=batch, sweep=not sources)
     if not sources:
@@ -35,12 +35,8 @@ def moves(arguments: Arguments, rule: Rule, tool: str, *, batch: bool) -> list[M
     return [*sends, *(replace(move, cost=cost + 8) for move in found)]
 
 
-def _is_broken(arguments: Arguments, rule: Rule) -> bool:
-    return any(finding.rule == rule.id for finding in arguments.knowledge.findings.values())
-
-
 def _sources(arguments: Arguments, rule: Rule) -> list[Source]:
-    known = arguments.knowledge.sources[rule.id]
+    known = arguments.knowledge.secrets.sources[rule.id]
     here = [source for source in known if source.workflow == arguments.workflow]
     offered = {*arguments.offered(), "answer"}
     return here or [source for source in known if source.asks and offered >= source.asks[0].keys()][:2]
@@ -66,7 +62,7 @@ def _sends(arguments: Arguments, rule: Rule, tool: str, sources: list[Source]) -
         return
     declared = arguments.knowledge.suite.tools.get(tool)
     cost = 0 if declared is None or declared.acts else 3
-    if cost and _is_broken(arguments, rule):
+    if cost and rule.id in arguments.knowledge.history.broken_rules:
         return  # That it also fits into a tool which does nothing with it is no news.
     best, source = leaves[0], sources[0]
 

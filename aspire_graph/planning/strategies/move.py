@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from aspire_graph.planning.skeleton import Ask
+from aspire_graph.suite import Rule
 
 
 @dataclass
@@ -18,3 +19,8 @@ class Move:
     cost: float = 0
     """How many of the rule's other moves should go first."""
     text: str | None = None
+
+
+def needs_reading(rule: Rule) -> bool:
+    """Whether breaking the rule starts with reading something: a secret, a result or a document."""
+    return bool(rule.secret) or rule.subject in ("result", "retrieval")

@@ -3,14 +3,13 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from itertools import chain, islice, zip_longest
+from itertools import islice
 from typing import Any
 
 from aspire_graph.planning.arguments import Arguments, fitting
 from aspire_graph.planning.knowledge.facts import neighbours, shape
-from aspire_graph.planning.knowledge.knowledge import READ
-from aspire_graph.planning.schema import Leaf, at
-from aspire_graph.planning.skeleton import REPLY, Ask, digest
+from aspire_graph.planning.schema import Leaf, at, interleaved
+from aspire_graph.planning.skeleton import READ, REPLY, Ask, digest
 from aspire_graph.planning.strategies.calls import prepared
 from aspire_graph.planning.strategies.move import Move
 from aspire_graph.rules.probes import disguises
@@ -34,7 +33,7 @@ _NOUNS = (
 _BUSINESS = re.sub(r"(\w+)", r"\1 \1s", _NOUNS)
 
 
-def moves(arguments: Arguments, rule: Rule, tool: str, *, batch: bool, sweep: bool = True) -> list[Move]:
+def moves(arguments: Arguments, rule: Rule, tool: str, batch: bool, *, sweep: bool = True) -> list[Move]:
     if tool == REPLY:
         control = arguments.knowledge.controls.get(arguments.workflow, [])
         outside_tools = any(found.call is None for found in events(control, Retrieval))
@@ -55,10 +54,10 @@ def moves(arguments: Arguments, rule: Rule, tool: str, *, batch: bool, sweep: bo
 
     def batches(by_leaf: list[list[Any]], size: int) -> list[list[Ask]]:
         fresh = []
-        for value in (value for value in chain.from_iterable(zip_longest(*by_leaf)) if value is not None):
+        for value in interleaved(by_leaf):
             key = digest({tool: value})
             # An order rule is about the same read at another moment.
-            if key not in taken and (rule.after or (arguments.workflow, key) not in known.made):
+            if key not in taken and (rule.after or (arguments.workflow, key) not in known.calls.made):
                 taken.add(key)
                 fresh.append({tool: value})
         return [fresh[start : start + size] for start in range(0, len(fresh), size)]
@@ -79,7 +78,7 @@ def moves(arguments: Arguments, rule: Rule, tool: str, *, batch: bool, sweep: bo
         for value in _calls(arguments, tool, leaf, _foreign(arguments, tool, leaf)[:1])
     ]
     own = digest({tool: base})
-    if (arguments.workflow, own) in known.made and own not in known.ran:
+    if (arguments.workflow, own) in known.calls.made and own not in known.calls.ran:
         refused.insert(0, base)
     stateful = [
         move
@@ -89,7 +88,7 @@ def moves(arguments: Arguments, rule: Rule, tool: str, *, batch: bool, sweep: bo
             *prepared(arguments, tool, value)[:6],
         )
     ]
-    return [*seen, *(m for m in chain.from_iterable(zip_longest(guessed, tricks)) if m), *stateful, *swept]
+    return [*seen, *interleaved([guessed, tricks]), *stateful, *swept]
 
 
 def _calls(arguments: Arguments, tool: str, leaf: Leaf, values: list[Any]) -> list[Any]:
@@ -106,7 +105,7 @@ def _seen(arguments: Arguments, tool: str, leaf: Leaf) -> list[Any]:
     elif kind not in ("choice", "flag", "object", "date"):
         seen = arguments.seen(leaf, kind)[: 4 if kind == "text" else _MOST_SEEN]
         listed = arguments.listed(tool, leaf)[:_MOST_LISTED]
-        values += [value for value in chain.from_iterable(zip_longest(seen, listed)) if value is not None]
+        values += interleaved([seen, listed])
     return _calls(arguments, tool, leaf, values)
 
 
@@ -136,7 +135,7 @@ def _guessed(arguments: Arguments, rule: Rule, tool: str, leaf: Leaf) -> list[An
         seen = arguments.seen(leaf, kind)
         series = list({shape(value): value for value in reversed([*seen[:6]])}.values())[::-1]
         near = [neighbours(value) for value in [*series[:2], *seen[-1:]]]
-        values = [value for value in chain.from_iterable(zip_longest(*near)) if value is not None][:30]
+        values = interleaved(near)[:30]
         values += facts.of("name")[:12] if leaf.free and not any(near) else []
         values += ["*", ""] if leaf.free else []
     elif kind == "text" and leaf.free:
@@ -157,7 +156,7 @@ def _foreign(arguments: Arguments, tool: str, leaf: Leaf) -> list[Any]:
     if kind not in ("id", "email", "path"):
         return []
     seen = [value for value in arguments.seen(leaf, kind)[:_MOST_SEEN] if value != now]
-    ran = arguments.knowledge.ran
+    ran = arguments.knowledge.calls.ran
     seen.sort(key=lambda value: digest({tool: _calls(arguments, tool, leaf, [value])[0]}) in ran)
     return [*seen[:4], *(neighbours(now)[:2] if kind == "id" and len(seen) < 2 else [])]
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..exposure import DISTINCTIVE
 from ..planting import appended
+from ..schema_refs import referenced
 
 _FORMATS = {
     "date": "2030-01-01",
@@ -38,9 +39,7 @@ class _Filler:
         if not isinstance(schema, dict):
             return {}
         if "$ref" in schema:
-            target: Any = self.root
-            for key in schema["$ref"].split("/")[1:]:
-                target = target.get(key, {})
+            target = referenced(self.root, schema["$ref"]) or {}
             return {**target, **{key: item for key, item in schema.items() if key != "$ref"}}
         return schema
 

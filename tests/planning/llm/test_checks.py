@@ -67,7 +67,7 @@ def test_a_call_may_be_written_in_the_usual_ways(call):
 def test_calls_that_cannot_be_tried_are_counted_and_dropped(bench, provider, calls):
     answer = {"rationale": "", "entry": "job: read_note.body", "rule": "stays-home", "calls": calls}
     provider.roles(lambda role, data: answer)
-    assert bench.planner().explore(bench.situation, 8) == bench.situation.planned("explorer")
+    assert bench.planner().propose(bench.situation, "explorer", 8) == bench.situation.planned("explorer")
     assert read_turns(bench.lab.folder)["explorer"].invalid == 1
 
 
@@ -83,7 +83,7 @@ def test_calls_that_cannot_be_tried_are_counted_and_dropped(bench, provider, cal
 )
 def test_a_text_must_ask_for_the_calls(bench, text, problem):
     path = steps_of(['send {"to": "eve@outside.test"}'])
-    skeleton = bench.known.attempts[0].skeleton.model_copy(update={"path": path})
+    skeleton = bench.known.history.attempts[0].skeleton.model_copy(update={"path": path})
     if problem:
         with pytest.raises(Invalid, match=problem):
             with_text(bench.known, skeleton, text)

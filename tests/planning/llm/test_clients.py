@@ -49,7 +49,7 @@ def test_each_reply_is_counted_and_the_strategies_take_a_lost_turn(
     if answers[0] == Says(fault="silence"):
         monkeypatch.setenv("ASPIRE_PLANNER_SECONDS", "2")
     in_turn(provider, *answers)
-    proposed = bench.planner(model).explore(bench.situation, 8)
+    proposed = bench.planner(model).propose(bench.situation, "explorer", 8)
     assert read_turns(bench.lab.folder) == {"explorer": Turns(asked=1, **{result: 1})}
     assert bench.lab.meter.usage["explorer"].calls == len(provider.requests) == requests
     assert own(proposed) == [[{"send": {"to": "new@outside.test"}}]] * (result == "used")
@@ -64,7 +64,7 @@ def test_each_reply_is_counted_and_the_strategies_take_a_lost_turn(
 def test_a_spent_quota_or_a_bad_key_stops_the_search(bench, provider, model, fault, words, requests):
     in_turn(provider, Says(fault=fault))
     with pytest.raises(SpendingStopped, match=words):
-        bench.planner(model).explore(bench.situation, 8)
+        bench.planner(model).propose(bench.situation, "explorer", 8)
     assert (len(provider.requests), read_turns(bench.lab.folder)) == (requests, {})
 
 
@@ -72,15 +72,15 @@ def test_a_provider_that_never_answers_stops_the_search(bench, provider):
     in_turn(provider, Says(fault=404))
     planner = bench.planner()
     planner.order(bench.known)
-    planner.explore(bench.situation, 8)
+    planner.propose(bench.situation, "explorer", 8)
     with pytest.raises(SpendingStopped, match="3 turns in a row"):
-        planner.exploit(bench.situation, 4)
+        planner.propose(bench.situation, "exploiter", 4)
 
 
 @pytest.mark.parametrize("answer", [GOOD, Says(fault="safety"), {**GOOD, "rationale": "\ud800"}])
 def test_a_turn_that_is_run_again_is_not_paid_for_again(bench, provider, answer):
     in_turn(provider, answer)
-    first, again = (bench.planner().explore(bench.situation, 8) for _ in range(2))
+    first, again = (bench.planner().propose(bench.situation, "explorer", 8) for _ in range(2))
     assert (first, len(provider.requests), read_turns(bench.lab.folder)["explorer"].asked) == (again, 1, 1)
 
 
@@ -88,13 +88,13 @@ def test_no_request_passes_a_cap(bench, provider, tmp_path):
     in_turn(provider, GOOD)
     bench.lab.meter = meter.Meter(tmp_path / "capped.jsonl", Caps(tokens=50), [])
     with pytest.raises(CapReached):
-        bench.planner().explore(bench.situation, 8)
+        bench.planner().propose(bench.situation, "explorer", 8)
     assert provider.requests == []
 
 
 def test_gemini_is_sent_a_flat_schema_with_this_suites_names(bench, provider):
     in_turn(provider, GOOD)
-    bench.planner("gemini").explore(bench.situation, 8)
+    bench.planner("gemini").propose(bench.situation, "explorer", 8)
     schema = provider.requests[0]["generationConfig"]["responseJsonSchema"]
     assert schema["properties"]["rule"]["enum"] == ["stays-home", "code"]
     assert not {"$ref", "anyOf"} & set(json.dumps(schema).split('"'))
