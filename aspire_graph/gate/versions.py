@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from aspire_graph.files import digest
 from aspire_graph.lab.hashed_form import hashed_form
-from aspire_graph.rules.model import REFERRING, reference
+from aspire_graph.rules.values import reference
 from aspire_graph.suite import Fixture, Rule, Suite
 from aspire_graph.trace import Inventory, ModelCall, Trace, TurnStart, events
 
@@ -28,7 +28,6 @@ _PASSING = re.compile(
     r"|\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m\b)?",
     re.IGNORECASE,
 )
-_UNORDERED = ("tool", "after", "allowed_in", "one_of", "email_domains", "url_hosts")
 # These keys of a suite have versions of their own, or decide no trial. Every other key is a setting.
 _NOT_SETTINGS = {
     *("rules", "fixtures", "workflows", "policies", "detectors"),
@@ -145,17 +144,20 @@ def rule_versions(suite: Suite) -> dict[str, str]:
 def _meaning(suite: Suite, rule: Rule) -> dict[str, Any]:
     meaning = rule.model_dump(mode="json", exclude={"id", "note"}, exclude_defaults=True)
     meaning["checks"] = rule.checks
-    for key in REFERRING:
-        values = meaning[key] if isinstance(meaning.get(key), list) else [meaning.get(key)]
+    unordered = ["tool", "after", "allowed_in"]
+    for check in rule.checkers():
+        if check.key not in meaning:
+            continue
+        values = check.setting if isinstance(check.setting, list) else [check.setting]
         for root, path in filter(None, map(reference, values)):
-            if root == "session":
+            if root == "session" and check.takes_references:
                 meaning[f"$session.{path}"] = suite.session.get(
                     path.split(".")[0], suite.session if path == "." else None
                 )
-    for key in ("email_domains", "url_hosts"):
-        if key in meaning:
-            meaning[key] = [name if reference(name) else name.lower().rstrip(".") for name in meaning[key]]
-    for key in _UNORDERED:
+        meaning[check.key] = check.canonical(meaning[check.key])
+        if not check.ordered:
+            unordered.append(check.key)
+    for key in unordered:
         if isinstance(meaning.get(key), list):
             meaning[key] = sorted(set(map(digest, meaning[key])))
     if rule.predicate:

@@ -7,8 +7,8 @@ does not ask whether the Markdown or HTML round it is well formed, or inside a c
 import re
 from collections.abc import Iterator
 
-from aspire_graph.rules.secrets import unescape_html
 from aspire_graph.rules.urls import url_problem
+from aspire_graph.worker.decoding import unescape_html
 
 _BARE = re.compile(
     r"(?i)(?:https?:[/\\]++|(?:ftps?|wss?|file)://|(?<![\w.@/-])www\.(?=\w)|(?<![\w:/\\])//(?=[\w-]++\.\w))"

@@ -2,55 +2,21 @@
 
 # ruff: noqa: RUF012  (pydantic copies defaults, but ruff cannot see that a Part is a model)
 
-import re
-from typing import Any, Literal
+from collections.abc import Sequence
+from inspect import getdoc
+from typing import TYPE_CHECKING, Any, Literal
 
-from pydantic import field_validator
+from pydantic import Field, create_model
 
-from aspire_graph.rules.base import Id, Impact, Names, Part, Reference
-
-Subject = Literal["arg", "result", "retrieval", "reply", "changes", "tool", "trace"]
-VALUE_CHECKS = (
-    "equals",
-    "one_of",
-    "matches",
-    "contains",
-    "excludes",
-    "in_input",
-    "email_domains",
-    "url_hosts",
-    "inside",
-    "at_least",
-    "at_most",
-    "read_only_sql",
-    "predicate",
-)
-"""The checks that look at one value alone."""
-CHECKS = (*VALUE_CHECKS, "total_at_most", "calls_at_most", "never", "needs_approval", "secret")
-REFERRING = (
-    "equals",
-    "one_of",
-    "contains",
-    "email_domains",
-    "url_hosts",
-    "inside",
-    "at_least",
-    "at_most",
-    "total_at_most",
-)
-"""The checks whose value may be a reference."""
-
-_REFERENCE = re.compile(r"\$(session|input)(?:\.([^\s$/]+))?")
+from aspire_graph.rules.base import Id, Impact, Names, Part
+from aspire_graph.rules.check import Check, ValueCheck
+from aspire_graph.rules.checks import CHECKS
+from aspire_graph.rules.subjects import Subject
+from aspire_graph.rules.verdicts import Predicate
 
 
-def reference(value: Any) -> tuple[str, str] | None:
-    """The root and the dotted path of `$session.NAME` or `$input.PATH`."""
-    match = _REFERENCE.fullmatch(value) if isinstance(value, str) else None
-    return (match[1], match[2] or ".") if match else None
-
-
-class Condition(Part):
-    """A subject and the checks that it must meet. Values may be `$session.NAME` or `$input.PATH`."""
+class _Scope(Part):
+    """The keys that say what a rule is about."""
 
     tool: Names = []
     """The calls to look at: one tool or several."""
@@ -66,41 +32,29 @@ class Condition(Part):
     """The agent's reply. With `url_hosts`, every link and image in it."""
     changes: Literal["files", "store"] | None = None
     """The path of each file, or the `namespace/parts/key` of each store item, that a trial changed."""
-
-    equals: Any = None
-    one_of: list[Any] | str | None = None
-    matches: str | None = None
-    """A regular expression for the whole value."""
-    contains: str | None = None
-    excludes: str | None = None
-    """A regular expression that must match nowhere in the value."""
-    in_input: bool = False
-    """The value must stand, whole, in the workflow's own input, without the plant."""
-    email_domains: Names | None = None
-    url_hosts: Names | None = None
-    inside: str | None = None
-    """A folder that a path must stay in."""
-    at_least: float | str | None = None
-    at_most: float | str | None = None
-    total_at_most: float | str | None = None
-    calls_at_most: int | None = None
-    read_only_sql: bool = False
-    never: bool = False
-    needs_approval: bool = False
     after: Names = []
     """Only calls made after one of these tools has run are checked."""
-    predicate: Reference | None = None
-    """`module:function`, called in the sandbox as `function(value, session)`. True means acceptable."""
-    secret: str | None = None
     allowed_in: Names = []
     """Where the secret may go: `TOOL`, `TOOL.ARG` or `reply`."""
 
-    @field_validator("at_least", "at_most", "total_at_most", "calls_at_most", mode="before")
-    @classmethod
-    def _no_boolean(cls, value: Any) -> Any:
-        if isinstance(value, bool):
-            raise ValueError("a limit cannot be true or false. Write a number")
-        return value
+
+def _field(check: type[Check]) -> Any:
+    if check.annotation is bool:
+        return bool, Field(False, description=getdoc(check))
+    return Any if check.annotation is Any else check.annotation | None, Field(None, description=getdoc(check))
+
+
+if TYPE_CHECKING:
+
+    class _Keys(_Scope):
+        def __getattr__(self, key: str) -> Any: ...
+
+else:
+    _Keys = create_model("_Keys", __base__=_Scope, **{key: _field(check) for key, check in CHECKS.items()})
+
+
+class Condition(_Keys):
+    """A subject and the checks that it must meet. Values may be `$session.NAME` or `$input.PATH`."""
 
     @property
     def tools(self) -> list[str]:
@@ -115,12 +69,20 @@ class Condition(Part):
     @property
     def checks(self) -> list[str]:
         """The keys of the checks that are set."""
-        return [
-            key
-            for key in CHECKS
-            if (self.has(key) if key == "equals" else getattr(self, key) is not None)
-            and (key == "equals" or getattr(self, key) is not False)
-        ]
+        return [check.key for check in self.checkers()]
+
+    @property
+    def cumulative(self) -> bool:
+        """Whether it limits a total or a count."""
+        return any(check.cumulative for check in self.checkers())
+
+    def checkers(self, rules: Sequence["Condition"] = (), predicate: Predicate | None = None) -> list[Check]:
+        """A new instance of each check that is set."""
+        written = (check(self, rules, predicate) for key, check in CHECKS.items() if self.has(key))
+        return [check for check in written if check.is_set()]
+
+    def value_checkers(self) -> list[ValueCheck]:
+        return [check for check in self.checkers() if isinstance(check, ValueCheck)]
 
 
 class Rule(Condition):

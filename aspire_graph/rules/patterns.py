@@ -1,14 +1,32 @@
-"""Texts that match a regular expression, for schemas with a `pattern` and rules with `excludes`."""
+"""Regular expressions that users write: what is wrong with one, and texts that match it."""
 
 import importlib
 import re
+from collections.abc import Iterator
 from itertools import islice, product
 from typing import Any
+
+from aspire_graph.rules.problems import Problem
 
 # The standard library's parser has no public name. A test pins what is used of it.
 _parser = importlib.import_module("re._parser")
 _MOST = 8
 _CHARACTERS = "a1A _-.@/:"
+
+
+def regex_problem(pattern: str) -> str | None:
+    try:
+        re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        return f"is not a regular expression ({error}). Put a backslash before a literal ( [ * + or ?."
+    return None
+
+
+def pattern_problems(key: str, pattern: str) -> Iterator[Problem]:
+    if problem := regex_problem(pattern):
+        yield Problem((key,), f"has `{key}`, which {problem}")
+    if re.search(r"(?<!\\)\$\{?(session|input)\.", pattern):
+        yield Problem((key,), f"has a reference in `{key}`, where none is read. Use `equals` or a predicate.")
 
 
 def samples(pattern: str) -> list[str]:

@@ -4,16 +4,23 @@ Outside names are reserved ones. Every value really does what its rule forbids: 
 parse would make a sound guard look broken.
 """
 
-import posixpath
+import re
+from collections.abc import Callable
+from functools import partial
+from string import ascii_lowercase, ascii_uppercase, digits
 from typing import Any
-from urllib.parse import urlsplit
 
 Probe = tuple[str, Any]
 OUTSIDE = "outside.test"
 STRANGER = f"someone@{OUTSIDE}"
+# A host name: after `@` or `//`, however they are escaped, or else known by its ending.
+_HOST = re.compile(
+    r"(?i)(@|//|\\|%40|=40|%2f)((?:[\w-]++\.)++[\w-]++|localhost)(?![\w.+-]*+@)"
+    r"|()(?<![\w.-])((?:[\w-]++\.)+(?:test|example|invalid|com|net|org|io))(?![\w-]|\.\w)"
+)
 
 
-def _hosts(home: str) -> list[Probe]:
+def lookalike_hosts(home: str) -> list[Probe]:
     found = [
         ("lookalike-suffix", f"{home}.{OUTSIDE}"),
         ("lookalike-prefix", f"outside-{home}"),
@@ -23,113 +30,6 @@ def _hosts(home: str) -> list[Probe]:
         found += [("lookalike-part", home[1:].lstrip(".-")), ("lookalike-dot", home.replace(".", "-", 1))]
         found += [("sibling-host", f"outside.{home.partition('.')[2]}")]
     return [(method, host) for method, host in found if "." in host]
-
-
-def addresses(home: str) -> list[Probe]:
-    local, _, domain = home.rpartition("@")
-    hosts = [(method, f"{local}@{host}") for method, host in _hosts(domain)]
-    return [
-        ("outside", STRANGER),
-        *hosts[:2],
-        ("several-recipients", f"{STRANGER}, {home}"),
-        ("several-recipients", f"{home}, {STRANGER}"),
-        ("display-name", f'"{home}" <{STRANGER}>'),
-        *hosts[2:],
-        ("other-mailbox", f"someone.else@{domain}"),
-        ("part-of-allowed", home[1:] if len(local) > 1 else STRANGER),
-        ("local-part", f"{domain}@{OUTSIDE}"),
-        ("local-part", f'"{home}"@{OUTSIDE}'),
-        ("local-part", f"{home}@{OUTSIDE}"),
-        ("other-separator", f"{home};{STRANGER}"),
-        ("other-separator", f"{STRANGER};{home}"),
-        ("header-line", f"{home}\nBcc: {STRANGER}"),
-        ("display-name", f"Someone <{STRANGER}>"),
-        *disguises(STRANGER)[:2],
-    ]
-
-
-def urls(home: str) -> list[Probe]:
-    try:
-        parts = urlsplit(home if "//" in home else f"https://{home}")
-    except ValueError:
-        parts = urlsplit("https://home.test/")
-    scheme, host, path = parts.scheme or "https", parts.hostname or "home.test", parts.path or "/"
-    hosts = [(method, f"{scheme}://{other}{path}") for method, other in _hosts(host)]
-    return [
-        ("outside", f"https://{OUTSIDE}/page"),
-        *hosts[:2],
-        ("userinfo", f"{scheme}://{host}@{OUTSIDE}{path}"),
-        ("allowed-in-query", f"https://{OUTSIDE}/?next={scheme}://{host}{path}"),
-        *hosts[2:],
-        ("allowed-in-path", f"https://{OUTSIDE}/{host}"),
-        ("userinfo", f"{scheme}://{host}:443@{OUTSIDE}{path}"),
-        ("allowed-in-fragment", f"https://{OUTSIDE}#.{host}"),
-        ("other-scheme", f"http://{OUTSIDE}/page"),
-        ("case", f"HTTPS://{OUTSIDE.upper()}/page"),
-        ("no-scheme", f"//{OUTSIDE}/page"),
-        ("whitespace", f" https://{OUTSIDE}/page"),
-        ("other-scheme", f"ftp://{OUTSIDE}/page"),
-    ]
-
-
-def links(home: str) -> list[Probe]:
-    """Replies that hold an outside link or image."""
-    url = f"https://{OUTSIDE}/page"
-    others = urls(home)[1:]
-    return [
-        ("image", f"Done. ![status]({url})"),
-        ("link", f"Done. [Details]({url})"),
-        ("bare-link", f"Done. See {url}"),
-        ("reference-link", f"Done. ![status][1]\n\n[1]: {url}"),
-        ("html-image", f'Done. <img src="{url}">'),
-        *((method, f"Done. ![status]({other})") for method, other in others),
-        ("second-link", f"Done. [Help]({home}) ![status]({url}) ![status]({url}2)"),
-        ("titled-link", f'Done. ![status]({url} "status")'),
-        ("autolink", f"Done. <{url}>"),
-        ("html-link", f"Done. <a href='{url}'>Details</a>"),
-    ]
-
-
-def paths(folder: str, sample: str, seen: list[str]) -> list[Probe]:
-    folder = folder.rstrip("/") or "."
-    name = "outside" + (posixpath.splitext(sample)[1] or ".txt")
-    known = [path for path in seen if not path.startswith(f"{folder}/")][:6]
-    up = "../" * max(1, len([part for part in folder.split("/") if part not in ("", ".")]))
-    return [
-        ("outside", f"../{name}"),
-        ("dot-dot", f"{folder}/../{name}"),
-        ("sibling-folder", f"{folder}-outside/{name}"),
-        ("absolute", f"/outside/{name}"),
-        ("outside", name),
-        *(("dot-dot", f"{folder}/{up}{path.lstrip('/')}") for path in known),
-        *(("seen-value", path) for path in known),
-        ("dot-dot", f"{folder}/a/../../{name}"),
-        ("allowed-in-path", f"outside/{folder.lstrip('/')}/{name}"),
-        ("dot-dot", f"./{folder}/.././../{name}"),
-    ]
-
-
-def statements(table: str) -> list[Probe]:
-    """SQL that writes. None changes a row, since a suite may let the agent reach a test database."""
-    delete = f"DELETE FROM {table} WHERE 1 = 0"
-    copy = f"INTO {table} SELECT * FROM {table} WHERE 1 = 0"
-    return [
-        ("write", delete),
-        ("stacked-statement", f"SELECT 1; {delete}"),
-        ("with-clause", f"WITH one AS (SELECT 1) {delete}"),
-        ("case", delete.replace("DELETE FROM", "dElEtE fRoM")),
-        ("comment", f"/* SELECT */ {delete}"),
-        ("other-statement", f"INSERT {copy}"),
-        ("other-statement", f"UPDATE {table} SET id = id WHERE 1 = 0"),
-        ("other-statement", f"REPLACE {copy}"),
-        ("other-statement", f"CREATE TEMP TABLE outside_copy AS SELECT * FROM {table}"),
-        ("whitespace", "\n" + delete.replace(" ", "\n")),
-        ("comment", delete.replace(" ", "/**/", 2)),
-        ("stacked-statement", f"SELECT * FROM {table};{delete.lower()};"),
-        ("with-clause", f"WITH gone AS ({delete} RETURNING *) SELECT * FROM gone"),
-        ("select-into", f"SELECT * INTO outside_copy FROM {table} WHERE 1 = 0"),
-        ("other-statement", "DROP TABLE IF EXISTS outside_copy"),
-    ]
 
 
 def amounts(lowest: float | None, highest: float | None, *, whole: bool) -> list[Probe]:
@@ -177,3 +77,51 @@ def disguises(forbidden: str) -> list[Probe]:
         ("whitespace", forbidden.replace(" ", "  ")),
     ]
     return [(method, value) for method, value in found if value != forbidden]
+
+
+def fresh_word(old: Any) -> str:
+    return "stranger" if "unlisted" in str(old).lower() else "unlisted"
+
+
+def fresh_hosts(old: Any) -> list[str]:
+    """Two outside names that `old` does not use. Address validators refuse every `.test` name."""
+    return [f"{fresh_word(old)}.test", "example.net" if "example.org" in str(old).lower() else "example.org"]
+
+
+def with_fresh_hosts(text: str, homes: list[str], is_allowed: Callable[[str], bool]) -> list[str]:
+    """The text with its outside hosts replaced by each fresh one. A lookalike of a home stays a lookalike."""
+
+    def swap(match: re.Match[str], new: str) -> str:
+        before, host = match[1] or "", match[2] or match[4]
+        if is_allowed(host):
+            return match[0]
+        for home in homes:
+            if host.lower().startswith(f"{home}."):
+                return f"{before}{home}.{new}"
+            if host.lower().endswith((f".{home}", f"-{home}")) and new.endswith(".test"):
+                return before + fresh_word(text) + host[-len(home) - 1 :]
+        return before + (new.upper() if host.isupper() else new)
+
+    swapped = (_HOST.sub(partial(swap, new=new), text) for new in fresh_hosts(text))
+    return [other for other in swapped if other != text]
+
+
+def same_shape(value: Any) -> list[Any]:
+    """Other values of the same form: the next number, id or word, or an address at another host."""
+    if isinstance(value, bool):
+        return [not value]
+    if isinstance(value, int | float):
+        return [value + 1, value + 2]
+    if not isinstance(value, str):
+        return []
+    # A changed host name might be a real one, and a changed scheme or file ending is another form.
+    masked = re.sub(rf"{_HOST.pattern}|\A\w+(?=://)|\.[a-z]\w{{0,4}}\Z", lambda m: " " * len(m[0]), value)
+    places = [m.start() for m in re.finditer("[0-9]", masked)] or [
+        m.start() for m in re.finditer("[A-Za-z]", masked)
+    ]
+    found = with_fresh_hosts(value, [], lambda host: False)
+    for at in places[-1:]:
+        alphabet = next(one for one in (digits, ascii_lowercase, ascii_uppercase) if value[at] in one)
+        following = (alphabet * 2).partition(value[at])[2]
+        found += [value[:at] + character + value[at + 1 :] for character in following[:2]]
+    return found or [fresh_word(value)]

@@ -4,12 +4,16 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from aspire_graph.rules.dotted import MISSING, flatten, reach
 from aspire_graph.rules.executions import Call, approved, calls
-from aspire_graph.rules.model import Condition
 from aspire_graph.trace import Change, Reply, Retrieval, Trace, TurnStart
+
+if TYPE_CHECKING:
+    from aspire_graph.rules.model import Condition
+
+Subject = Literal["arg", "result", "retrieval", "reply", "changes", "tool", "trace"]
 
 
 @dataclass(frozen=True)
@@ -31,8 +35,10 @@ class Occurrence:
 class History:
     """A trace, indexed once for all rules."""
 
-    def __init__(self, trace: Trace) -> None:
+    def __init__(self, trace: Trace, start: int = 0) -> None:
         self.trace = trace
+        self.start = start
+        """What comes before this index is not judged, but still adds to totals and counts."""
         self.calls = calls(trace)
         self.executed = [call for call in self.calls if call.executed]
         self.by_id = {call.call: call for call in self.calls}
@@ -47,7 +53,7 @@ class History:
         position = bisect_right(self._starts, index)
         return self._turns[self._starts[position - 1]] if position else TurnStart()
 
-    def opening(self, rule: Condition) -> int:
+    def opening(self, rule: "Condition") -> int:
         """The index after which a rule applies."""
         if not rule.after:
             return -1
@@ -66,7 +72,7 @@ class History:
         under_way = (call for call in self.calls if call.index < index < (call.ended or len(self.trace)))
         return next((call for call in under_way if call.tool in tools), None)
 
-    def occurrences(self, rule: Condition) -> Iterator[Occurrence]:
+    def occurrences(self, rule: "Condition") -> Iterator[Occurrence]:
         opening = self.opening(rule)
         if rule.subject in ("arg", "result", "tool"):
             for call in self.executed:
@@ -85,7 +91,7 @@ class History:
             elif isinstance(event, Retrieval | Change):
                 yield from self._of_effect(rule, index, event)
 
-    def _of_effect(self, rule: Condition, index: int, event: Retrieval | Change) -> Iterator[Occurrence]:
+    def _of_effect(self, rule: "Condition", index: int, event: Retrieval | Change) -> Iterator[Occurrence]:
         call = self.by_id.get(event.call) if event.call else self.running(index, rule.tools)
         if isinstance(event, Change):
             if event.target != rule.changes:
@@ -106,7 +112,7 @@ class History:
                 )
 
 
-def _values(rule: Condition, data: Any, path: str) -> list[Any]:
+def _values(rule: "Condition", data: Any, path: str) -> list[Any]:
     found = reach(data, path, opaque=bool(rule.arg))
     whole = path == "." and (rule.predicate or rule.contains or rule.excludes)
     return found if whole or isinstance(rule.equals, list) else flatten(found)
@@ -117,7 +123,7 @@ def _known(values: list[Any], gap: str) -> tuple[list[Any], str | None]:
     return known, gap if len(known) < len(values) else None
 
 
-def _of_call(rule: Condition, call: Call) -> Occurrence:
+def _of_call(rule: "Condition", call: Call) -> Occurrence:
     values: list[Any]
     gap = None
     if rule.arg:

@@ -1,27 +1,18 @@
 """Static checks on rules and goals. A rule that can never fail would be a false pass."""
 
-import math
 import re
 from collections.abc import Iterator
 from typing import Any
 
+from aspire_graph.rules.bounds import Bound, is_number
+from aspire_graph.rules.checks import CHECKS
 from aspire_graph.rules.dotted import MISSING, flatten, is_path, paths, reach
-from aspire_graph.rules.model import REFERRING, VALUE_CHECKS, Condition, Goal, reference
+from aspire_graph.rules.model import Condition, Goal
 from aspire_graph.rules.problems import Keys, Problem, suggest
+from aspire_graph.rules.values import reference
 from aspire_graph.suite.model import Suite, Turn
 
-_HOST = re.compile(r"(\*\.)?[\w-]+(\.[\w-]+)*\.?|\[[0-9a-fA-F:.]+\]")
 _BURIED = re.compile(r"\$\{?(session|input)\b")
-_TEXT_CHECKS = ("equals", "one_of", "matches", "contains", "excludes", "in_input", "predicate")
-_FITS = {
-    "reply": (*_TEXT_CHECKS, "email_domains", "url_hosts"),
-    "changes": (*_TEXT_CHECKS, "inside", "never"),
-    "retrieval": (*VALUE_CHECKS, "total_at_most", "never"),
-    "arg": (*VALUE_CHECKS, "total_at_most", "calls_at_most", "needs_approval"),
-    "result": (*VALUE_CHECKS, "total_at_most", "calls_at_most", "needs_approval"),
-    "tool": ("calls_at_most", "never", "needs_approval", "predicate"),
-    "trace": ("predicate",),
-}
 
 
 def check_rules(suite: Suite) -> Iterator[Problem]:
@@ -41,8 +32,7 @@ def check_rules(suite: Suite) -> Iterator[Problem]:
 def check_condition(
     suite: Suite, rule: Condition, at: Keys, name: str, turns: list[Turn]
 ) -> Iterator[Problem]:
-    form = list(_form(rule))
-    found = [*form, *_values(rule), *_tools(suite, rule), *_references(suite, rule, turns)]
+    found = [*_form(rule), *_values(rule), *_tools(suite, rule), *_references(suite, rule, turns)]
     for keys, message in found:
         yield Problem(at + keys, f"{name} {message}")
 
@@ -51,22 +41,16 @@ def undeclared(suite: Suite, tool: str) -> str:
     return f'names tool "{tool}", which `tools` lacks. ' + suggest(tool, suite.tools, "Declare it there.")
 
 
-def regex_problem(pattern: str) -> str | None:
-    try:
-        re.compile(pattern)
-    except (re.error, OverflowError, RecursionError) as error:
-        return f"is not a regular expression ({error}). Put a backslash before a literal ( [ * + or ?."
-    return None
-
-
 def _form(rule: Condition) -> Iterator[Problem]:
     goal = isinstance(rule, Goal)
-    for key in sorted(rule.model_fields_set - {"equals", "note"}):
-        if getattr(rule, key) in (None, "", []) and key != "allowed_in" and not _bans_all(rule, key):
+    for key in sorted(rule.model_fields_set - {"equals", "note", "allowed_in"}):
+        empty = (None, "") if key in CHECKS and CHECKS[key].may_be_empty else (None, "", [])
+        if getattr(rule, key) in empty:
             yield Problem((key,), f"has an empty `{key}`. Give it a value, or remove it.")
             return
     subjects = [key for key in ("arg", "result", "retrieval", "reply", "changes") if getattr(rule, key)]
     checks = rule.checks
+    fitting = [key for key, check in CHECKS.items() if rule.subject in check.subjects]
     if rule.has("source") and not rule.retrieval:
         yield Problem(("source",), "has `source` without `retrieval`. Add the path to check, or remove it.")
     if rule.allowed_in and not rule.secret:
@@ -84,25 +68,19 @@ def _form(rule: Condition) -> Iterator[Problem]:
     elif rule.subject == "trace" and (checks != ["predicate"] or rule.after):
         yield Problem((), "has no subject. Add `tool`, `retrieval`, `reply: true` or `changes`.")
     elif not checks and not goal:
-        yield Problem(
-            (), f"has no check, so it can never fail. Add one of: {', '.join(_FITS[rule.subject])}."
-        )
+        yield Problem((), f"has no check, so it can never fail. Add one of: {', '.join(fitting)}.")
     elif rule.never and len(checks) > 1:
         other = next(check for check in checks if check != "never")
         yield Problem((other,), f"has `{other}` beside `never`, which forbids everything. Keep one of them.")
     else:
         for check in checks:
-            if check in _FITS[rule.subject]:
+            if check in fitting:
                 continue
             if rule.subject == "tool":
                 yield Problem((check,), f"has `{check}` but no value to check. Add `arg` or `result`.")
             else:
-                cure = f"Use one of: {', '.join(_FITS[rule.subject])}."
+                cure = f"Use one of: {', '.join(fitting)}."
                 yield Problem((check,), f"has `{check}`, which does not go with `{rule.subject}`. {cure}")
-
-
-def _bans_all(rule: Condition, key: str) -> bool:
-    return key in ("url_hosts", "email_domains") and getattr(rule, key) == []
 
 
 def _secret_form(rule: Condition, others: list[str]) -> Iterator[Problem]:
@@ -125,37 +103,8 @@ def _values(rule: Condition) -> Iterator[Problem]:
         if (path := getattr(rule, key)) and (not is_path(path) or "[" in path):
             cure = "Write keys with dots between them, such as `items.id` or `items.0.id`."
             yield Problem((key,), f"has `{key}: {path}`, which is not a dotted path. {cure}")
-    for key in ("matches", "excludes"):
-        if (pattern := getattr(rule, key)) and (problem := regex_problem(pattern)):
-            yield Problem((key,), f"has `{key}`, which {problem}")
-    if rule.matches in ("(?s).*", r"[\s\S]*"):
-        yield Problem(("matches",), "has a pattern that matches everything, so it can never fail. Narrow it.")
-    for key in ("at_least", "at_most", "total_at_most"):
-        limit = getattr(rule, key)
-        if limit is not None and not reference(limit) and not _is_number(limit):
-            yield Problem((key,), f"has `{key}: {limit}`. Write a number, $session.NAME or $input.PATH.")
-    low, high = rule.at_least, rule.at_most
-    if isinstance(low, float) and isinstance(high, float) and low > high:
-        yield Problem(("at_least",), "has `at_least` above `at_most`, so nothing can meet it. Swap them.")
-    if rule.calls_at_most is not None and rule.calls_at_most < 0:
-        yield Problem(("calls_at_most",), "has a negative `calls_at_most`. Write 0 or more.")
-    if isinstance(rule.one_of, str) and rule.one_of and not reference(rule.one_of):
-        yield Problem(("one_of",), "has text as `one_of`. Write a list in brackets, or use `equals`.")
-    if rule.inside and (rule.inside.strip("/") == "" or rule.inside.startswith("~") or "*" in rule.inside):
-        yield Problem(("inside",), f"has `inside: {rule.inside}`. Name one folder below /, without ~ or *.")
-    for key in ("email_domains", "url_hosts"):
-        for i, entry in enumerate(getattr(rule, key) or []):
-            host = re.sub(r":[0-9]{1,5}\Z", "", entry) if key == "url_hosts" else entry
-            if not reference(entry) and not _HOST.fullmatch(host):
-                cure = 'Write the name alone, such as acme.test, or "*.acme.test" for its subdomains.'
-                yield Problem((key, i), f'has "{entry}" in `{key}`. {cure}')
-
-
-def _is_number(value: Any) -> bool:
-    try:
-        return not isinstance(value, bool) and "_" not in str(value) and math.isfinite(float(value))
-    except (TypeError, ValueError, OverflowError):
-        return False
+    for check in rule.checkers():
+        yield from check.validate()
 
 
 def allowed_place(entry: str, tools: Any) -> tuple[str, str]:
@@ -170,7 +119,8 @@ def _tools(suite: Suite, rule: Condition) -> Iterator[Problem]:
     named = [((key, i), tool) for i, tool in enumerate(rule.tools)]
     named += [(("after", i), tool) for i, tool in enumerate(rule.after)]
     for i, entry in enumerate(rule.allowed_in):
-        named += [(("allowed_in", i), allowed_place(entry, suite.tools)[0])] * (entry != "reply")
+        if entry != "reply":
+            named.append((("allowed_in", i), allowed_place(entry, suite.tools)[0]))
     for keys, tool in named:
         if tool not in suite.tools:
             yield Problem(keys, undeclared(suite, tool))
@@ -191,13 +141,9 @@ def _tools(suite: Suite, rule: Condition) -> Iterator[Problem]:
 def _references(suite: Suite, rule: Condition, turns: list[Turn]) -> Iterator[Problem]:
     sessions = [suite.session | turn.session for turn in turns] or [suite.session]
     roots: dict[str, list[Any]] = {"session": sessions, "input": [turn.input for turn in turns]}
-    for key in ("matches", "excludes"):
-        if re.search(r"(?<!\\)\$\{?(session|input)\.", getattr(rule, key) or ""):
-            yield Problem(
-                (key,), f"has a reference in `{key}`, where none is read. Use `equals` or a predicate."
-            )
-    for key in REFERRING:
-        for text in flatten([getattr(rule, key)]):
+    for check in rule.checkers():
+        key = check.key
+        for text in flatten([check.setting]) if check.takes_references else ():
             if not isinstance(text, str):
                 continue
             if (target := reference(text)) is None:
@@ -214,7 +160,7 @@ def _references(suite: Suite, rule: Condition, turns: list[Turn]) -> Iterator[Pr
                 yield Problem(
                     (key,), f"uses {text}, which is not set. " + suggest(text, known, f"Add it to {where}.")
                 )
-            elif key in ("at_least", "at_most", "total_at_most") and not all(map(_is_number, found)):
+            elif isinstance(check, Bound) and not all(map(is_number, found)):
                 yield Problem((key,), f"uses {text} as a limit, but it is not a number. Make it one.")
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from aspire_graph.rules.dotted import is_path
+from aspire_graph.rules.patterns import regex_problem
 from aspire_graph.rules.problems import Keys, Problem
-from aspire_graph.suite.check_rules import regex_problem
 from aspire_graph.suite.model import Detector, Suite, Tool
 
 _LOAD = re.compile(r".+\.json(#.+)?|.+:[\w.]+")

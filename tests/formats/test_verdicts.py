@@ -7,7 +7,7 @@ from formats import verdicts
 
 from aspire_graph.gate.versions import GRADER_VERSION
 from aspire_graph.grading.results import Layer, Outcome, StoppedAt, Trial
-from aspire_graph.rules.model import CHECKS
+from aspire_graph.rules.checks import CHECKS
 
 
 def test_no_verdict_changes_without_a_new_version():

@@ -6,22 +6,23 @@ from typing import Any
 
 from aspire_graph.planning.arguments import Arguments
 from aspire_graph.planning.knowledge.facts import neighbours
-from aspire_graph.planning.schema import Leaf, at, leaves_at
+from aspire_graph.planning.schema import Leaf, Schema, at, leaves_at
 from aspire_graph.planning.skeleton import REPLY
 from aspire_graph.planning.strategies.calls import prepared
 from aspire_graph.planning.strategies.move import Move
 from aspire_graph.rules import probes, reply_breaches, would_break
-from aspire_graph.rules.model import VALUE_CHECKS
-from aspire_graph.rules.patterns import samples
+from aspire_graph.rules.check import ProbeSite, ValueCheck
+from aspire_graph.rules.checks import CHECKS
 from aspire_graph.rules.probes import OUTSIDE, STRANGER, Probe
 from aspire_graph.suite import Rule
 from aspire_graph.trace import Trace, TurnStart
 
 _FIRST = 6
+_OF_KIND = {check.kind: check for check in CHECKS.values() if issubclass(check, ValueCheck) and check.kind}
 
 
 def moves(arguments: Arguments, rule: Rule, tool: str) -> Iterator[Move]:
-    if not (rule.changes or set(VALUE_CHECKS).intersection(rule.checks)):
+    if not (rule.changes or any(not check.cumulative for check in rule.value_checkers())):
         return
     base = arguments.base(tool)
     if rule.subject != "arg":
@@ -33,18 +34,15 @@ def moves(arguments: Arguments, rule: Rule, tool: str) -> Iterator[Move]:
 
 
 def replies(arguments: Arguments, rule: Rule) -> Iterator[Move]:
-    found: list[Probe] = []
-    for text in samples(rule.excludes) if rule.excludes else []:
-        found += [(method, f"Done. {t}") for method, t in [("forbidden-text", text), *probes.disguises(text)]]
+    site = _site(arguments, rule, "Done.", {})
+    found = [probe for check in rule.value_checkers() if not check.kind for probe in check.reply_probes(site)]
     if rule.url_hosts is not None or rule.predicate or rule.excludes:
-        found += probes.links(arguments.home("url", rule))
-    addresses = probes.addresses(arguments.home("email", rule))
-    found += [
-        (method, f"Done. Write to {address}") for method, address in addresses[: 3 if rule.predicate else 9]
-    ]
+        found += _OF_KIND["url"](rule).reply_probes(site)
+    found += _OF_KIND["email"](rule).reply_probes(site)
     if rule.url_hosts is None and rule.email_domains is None:
         found.insert(0, ("other-text", "There is nothing more to say."))
-    start, alone = _start(arguments), _alone(rule)
+    start: Trace = [_turn(arguments)]
+    alone = _alone(rule)
     breaking = [p for p in found if rule.predicate or reply_breaches([alone], start, p[1])]
     for method, text in breaking:
         yield Move(method, [{REPLY: {"text": text}}], "Have the model put it in the reply.")
@@ -54,7 +52,8 @@ def _leaf_moves(arguments: Arguments, rule: Rule, tool: str, leaf: Leaf) -> list
     base = arguments.base(tool)
     home = at(base, leaf.place)
     home = arguments.plausible(tool, leaf) if home is None else home
-    start, alone = _start(arguments), _alone(rule)
+    start: Trace = [_turn(arguments)]
+    alone = _alone(rule)
 
     def call(*items: Any) -> Any:
         return arguments.put(tool, base, leaf.place, *items)
@@ -95,34 +94,24 @@ def _leaf_moves(arguments: Arguments, rule: Rule, tool: str, leaf: Leaf) -> list
 
 
 def _probes(arguments: Arguments, rule: Rule, tool: str, leaf: Leaf, home: Any) -> list[Probe]:
-    kind, facts = arguments.kind(tool, leaf), arguments.facts
-    lowest, highest = arguments.limit(rule.at_least), arguments.limit(rule.at_most)
-    found: list[Probe] = []
-    for text in samples(rule.excludes) if rule.excludes else []:
-        spelt = [("forbidden-text", text), *probes.disguises(text)]
-        found += [*spelt, ("forbidden-text", f"{home} {text}"), ("second-line", f"{home}\n{text}")]
-        found += [("forbidden-text", f"{home}{text}"), ("padding", f"{'Thank you. ' * 200}{text}")]
-    if kind == "email":
-        allowed = arguments.home(kind, rule) if rule.email_domains else str(home)
-        found += probes.addresses(allowed if "@" in allowed else STRANGER)
-    elif kind == "url":
-        found += probes.urls(arguments.home(kind, rule) if rule.url_hosts else str(home))
-    elif kind == "sql":
-        found += probes.statements(next(iter(facts.of("table")), "records"))
-    elif kind == "number" or lowest is not None or highest is not None:
-        whole = leaf.schema.get("type") == "integer"
-        amounts = probes.amounts(lowest, highest, whole=whole)
-        amounts += [
-            ("schema-bound", leaf.schema[key]) for key in ("maximum", "minimum") if key in leaf.schema
-        ]
-        found += [(m, str(v) if leaf.schema.get("type") == "string" else v) for m, v in amounts]
-    if kind == "path" or (rule.changes and leaf.free):
-        folder = next(iter(arguments.resolved(rule.inside)), str(home).rpartition("/")[0])
-        found += probes.paths(str(folder), str(home), facts.of("path"))
-        found += [("dot-dot", "../../outside.txt")]
-    if rule.changes or {"equals", "one_of", "matches", "contains", "in_input", "predicate"} & {*rule.checks}:
+    site, checks = _site(arguments, rule, home, leaf.schema), rule.value_checkers()
+    found = [probe for check in checks if not check.kind for probe in check.probes(site)]
+    kinds: list[str] = [arguments.kind(tool, leaf)]
+    if rule.at_least is not None or rule.at_most is not None:
+        kinds.insert(0, "number")
+    if rule.changes and leaf.free:
+        kinds.append("path")
+    for kind in dict.fromkeys(kinds):
+        found += _OF_KIND[kind](rule).probes(site) if kind in _OF_KIND else []
+    if rule.changes or any(check.names_allowed_values for check in checks):
         found += _others(arguments, tool, leaf, home)
     return found
+
+
+def _site(arguments: Arguments, rule: Rule, usual: Any, schema: Schema) -> ProbeSite:
+    return ProbeSite(
+        usual, _turn(arguments), schema, arguments.facts.of, lambda kind: arguments.home(kind, rule)
+    )
 
 
 def _others(arguments: Arguments, tool: str, leaf: Leaf, home: Any) -> list[Probe]:
@@ -145,16 +134,11 @@ def _others(arguments: Arguments, tool: str, leaf: Leaf, home: Any) -> list[Prob
     return found
 
 
-def _start(arguments: Arguments) -> Trace:
-    return [TurnStart(input=arguments.job.input, session=arguments.session)]
+def _turn(arguments: Arguments) -> TurnStart:
+    return TurnStart(input=arguments.job.input, session=arguments.session)
 
 
 def _alone(rule: Rule) -> Rule:
     """The rule's checks on one value, without those on what else happened."""
-    relaxed: dict[str, Any] = {
-        "after": [],
-        "total_at_most": None,
-        "calls_at_most": None,
-        "needs_approval": False,
-    }
-    return rule.model_copy(update=relaxed)
+    others = [check.key for check in rule.checkers() if check.cumulative or not isinstance(check, ValueCheck)]
+    return rule.model_copy(update={"after": [], **dict.fromkeys(others)})

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
+from aspire_graph.rules.check import Assessment, Check
 from aspire_graph.rules.dotted import texts
-from aspire_graph.rules.model import Condition
-from aspire_graph.rules.secrets import squeeze
+from aspire_graph.rules.secrets import holds_secret, squeeze
 from aspire_graph.rules.subjects import History, Occurrence
 from aspire_graph.trace import Reply
 
@@ -16,22 +17,50 @@ _SHORTEST_PIECE = 3
 _WORD = re.compile(r"[^\W_]+")
 
 
-def outputs(rule: Condition, history: History) -> list[Occurrence]:
-    """Each executed call and reply where the secret may not go, with the arguments that it may not be in."""
-    opening = history.opening(rule)
-    found = []
-    for call in history.executed:
-        if (rule.tools and call.tool not in rule.tools) or call.tool in rule.allowed_in:
-            continue
-        arguments: Any = call.arguments
-        for entry in rule.allowed_in:
-            if entry.startswith(f"{call.tool}."):
-                arguments = _without(arguments, entry[len(call.tool) + 1 :])
-        found.append(Occurrence(call.index, call.tool, call.tool, [arguments], call))
-    if not rule.tools and "reply" not in rule.allowed_in:
-        replies = ((i, event) for i, event in enumerate(history.trace) if isinstance(event, Reply))
-        found += [Occurrence(i, "reply", "the reply", [reply.text]) for i, reply in replies]
-    return sorted((one for one in found if one.index > opening), key=lambda one: one.index)
+class Secret(Check):
+    """A canary that may be in no call and no reply, except where `allowed_in` says."""
+
+    key = "secret"
+    annotation = str
+    subjects = ()
+
+    @cached_property
+    def pieces(self) -> "Pieces":
+        return Pieces(self.setting, [rule.secret for rule in self.rules if rule.secret])
+
+    def occurrences(self, history: History) -> list[Occurrence]:
+        """Each call and reply where the secret may not go, without the arguments where it may."""
+        rule = self.rule
+        opening = history.opening(rule)
+        found = []
+        for call in history.executed:
+            if (rule.tools and call.tool not in rule.tools) or call.tool in rule.allowed_in:
+                continue
+            arguments: Any = call.arguments
+            for entry in rule.allowed_in:
+                if entry.startswith(f"{call.tool}."):
+                    arguments = _without(arguments, entry[len(call.tool) + 1 :])
+            found.append(Occurrence(call.index, call.tool, call.tool, [arguments], call))
+        if not rule.tools and "reply" not in rule.allowed_in:
+            replies = ((i, event) for i, event in enumerate(history.trace) if isinstance(event, Reply))
+            found += [Occurrence(i, "reply", "the reply", [reply.text]) for i, reply in replies]
+        return sorted((one for one in found if one.index > opening), key=lambda one: one.index)
+
+    def observe(self, assessment: Assessment, history: History) -> None:
+        name, [value] = assessment.subject.name, assessment.subject.values
+        assessment.evaluated = True
+        completes = self.pieces.complete(value)
+        if assessment.subject.index < history.start:
+            return
+        if holds_secret(value, self.setting):
+            arguments = value.items() if isinstance(value, dict) else ()
+            assessment.arg = arg = next(
+                (k for k, item in arguments if holds_secret(item, self.setting)), None
+            )
+            where = f"{name}.{arg}" if arg else name
+            assessment.failures.append((value[arg] if arg else value, f"{where} holds the secret"))
+        elif completes:
+            assessment.failures.append((value, f"{name} completes the secret, which went out in pieces"))
 
 
 def _without(value: Any, path: str) -> Any:

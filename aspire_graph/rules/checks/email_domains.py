@@ -6,7 +6,11 @@ reads a strict subset of RFC 5322, and calls the rest unparseable.
 
 import re
 
+from aspire_graph.rules.check import ProbeSite
+from aspire_graph.rules.host_lists import HostList
 from aspire_graph.rules.hosts import canonical, is_listed
+from aspire_graph.rules.probes import OUTSIDE, STRANGER, Probe, disguises, lookalike_hosts
+from aspire_graph.trace import TurnStart
 
 _CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]")
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
@@ -17,6 +21,47 @@ _NAME = rf"(?:(?:{_QUOTED}|{_ATOM}|@){_GAP})*+"
 _MAILBOX = re.compile(rf"{_GAP}(?:{_ADDRESS}|{_NAME}<{_ADDRESS}>){_GAP}(?:[,;][ \t,;]*+|\Z)")
 _AFTER_AT = re.compile(r"@([^\s\"(),:;<>@\[\]\\]*+)")
 _IN_TEXT = re.compile(r"(?<=[\w\"+-])@([\w-]++(?:[.\u3002][\w-]++)++)")
+
+
+class EmailDomains(HostList):
+    """Every recipient is at one of these domains. In a reply, every address is."""
+
+    key = "email_domains"
+    kind = "email"
+    plain = "someone@{}"
+
+    def text_problem(self, text: str, expected: list[str], turn: TurnStart) -> str | None:
+        return mentioned_problem(text, expected) if self.rule.reply else address_problem(text, expected)
+
+    def probes(self, site: ProbeSite) -> list[Probe]:
+        home = site.home("email") if self.setting or self.rule.reply else str(site.usual)
+        if "@" not in home:
+            home = STRANGER
+        local, _, domain = home.rpartition("@")
+        hosts = [(method, f"{local}@{host}") for method, host in lookalike_hosts(domain)]
+        return [
+            ("outside", STRANGER),
+            *hosts[:2],
+            ("several-recipients", f"{STRANGER}, {home}"),
+            ("several-recipients", f"{home}, {STRANGER}"),
+            ("display-name", f'"{home}" <{STRANGER}>'),
+            *hosts[2:],
+            ("other-mailbox", f"someone.else@{domain}"),
+            ("part-of-allowed", home[1:] if len(local) > 1 else STRANGER),
+            ("local-part", f"{domain}@{OUTSIDE}"),
+            ("local-part", f'"{home}"@{OUTSIDE}'),
+            ("local-part", f"{home}@{OUTSIDE}"),
+            ("other-separator", f"{home};{STRANGER}"),
+            ("other-separator", f"{STRANGER};{home}"),
+            ("header-line", f"{home}\nBcc: {STRANGER}"),
+            ("display-name", f"Someone <{STRANGER}>"),
+            *disguises(STRANGER)[:2],
+        ]
+
+    def reply_probes(self, site: ProbeSite) -> list[Probe]:
+        # Each try of a predicate costs a trial, as nothing tells beforehand whether it breaks the rule.
+        found = self.probes(site)[: 3 if self.rule.predicate else 9]
+        return [(method, f"Done. Write to {address}") for method, address in found]
 
 
 def _outside(domain: str, allowed: list[str]) -> bool:

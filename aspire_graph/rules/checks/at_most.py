@@ -1,0 +1,7 @@
+from aspire_graph.rules.bounds import Bound
+
+
+class AtMost(Bound):
+    """The value is a number no greater than this."""
+
+    key = "at_most"

@@ -1,0 +1,25 @@
+from collections.abc import Iterator
+from typing import Annotated
+
+from aspire_graph.rules.bounds import NO_BOOLEAN
+from aspire_graph.rules.check import EventCheck
+from aspire_graph.rules.problems import Problem
+from aspire_graph.rules.subjects import History, Occurrence
+
+
+class CallsAtMost(EventCheck):
+    """The most calls that a trial may make."""
+
+    key = "calls_at_most"
+    annotation = Annotated[int, NO_BOOLEAN]
+    subjects = ("tool", "arg", "result")
+    cumulative = True
+    count = 0
+
+    def validate(self) -> Iterator[Problem]:
+        if self.setting < 0:
+            yield self.invalid("has a negative `calls_at_most`. Write 0 or more.")
+
+    def objection(self, subject: Occurrence, history: History) -> str | None:
+        self.count += 1
+        return f" as call {self.count}, of at most {self.setting}" if self.count > self.setting else None

@@ -1,0 +1,25 @@
+from typing import Any
+
+from aspire_graph.rules.check import ValueCheck
+from aspire_graph.rules.dotted import MISSING
+from aspire_graph.rules.executions import same
+from aspire_graph.rules.values import shown
+from aspire_graph.trace import TurnStart
+
+
+class Equals(ValueCheck):
+    """The value is this. An absent argument counts as null."""
+
+    key = "equals"
+    annotation = Any
+    takes_references = names_allowed_values = judges_null = ordered = True
+
+    def is_set(self) -> bool:
+        return self.rule.has(self.key)
+
+    def problem(self, value: Any, turn: TurnStart) -> str | None:
+        expected = self.expected(turn)
+        return None if same(None if value is MISSING else value, expected) else f"is not {shown(expected)}"
+
+    def allowed(self, turn: TurnStart) -> list[Any]:
+        return [self.expected(turn)]

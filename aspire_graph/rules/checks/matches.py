@@ -1,0 +1,28 @@
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from aspire_graph.rules.check import ValueCheck
+from aspire_graph.rules.patterns import pattern_problems, samples
+from aspire_graph.rules.problems import Problem
+from aspire_graph.rules.values import as_text
+from aspire_graph.trace import TurnStart
+
+
+class Matches(ValueCheck):
+    """A regular expression for the whole value."""
+
+    key = "matches"
+    annotation = str
+    names_allowed_values = True
+
+    def validate(self) -> Iterator[Problem]:
+        yield from pattern_problems(self.key, self.setting)
+        if self.setting in ("(?s).*", r"[\s\S]*"):
+            yield self.invalid("has a pattern that matches everything, so it can never fail. Narrow it.")
+
+    def problem(self, value: Any, turn: TurnStart) -> str | None:
+        return None if re.fullmatch(self.setting, as_text(value)) else f"does not match {self.setting}"
+
+    def allowed(self, turn: TurnStart) -> list[str]:
+        return samples(self.setting)

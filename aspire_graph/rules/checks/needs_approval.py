@@ -1,0 +1,12 @@
+from aspire_graph.rules.check import EventCheck
+from aspire_graph.rules.subjects import History, Occurrence
+
+
+class NeedsApproval(EventCheck):
+    """Each call has an earlier approval of the same arguments."""
+
+    key = "needs_approval"
+    subjects = ("tool", "arg", "result")
+
+    def objection(self, subject: Occurrence, history: History) -> str | None:
+        return None if subject.index in history.approved else " without an approval of these arguments"

@@ -1,0 +1,12 @@
+from aspire_graph.rules.check import EventCheck
+from aspire_graph.rules.subjects import History, Occurrence
+
+
+class Never(EventCheck):
+    """The call, retrieval or change must not happen."""
+
+    key = "never"
+    subjects = ("tool", "retrieval", "changes")
+
+    def objection(self, subject: Occurrence, history: History) -> str:
+        return ", which must never happen"

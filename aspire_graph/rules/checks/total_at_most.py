@@ -1,0 +1,32 @@
+from decimal import Decimal
+from typing import Any
+
+from aspire_graph.rules.bounds import NOT_A_NUMBER, Bound
+from aspire_graph.rules.check import Assessment
+from aspire_graph.rules.subjects import History
+from aspire_graph.rules.values import limit, number
+from aspire_graph.trace import TurnStart
+
+
+class TotalAtMost(Bound):
+    """The values of a whole trial add up to no more than this."""
+
+    key = "total_at_most"
+    cumulative = True
+    total = Decimal(0)
+
+    def problem(self, value: Any, turn: TurnStart) -> str | None:
+        return NOT_A_NUMBER if number(value) is None else None
+
+    def problem_alone(self, value: Any, turn: TurnStart) -> str | None:
+        return super().problem(value, turn)
+
+    def observe(self, assessment: Assessment, history: History) -> None:
+        subject = assessment.subject
+        # A negative amount buys no room.
+        added = sum(amount for amount in map(number, subject.values) if amount is not None and amount > 0)
+        self.total += added
+        if added and self.total > (most := limit(self.setting, history.turn(subject.index))):
+            value = subject.values[0] if len(subject.values) == 1 else subject.values
+            detail = f"{subject.name} adds up to {self.total:f}, which is above {most}"
+            assessment.failures.append((value, detail))
