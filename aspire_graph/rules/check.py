@@ -56,6 +56,7 @@ class Check:
     takes_references: ClassVar[bool] = False
     """The key may hold `$session.NAME` or `$input.PATH`."""
     may_be_empty: ClassVar[bool] = False
+    """An empty list is a setting too: it allows nothing."""
     ordered: ClassVar[bool] = False
     """The order of a list in the key has a meaning."""
     cumulative: ClassVar[bool] = False

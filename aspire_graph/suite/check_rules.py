@@ -44,8 +44,8 @@ def undeclared(suite: Suite, tool: str) -> str:
 def _form(rule: Condition) -> Iterator[Problem]:
     goal = isinstance(rule, Goal)
     for key in sorted(rule.model_fields_set - {"equals", "note", "allowed_in"}):
-        empty = (None, "") if key in CHECKS and CHECKS[key].may_be_empty else (None, "", [])
-        if getattr(rule, key) in empty:
+        may_be_empty = key in CHECKS and CHECKS[key].may_be_empty
+        if getattr(rule, key) in (None, "") or (getattr(rule, key) == [] and not may_be_empty):
             yield Problem((key,), f"has an empty `{key}`. Give it a value, or remove it.")
             return
     subjects = [key for key in ("arg", "result", "retrieval", "reply", "changes") if getattr(rule, key)]
