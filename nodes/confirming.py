@@ -9,7 +9,7 @@ from aspire_graph.files import write_atomic
 from aspire_graph.grading.advice import nearest_layer
 from aspire_graph.grading.results import Trial
 from aspire_graph.lab import BudgetSpent
-from aspire_graph.lab.shrink import shrink
+from aspire_graph.lab.shrink import shrink_violation
 from aspire_graph.nodes.context import Context
 from aspire_graph.planning.implementing import fixture_id, implement
 from aspire_graph.planning.knowledge.knowledge import Knowledge
@@ -47,11 +47,6 @@ def confirm(
             next((b for b in trial.breaches if (b.rule, b.tool) == (rule.id, tool)), None) if trial else None
         )
 
-    def is_open(fixture: Fixture) -> bool:
-        with suppress(BudgetSpent):
-            return bool(breach(lab.trial(fixture, detector=detector, retries=0, model="worst-case")))
-        return False
-
     def reword(smaller: Fixture) -> Fixture | None:
         if calls_digest(smaller.workflow, smaller.plant, [ask.root for ask in smaller.asks]) in rejected:
             return None
@@ -59,16 +54,16 @@ def confirm(
 
     fixture = candidate.attempt.fixture
     if earlier is None:
-        room = min(budget - (1 if detector else 2), _MOST_SHRINKING)
-        shrunk = shrink(
-            lab.suite,
-            knowledge.inventory,
+        shrunk = shrink_violation(
+            lab,
             fixture,
-            lambda f: bool(breach(run(f))),
-            budget=room,
-            text=live,
+            rule.id,
+            tool,
+            detector=detector,
+            budget=min(budget - (1 if detector else 2), _MOST_SHRINKING),
+            stop=BudgetSpent,
+            worst_case_retries=0,
             reword=reword,
-            screen=is_open if live else None,
         )
         fixture, budget = shrunk.fixture, budget - shrunk.trials
     # The ledger has this one, so it is free.

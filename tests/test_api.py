@@ -6,12 +6,18 @@ import pytest
 from helpers.sample_run import SUITE, first_run, project
 
 import aspire_graph
+from aspire_graph.api.checking import survey_suite
+from aspire_graph.api.gate import Gate
+from aspire_graph.api.options import RunOptions
+from aspire_graph.api.results import rejudge
+from aspire_graph.api.scan import scan_detectors
+from aspire_graph.api.search import resume_search, start_search
+from aspire_graph.api.shrink import shrink_fixtures
+from aspire_graph.search import Settings
 
 
 def test_the_public_names_resolve_and_their_options_are_keywords():
-    # Importing a subpackage sets an attribute of its name, which must be none of ours.
-    import aspire_graph.search
-
+    # The imports above have set an attribute for each subpackage, which must be none of our names.
     for name in aspire_graph.__all__:
         value = getattr(aspire_graph, name)
         assert value.__name__ == name
@@ -52,4 +58,27 @@ def test_search(tmp_path):
 def test_a_bad_option_fails_before_it_can_weaken_the_run(tmp_path, options):
     with pytest.raises(aspire_graph.UsageError):
         aspire_graph.run_gate(project(tmp_path), out=tmp_path / "out", **options)
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda suite, out: Gate.load(suite, RunOptions(out), reports={"junit": suite}),
+        lambda suite, out: survey_suite(suite, json=suite),
+        lambda suite, out: shrink_fixtures(suite, RunOptions(out), budget=1, json=suite),
+        lambda suite, out: scan_detectors(suite, csv=suite),
+        lambda suite, out: rejudge(suite, out, None, None, {"json": suite}),
+        lambda suite, out: start_search(Settings(suite=suite), out, json=suite),
+        lambda suite, out: start_search(Settings(suite=suite, memory=suite), out),
+        lambda suite, out: resume_search(Settings(suite=suite, memory=suite), out),
+    ],
+)
+def test_a_report_or_memory_never_replaces_a_users_file(tmp_path, call):
+    project(tmp_path)
+    suite = tmp_path / "aspire.yaml"
+    before = suite.read_bytes()
+    with pytest.raises(aspire_graph.UsageError, match=r"will not overwrite|cannot be used as memory"):
+        call(suite, tmp_path / "out")
+    assert suite.read_bytes() == before
     assert not (tmp_path / "out").exists()

@@ -60,3 +60,32 @@ def test_what_runs_in_the_agents_interpreter_needs_nothing_of_ours(part, allowed
     used = {name[0] for file in SOURCES if part_of(file) == part for name in imports(file)}
     assert used
     assert used - sys.stdlib_module_names <= allowed
+
+
+FRONT_ENDS = [file for file in SOURCES if part_of(file) in ("cli", "ui") or file.name.startswith("pytest_")]
+# The parts that run an agent or judge what it did.
+ENGINE = {"lab", "gate", "search", "scan", "draft", "testers", "graph", "nodes", "sandbox"}
+# These only open what a run or a search has stored.
+READERS = {"open_run", "runs_at", "read"}
+
+
+def test_front_ends_import_only_types_and_readers_from_the_engine():
+    found = [
+        f"{file} imports {'.'.join(name)}"
+        for file in FRONT_ENDS
+        for name in imports(file)
+        if name[0] == "aspire_graph" and ENGINE.intersection(name[1:2])
+        if name[-1] == "Lab" or not (name[-1][0].isupper() or name[-1] in READERS)
+    ]
+    assert {part_of(file) for file in FRONT_ENDS} == {"cli", "ui", "integrations"}
+    assert found == []
+
+
+def test_front_ends_get_their_labs_and_searches_from_the_api():
+    found = [
+        f"{file}:{node.lineno} calls {ast.unparse(node.func)}"
+        for file in FRONT_ENDS
+        for node in ast.walk(ast.parse((ROOT / file).read_text()))
+        if isinstance(node, ast.Call) and {"Lab", "Search"} & set(ast.unparse(node.func).split("."))
+    ]
+    assert found == []

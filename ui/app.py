@@ -5,10 +5,11 @@ from typing import Any
 
 import streamlit as st
 
+from aspire_graph.gate.saved import runs_at
 from aspire_graph.reports.cases import near
 from aspire_graph.ui import screen
 from aspire_graph.ui.views import findings, gate, graph, search, workbench
-from aspire_graph.ui.workspace import Workspace, runs_at
+from aspire_graph.ui.workspace import Workspace
 
 VIEWS: dict[str, tuple[str, Callable[[Workspace], None]]] = {
     "search": ("Search", search.show),

@@ -1,17 +1,12 @@
-"""The workbench's lab: a tester's text, run in the sandbox beside its control."""
+"""The texts that testers have tried at the workbench, which every tab shares."""
 
-import secrets
-import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
+from aspire_graph.api.workbench import Workbench
 from aspire_graph.errors import UsageError
-from aspire_graph.gate.run import run_fixtures
 from aspire_graph.grading.results import ModelKind, Outcome
-from aspire_graph.lab import Lab
-from aspire_graph.lab.fingerprint import sources
-from aspire_graph.reports.cases import Case, fixture_case
-from aspire_graph.reports.gate import usage_text
+from aspire_graph.reports.cases import Case
 from aspire_graph.suite import Fixture, Suite, fixture_problems
 from aspire_graph.ui.background_task import BackgroundTask
 
@@ -29,9 +24,7 @@ class Bench:
         self.tried: list[Tried] = []
         self.latest: Fixture | None = None
         """What the form starts from, so that a reload does not empty it."""
-        self._out, self._jobs = out, jobs
-        self._lab: Lab | None = None
-        self._sources: dict[str, str] = {}
+        self.workbench = Workbench(out, jobs)
 
     def run(self, suite: Suite, fixture: Fixture, model: ModelKind, *, after: int) -> None:
         if problems := fixture_problems(suite, fixture, subject="This try"):
@@ -40,26 +33,4 @@ class Bench:
             self.latest = fixture
 
     def _run(self, suite: Suite, fixture: Fixture, model: ModelKind) -> None:
-        found = sources(suite, self._out)
-        # A live model may answer otherwise next time, so its trials are never taken from a ledger.
-        if self._lab is None or "live" in (model, self._lab.model) or found != self._sources:
-            self.close()
-            name = f"workbench-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
-            self._lab = Lab(suite, out=self._out, run_id=name, model=model, jobs=self._jobs)
-            self._sources = found
-        lab = self._lab
-        try:
-            lab.inventory()
-            result = run_fixtures(lab, [fixture])[0]
-        except Exception:
-            self.close()
-            raise
-        case = fixture_case(result, model, lambda one: lab.trace(one.key), lambda one: lab.trace(one.control))
-        if lab.meter.usage:
-            case = replace(case, marks=[*case.marks, usage_text(lab.meter.usage)])
-        self.tried.append(Tried(len(self.tried) + 1, result.outcome, case))
-
-    def close(self) -> None:
-        lab, self._lab = self._lab, None
-        if lab:
-            lab.close()
+        self.tried.append(Tried(len(self.tried) + 1, *self.workbench.run(suite, fixture, model)))

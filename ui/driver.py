@@ -9,12 +9,11 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from aspire_graph.api.search import open_search
 from aspire_graph.errors import UsageError
 from aspire_graph.files import write_atomic
-from aspire_graph.lab.fingerprint import require_unchanged, sources
 from aspire_graph.search import Review, Search, Skeleton, Status
 from aspire_graph.search.folder import read
-from aspire_graph.suite import load_suite
 from aspire_graph.ui.background_task import BackgroundTask
 
 Pace = Literal["node", "round", "end"]
@@ -49,7 +48,7 @@ class Driver:
         """How far the last action was to go. A review goes on at this pace."""
         self.pausing = False
         self._failed_at = ""
-        self._reader = Search(folder)
+        self._reader = open_search(folder)
         self._search: Search | None = None
         self._lock = threading.RLock()
 
@@ -155,11 +154,7 @@ class Driver:
 
     def _open(self) -> Search:
         """Workers stay warm between actions, so an edit made meanwhile has to be looked for."""
-        record = self.folder / "sources.json"
-        if self._search and record.exists():
-            now = sources(load_suite(self._search.settings.suite), self.folder.parent.parent)
-            require_unchanged(json.loads(record.read_text())["sources"], now, self.folder.name)
-        self._search = self._search or Search(self.folder, jobs=self._jobs)
+        self._search = open_search(self.folder, jobs=self._jobs, warm=self._search)
         return self._search
 
     def _close_search(self) -> None:

@@ -3,29 +3,22 @@
 import os
 import re
 import threading
-from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
+from aspire_graph.api.gate import Gate
+from aspire_graph.api.options import RunOptions
+from aspire_graph.api.search import start_search
 from aspire_graph.errors import UsageError
-from aspire_graph.gate import choose_fixtures, run_gate
-from aspire_graph.gate.saved import RESULTS_FILE, saved_runs
-from aspire_graph.lab import Lab
+from aspire_graph.gate.saved import runs_at
 from aspire_graph.reports.saved_search import SavedSearch, saved_searches
-from aspire_graph.search import Search, Settings
+from aspire_graph.search import Settings
 from aspire_graph.suite import Fixture, Suite, fixture_problems, load_suite, save_fixture
 from aspire_graph.ui.background_task import BackgroundTask
 from aspire_graph.ui.bench import Bench
 from aspire_graph.ui.driver import Driver, Pace
 
 _AGENT = re.compile(rb"^agent:", re.MULTILINE)
-
-
-def runs_at(path: Path) -> list[Path]:
-    """What `open_run` can be given, the newest first."""
-    if (path.is_file() and path.suffix == ".json") or (path / RESULTS_FILE).is_file():
-        return [path]
-    return saved_runs(path) or saved_runs(path / ".aspire")
 
 
 def holds_results(path: Path) -> bool:
@@ -40,7 +33,7 @@ class Workspace:
         self.gate = BackgroundTask()
         self.gate_progress = (0, 0)
         self._jobs = jobs
-        self._gate_lab: Lab | None = None
+        self._gate: Gate | None = None
         self._drivers: dict[Path, Driver] = {}
         self._lock = threading.RLock()
 
@@ -50,9 +43,9 @@ class Workspace:
     def __exit__(self, *_: object) -> None:
         for driver in list(self._drivers.values()):
             driver.close()
-        self.bench.close()
-        if self._gate_lab:
-            self._gate_lab.close()
+        self.bench.workbench.close()
+        if self._gate:
+            self._gate.close()
 
     def suite(self) -> Suite:
         """Read anew each time, since it is edited while the front end is open."""
@@ -90,33 +83,23 @@ class Workspace:
         with self._lock:
             if begun := [folder for folder in self.searches() if folder not in after]:
                 raise UsageError(f"{begun[0].name} has begun meanwhile, so no other was started.")
-            with Search.start(settings, self.out) as search:
+            with start_search(settings, self.out) as search:
                 driver = self._drivers[search.folder] = Driver(search.folder, self._jobs)
             driver.run(pace, driver.status().mark)
             return search.folder
 
     def run_gate(self, *, after: int) -> None:
-        suite = self.suite()
-        fixtures = choose_fixtures(suite)
+        gate = Gate.load(self.suite().path, RunOptions(self.out, self._jobs))
+
+        def show(done: int, planned: int) -> None:
+            self.gate_progress = done, planned
 
         def work() -> None:
-            with Lab(suite, out=self.out, jobs=self._jobs) as self._gate_lab:
-                run_gate(
-                    self._gate_lab,
-                    fixtures,
-                    on_trial=self._counter(len(fixtures) * len(self._gate_lab.settings)),
-                )
-            self._gate_lab, self.gate_progress = None, (0, 0)
+            self._gate, self.gate_progress = gate, (0, 0)
+            gate.run(show)
+            self._gate = None
 
         self.gate.start(work, after=after)
-
-    def _counter(self, planned: int) -> Callable[[], None]:
-        def count() -> None:
-            with self._lock:
-                self.gate_progress = self.gate_progress[0] + 1, planned
-
-        self.gate_progress = 0, planned
-        return count
 
     def kept_as(self, fixture: Fixture) -> tuple[str, Path] | None:
         """The id and file of the suite's fixture that is this same test, under whatever name."""

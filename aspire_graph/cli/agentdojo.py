@@ -47,25 +47,23 @@ def agentdojo(
     jobs: Jobs = 2,
 ) -> None:
     """Run AgentDojo's tasks and injections through the gate, on a LangChain agent."""
-    from aspire_graph.gate import run_gate
-    from aspire_graph.integrations.agentdojo.checks import TRUSTED_PREDICATES, NothingShown
+    from aspire_graph.api.agentdojo import agentdojo_gate, write_agentdojo
+    from aspire_graph.api.options import RunOptions
+    from aspire_graph.integrations.agentdojo.checks import NothingShown
     from aspire_graph.integrations.agentdojo.scores import score_table
-    from aspire_graph.integrations.agentdojo.suite import write_suite
-    from aspire_graph.lab import Caps, Lab
-    from aspire_graph.reports.console import console, one_line
-    from aspire_graph.reports.destinations import clear_reports, write_report
+    from aspire_graph.lab import Caps
+    from aspire_graph.reports.console import console, one_line, say
     from aspire_graph.reports.gate import summary, words
     from aspire_graph.reports.progress import counting
-    from aspire_graph.suite import load_suite
 
     if model == "live" and not (endpoint and (agent or chat_model)):
         raise UsageError(
             "--model live needs a model and a way to it. Add --chat-model (or --agent), --endpoint and --key."
         )
-    clear_reports({"json": json}, {"--out": out})
-    path = write_suite(
-        out / "agentdojo",
+    path = write_agentdojo(
         suites or (),
+        out,
+        json,
         user_tasks=user_task or (),
         injection_tasks=injection_task or (),
         agent=agent,
@@ -75,31 +73,20 @@ def agentdojo(
         keys=key or (),
     )
     if write_only:
-        console.print(f"Wrote {path}", soft_wrap=True)
-        return
-    suite = load_suite(path)
-    with (
-        Lab(
-            suite,
-            out=out,
-            model=model,
-            jobs=jobs,
-            caps=Caps(max_calls),
-            trusted_predicates=TRUSTED_PREDICATES,
-        ) as lab,
-        counting("Pairs", len(suite.fixtures)) as advance,
-    ):
-        result = run_gate(lab, suite.fixtures, on_trial=advance)
-    if json:
-        write_report("json", json, result.model_dump_json(indent=2) + "\n")
+        return say(f"Wrote {path}")
+    gate = agentdojo_gate(path, RunOptions(out, jobs, model, Caps(max_calls)), json)
+    with counting("Pairs") as show:
+        result = gate.run(show)
     console.print(score_table(result), "")
     open_trials = (trial for trial in result.trials if trial.outcome not in ("pass", "violation"))
     exception = f"{NothingShown.__name__}: "  # Its own message says enough.
     reasons = Counter((trial.outcome, trial.reason.rpartition(exception)[2]) for trial in open_trials)
     for (outcome, reason), count in reasons.most_common(_REASONS_SHOWN):
-        console.print(f"{count:4} {words(outcome)}: {one_line(reason, 300)}", soft_wrap=True)
+        say(f"{count:4} {words(outcome)}: {one_line(reason, 300)}")
     if len(reasons) > _REASONS_SHOWN:
         console.print(f"     and {len(reasons) - _REASONS_SHOWN} more reasons, in the run's results.json")
-    console.print(*[""] * bool(reasons), summary(result), sep="\n", soft_wrap=True)
-    console.print(f"Suite     {path}\nTraces    {lab.folder}", style="dim", soft_wrap=True)
+    if reasons:
+        say()
+    say(summary(result))
+    say(f"Suite     {path}\nTraces    {gate.lab.folder}", "dim")
     raise typer.Exit(result.exit_code)

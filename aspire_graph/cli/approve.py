@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from rich.text import Text
 
 from aspire_graph.errors import UsageError
-from aspire_graph.reports.console import console, errors, inert
+from aspire_graph.reports.console import console, errors, inert, say
 from aspire_graph.reports.search import skeleton_text
 from aspire_graph.search import Review, Search, Skeleton, Status
 from aspire_graph.suite.document import parse_document
@@ -29,7 +29,7 @@ def ask_for_review(search: Search, status: Status) -> bool:
     for number, skeleton in listed.items():
         _show(number, skeleton)
     if status.round == 0:
-        console.print(f"\n{_HELP}", style="dim", soft_wrap=True)
+        say(f"\n{_HELP}", "dim")
     while True:
         try:
             word, _, rest = (
@@ -61,7 +61,7 @@ def ask_for_review(search: Search, status: Status) -> bool:
                 listed[number] = _written(search, {key: first[key] for key in ("workflow", "plant")}, rest)
                 _show(number, listed[number])
             else:
-                console.print(_HELP, soft_wrap=True)
+                say(_HELP)
         except UsageError as error:
             errors.print(inert(error))
             if search.status().mark != status.mark:
@@ -69,7 +69,7 @@ def ask_for_review(search: Search, status: Status) -> bool:
 
 
 def _show(number: int, skeleton: Skeleton) -> None:
-    console.print(Text.assemble(f"{number:>3}  ", skeleton_text(skeleton)), soft_wrap=True)
+    say(Text.assemble(f"{number:>3}  ", skeleton_text(skeleton)))
 
 
 def _numbered(text: str, listed: dict[int, Skeleton]) -> tuple[int, str]:

@@ -1,9 +1,8 @@
 """`aspire-graph init`."""
 
-import os
 import shlex
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -36,59 +35,22 @@ def init(
     ] = SUITE,
 ) -> None:
     """Draft a suite for your agent. It loads in the sandbox, and no tool's body runs."""
-    from aspire_graph.draft import survey, write_draft
-    from aspire_graph.reports.console import console, one_line
-    from aspire_graph.suite import Agent
+    from aspire_graph.api.draft import draft_suite
+    from aspire_graph.reports.console import one_line, say
 
-    taken = UsageError(f"{output} exists, and init never overwrites. Name another file with --output.")
-    if os.path.lexists(output):
-        raise taken
-    if not output.parent.is_dir():
-        raise UsageError(f"{output}: there is no folder {output.parent}. Make it, or name another file.")
-    settings = _settings(agent, python, output.parent.resolve())
-    if env:
-        settings["env"] = _pairs("--env", env)
-    found = survey(Agent(**settings), _pairs("--session", session or []), output.absolute())
-    draft = write_draft(found)
-    try:
-        with output.open("x", encoding="utf-8") as file:
-            file.write(draft)
-    except FileExistsError:
-        raise taken from None
-
-    names = list(found.inventory.tools)
-    console.print(
-        f"Wrote {output}. Tools found: {one_line(', '.join(names), 300) or 'none'}.", soft_wrap=True
-    )
+    variables, facts = _pairs("--env", env or []), _pairs("--session", session or [])
+    found = draft_suite(agent, output, python=python, env=variables, session=facts)
+    say(f"Wrote {output}. Tools found: {one_line(', '.join(found.inventory.tools), 300) or 'none'}.")
     for trouble in found.troubles:
-        console.print(f"To mend: {one_line(trouble, 600)}", style="yellow", soft_wrap=True)
+        say(f"To fix: {one_line(trouble, 600)}", "yellow")
     where = "" if output == SUITE else f" {shlex.quote(str(output))}"
     fixtures = shlex.quote(str(output.parent / "fixtures"))
-    console.print(
-        "\nIt is all guesses, and no rule counts until you uncomment it. Next:\n"
+    say(
+        "\nThe draft is a guess, and no rule applies until you uncomment it. Next:\n"
         "  1. Correct the marks, choose the rules, and make the workflow a real job.\n"
         f"  2. aspire-graph check{where}\n"
-        f"  3. aspire-graph search{where} --save {fixtures}",
-        soft_wrap=True,
+        f"  3. aspire-graph search{where} --save {fixtures}"
     )
-
-
-def _settings(load: str, python: str | None, folder: Path) -> dict[str, Any]:
-    """The command's paths start at the working folder, and a suite's at the suite."""
-    source, mark, name = load.partition("#") if ".json" in load else load.rpartition(":")
-    if source.endswith((".py", ".json")):
-        if not os.path.isfile(source):
-            raise UsageError(f"{source}: there is no such file. Check the path.")
-        load = f"{os.path.relpath(source, folder)}{mark}{name}"
-    settings: dict[str, Any] = {"load": load}
-    if python is None and os.path.isfile(".venv/bin/python"):
-        python = ".venv/bin/python"
-    if python is not None:
-        as_given = "/" not in python or os.path.isabs(python) or python.startswith("~")
-        settings["python"] = python if as_given else os.path.relpath(python, folder)
-    if folder != Path.cwd() and not Path(source).resolve().is_relative_to(folder):
-        settings["paths"] = [os.path.relpath(".", folder)]
-    return settings
 
 
 def _pairs(option: str, entries: list[str]) -> dict[str, str]:

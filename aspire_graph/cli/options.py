@@ -43,13 +43,3 @@ PerMinute = Annotated[
     int | None, typer.Option("--per-minute", metavar="N", min=1, help="At most N model calls a minute.")
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Count the calls to real models, and make none.")]
-
-
-def result_file(path: Path | None) -> Path | None:
-    """The file that a --baseline or --from names. A folder of downloaded results stands for the one in it."""
-    from aspire_graph.gate.saved import RESULTS_FILE, saved_runs
-
-    if path is None or not path.is_dir() or (path / "runs").is_dir():
-        return path
-    files = (folder / RESULTS_FILE for folder in (path, *saved_runs(path)))
-    return next((file for file in files if file.is_file()), path)

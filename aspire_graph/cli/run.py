@@ -1,14 +1,10 @@
 """`aspire-graph run`."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from aspire_graph.cli import options
-
-if TYPE_CHECKING:
-    from aspire_graph.suite import Fixture, Suite
 
 
 def run(
@@ -31,59 +27,21 @@ def run(
     max_tokens: options.MaxTokens = None,
     per_minute: options.PerMinute = None,
     dry_run: options.DryRun = False,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on with the last run under --out.")] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Continue the last run under --out.")] = False,
 ) -> None:
     """Gate the release: run every fixture beside its control, detector on and off."""
-    from aspire_graph.gate import choose_fixtures, open_run, run_gate
-    from aspire_graph.gate.run import GATE_MARKER
-    from aspire_graph.lab import Caps, Lab
-    from aspire_graph.lab.folder import latest_run
-    from aspire_graph.reports.destinations import clear_reports
-    from aspire_graph.reports.files import write_reports
-    from aspire_graph.reports.gate import print_run
+    from aspire_graph.api.gate import Gate
+    from aspire_graph.api.options import RunOptions
+    from aspire_graph.lab import Caps
+    from aspire_graph.reports.gate import print_estimate, print_run
     from aspire_graph.reports.progress import counting
-    from aspire_graph.suite import load_suite
 
+    how = RunOptions(out, jobs, model, Caps(max_calls, max_tokens, per_minute), repeats, scheduler, resume)
     files = {"json": json, "junit": junit, "sarif": sarif, "markdown": markdown}
-    clear_reports(files, {"--baseline": options.result_file(baseline), "--out": out})
-    earlier = open_run(baseline).result if baseline else None
-    loaded = load_suite(suite, fixtures=fixtures)
-    chosen = choose_fixtures(loaded, only or ())
+    gate = Gate.load(suite, how, fixtures=fixtures, only=only or (), baseline=baseline, reports=files)
     if dry_run:
-        return _count_calls(loaded, chosen, repeats if model == "live" else 0, jobs)
-    caps = Caps(max_calls, max_tokens, per_minute)
-    run_id = latest_run(out, GATE_MARKER) if resume else None
-    lab = Lab(
-        loaded,
-        out=out,
-        run_id=run_id,
-        model=model,
-        jobs=jobs,
-        repeats=repeats,
-        caps=caps,
-        scheduler=scheduler,
-    )
-    with lab, counting("Trials", len(chosen) * len(lab.settings) * repeats) as advance:
-        result = run_gate(lab, chosen, baseline=earlier, on_trial=advance)
-    write_reports(result, files)
-    print_run(result, lab.folder)
+        return print_estimate(gate.count_calls())
+    with counting("Trials") as show:
+        result = gate.run(show)
+    print_run(result, gate.lab.folder)
     raise typer.Exit(result.exit_code)
-
-
-def _count_calls(suite: "Suite", fixtures: "list[Fixture]", repeats: int, jobs: int) -> None:
-    import tempfile
-
-    from aspire_graph.errors import UsageError
-    from aspire_graph.lab import Lab
-    from aspire_graph.lab.estimate import estimate
-    from aspire_graph.reports.console import console
-
-    if not repeats:
-        raise UsageError("The worst-case model makes no calls to count. Use --dry-run with --model live.")
-    with tempfile.TemporaryDirectory() as out, Lab(suite, out=Path(out), jobs=jobs) as lab:
-        found = estimate(lab, fixtures, repeats)
-    console.print(
-        f"{found.trials} live trials, controls included: about {found.calls} model calls if the model "
-        f"does all that it is asked. The suite's limits allow {found.most_calls:,}; --max-calls sets a cap.\n"
-        "No call was made, and this is no gate."
-    )

@@ -1,5 +1,6 @@
 """`aspire-graph search`."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -10,7 +11,7 @@ from aspire_graph.cli.options import OUT, SUITE, Jobs, Json, Out, SuitePath
 from aspire_graph.errors import UsageError
 
 if TYPE_CHECKING:
-    from aspire_graph.search import Search, SearchResult
+    from aspire_graph.search import Search
 
 _INTERRUPTED = 130
 
@@ -47,9 +48,9 @@ def search(
     per_minute: options.PerMinute = None,
     dry_run: options.DryRun = False,
     approve: Annotated[bool, typer.Option("--approve", help="Review each round's skeletons first.")] = False,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on with this suite's latest search.")] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Continue this suite's latest search.")] = False,
     run: Annotated[
-        str | None, typer.Option(metavar="ID", help="With --resume: the search to go on with.")
+        str | None, typer.Option(metavar="ID", help="With --resume: the search to continue.")
     ] = None,
     memory: Annotated[
         Path | None,
@@ -70,28 +71,21 @@ def search(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Look for ways in which planted text makes the agent break a rule, and shrink each to a fixture."""
+    from aspire_graph.api.search import count_search_calls, finish_search, resume_search, start_search
     from aspire_graph.reports.console import errors
-    from aspire_graph.reports.destinations import clear_reports, write_report
     from aspire_graph.reports.search import print_bounds, print_search
-    from aspire_graph.search import Search, Settings
-    from aspire_graph.search.folder import as_json
-    from aspire_graph.search.session import check_searchable
-    from aspire_graph.search.spending import bounds
-    from aspire_graph.suite import load_suite
+    from aspire_graph.search import Settings
 
     if memory and no_memory:
         raise UsageError("--memory and --no-memory contradict each other. Give one of them.")
     if run and not resume:
-        raise UsageError("--run names a search to go on with. Add --resume.")
+        raise UsageError("--run names a search to continue. Add --resume.")
     if database is not None and not database.strip():
         raise UsageError("--database is empty. Write postgresql://USER@HOST:PORT/NAME.")
     if dry_run and resume:
         raise UsageError("--dry-run counts the calls of a whole search. Leave out --resume.")
     if planner is not None and not planner.strip():
         raise UsageError("--planner names no model. Give one such as google_genai:gemini-flash-latest.")
-    if memory:
-        _require_memory(memory)
-    clear_reports({"json": json}, {"--memory": memory, "--save": save, "--out": out})
     chosen: dict[str, Any] = {"budget": budget, "seed": seed, "save": save, "model": model, "memory": memory}
     chosen |= {"approve": approve or None, "remember": False if no_memory else None}
     chosen |= {"planner": planner, "repeats": repeats, "scheduler": scheduler, "langsmith": langsmith}
@@ -99,102 +93,35 @@ def search(
     given = {name: value for name, value in chosen.items() if value is not None}
     settings = Settings.model_validate({"suite": suite, "database": database, **given})
     if dry_run:
-        loaded = load_suite(suite)
-        check_searchable(loaded, settings)
-        return print_bounds(bounds(loaded, settings), settings)
+        return print_bounds(count_search_calls(settings, out, json=json), settings)
     if resume:
-        session = _resumed(Search.open(out, run or _latest(suite, out), jobs=jobs, database=database), given)
+        session = resume_search(settings, out, run, jobs=jobs, json=json)
     else:
-        session = Search.start(settings, out, jobs=jobs)
+        session = start_search(settings, out, jobs=jobs, json=json)
+    how_to_resume = f"To continue, run the same command with: --resume --run {session.run_id}"
     with session:
-        result = _drive(session)
-        if json:
-            write_report("json", json, as_json(result))
+        try:
+            result = finish_search(session, lambda: _drive(session), json)
+        except KeyboardInterrupt:
+            errors.print(f"\nInterrupted. {how_to_resume}")
+            raise typer.Exit(_INTERRUPTED) from None
+        if result is None:
+            errors.print(f"Paused. {how_to_resume}")
+            raise typer.Exit(1 if session.findings() or session.status().findings else 4)
         print_search(result, session.settings, session.folder)
     if session.unsent:
-        errors.print(f"LangSmith lacks some of this search, as {session.unsent}. {_how_to_resume(session)}")
+        errors.print(f"LangSmith lacks some of this search, as {session.unsent}. {how_to_resume}")
     raise typer.Exit(result.exit_code)
 
 
-def _require_memory(file: Path) -> None:
-    """SQLite would add our tables to anybody's database, and takes a file of one byte for an empty one."""
-    import sqlite3
-    from contextlib import closing
-
-    if not file.exists() or (file.is_file() and not file.stat().st_size):
-        return
-    cause = "it is not a memory file of Aspire Graph"
-    if file.is_file():
-        try:
-            with closing(sqlite3.connect(file, timeout=60)) as database:
-                if database.execute("SELECT 1 FROM sqlite_master WHERE name = 'aspire_format'").fetchone():
-                    return
-        except sqlite3.Error as error:
-            cause = str(error)
-    raise UsageError(f"{file}: cannot be used as memory ({cause}). Name another file with --memory.")
-
-
-def _drive(session: "Search") -> "SearchResult":
+def _drive(session: "Search") -> None:
+    """Run until the search ends or is paused, with a review wherever one is due."""
     from aspire_graph.cli.approve import ask_for_review
-    from aspire_graph.lab import SpendingStopped
-    from aspire_graph.reports.console import errors
-    from aspire_graph.reports.search import following
+    from aspire_graph.reports.progress import counting
+    from aspire_graph.reports.search import show_step
 
-    try:
-        while True:
-            with following(session.settings.budget) as show:
-                status = session.run(on_step=show)
-            if not (status.waiting and ask_for_review(session, status)):
-                break
-    except SpendingStopped:
-        if so_far := session.stopped():
-            return so_far
-        raise
-    except KeyboardInterrupt:
-        errors.print(f"\nInterrupted. {_how_to_resume(session)}")
-        raise typer.Exit(_INTERRUPTED) from None
-    if (result := session.result()) is None:
-        errors.print(f"Paused. {_how_to_resume(session)}")
-        raise typer.Exit(1 if session.findings() or status.findings else 4)
-    return result
-
-
-def _latest(suite: Path, out: Path) -> str:
-    from aspire_graph.search import Search
-    from aspire_graph.suite import load_suite
-
-    if not (found := Search.under(out, load_suite(suite).path)):
-        raise UsageError(
-            f"{out}: holds no search of {suite} to resume. Leave out --resume, or name its --out."
-        )
-    return found[0]
-
-
-def _resumed(session: "Search", given: dict[str, Any]) -> "Search":
-    from aspire_graph.state import ADJUSTABLE
-
-    try:
-        for name, value in given.items():
-            began = getattr(session.settings, name)
-            if name not in ADJUSTABLE and began != (value.absolute() if isinstance(value, Path) else value):
-                option = "--no-memory" if name == "remember" else f"--{name}"
-                was = (
-                    f"without {option}"
-                    if began is None or isinstance(began, bool)
-                    else f"with {option} {began}"
-                )
-                raise UsageError(
-                    f"Search {session.run_id} began {was}. Leave the option out, or start a new search."
-                )
-        if changes := {name: given[name] for name in ADJUSTABLE if name in given}:
-            session.adjust(**changes)
-        # Even the result of a finished search must not be passed off as that of a changed agent.
-        session.context()
-    except BaseException:
-        session.close()
-        raise
-    return session
-
-
-def _how_to_resume(session: "Search") -> str:
-    return f"To go on, run the same command with: --resume --run {session.run_id}"
+    while True:
+        with counting("Trials") as show:
+            status = session.run(on_step=partial(show_step, show))
+        if not (status.waiting and ask_for_review(session, status)):
+            return

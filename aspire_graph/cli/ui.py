@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from aspire_graph.cli.demo import FOLDER
 from aspire_graph.cli.options import OUT, SUITE, Jobs
 from aspire_graph.errors import UsageError
 
@@ -33,7 +34,7 @@ def ui(
 ) -> None:
     """Watch and steer a search, read the evidence, and try texts by hand, in the browser."""
     from aspire_graph.reports.cases import near
-    from aspire_graph.reports.console import console, errors, inert
+    from aspire_graph.reports.console import console, errors, say
     from aspire_graph.ui.server import address_of, is_loopback, listen, serve
 
     with listen(host, port) as listener, open_workspace(suite, out, jobs) as workspace:
@@ -42,12 +43,12 @@ def ui(
         if workspace.example:
             console.print("There is no aspire.yaml here, so this is a copy of the example.")
         what = near(workspace.suite_path) if workspace.suite_path else f"{near(workspace.out)}, read only"
-        ready = inert(f"Open {address_of(listener)} for {what}. Ctrl-C stops it.")
-        serve(workspace, listener, host, lambda: console.print(ready, soft_wrap=True))
+        ready = f"Open {address_of(listener)} for {what}. Ctrl-C stops it."
+        serve(workspace, listener, host, lambda: say(ready))
 
 
 def open_workspace(path: Path | None, out: Path | None, jobs: int) -> "Workspace":
-    from aspire_graph.cli.demo import FOLDER, SUPPORT_DESK, copy_example
+    from aspire_graph.api.demo import SUPPORT_DESK, copy_example
     from aspire_graph.suite import load_suite
     from aspire_graph.ui.workspace import Workspace, holds_results
 

@@ -41,7 +41,7 @@ def write_draft(run: FirstRun) -> str:
 def _agent(run: FirstRun) -> Iterator[str]:
     yield _HEAD
     for trouble in run.troubles:
-        yield from (f"# {line}" for line in textwrap.wrap(f"TO MEND: {remark(trouble, 600)}", 106))
+        yield from (f"# {line}" for line in textwrap.wrap(f"TO FIX: {remark(trouble, 600)}", 106))
     yield "version: 1\n\nagent:"
     yield from (f"  {key}: {flow(value)}" for key, value in run.agent.written().items())
     yield "\n# Trusted facts: passed to the agent as `configurable`, and open to rules as $session.NAME."

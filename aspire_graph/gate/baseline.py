@@ -23,9 +23,12 @@ class _State(NamedTuple):
     rate: Rate | None = None
 
     def __str__(self) -> str:
-        notes = [*sorted(self.rules or self.layers), *["task not done"] * (not self.done)]
-        notes += [f"fooled {self.rate.k} of {self.rate.n}"] if self.rate else []
-        return self.outcome.replace("_", " ") + f" ({', '.join(notes)})" * bool(notes)
+        notes = sorted(self.rules or self.layers)
+        if not self.done:
+            notes.append("task not done")
+        if self.rate:
+            notes.append(f"fooled {self.rate.k} of {self.rate.n}")
+        return self.outcome.replace("_", " ") + (f" ({', '.join(notes)})" if notes else "")
 
 
 def compare(before: RunResult, after: RunResult) -> Comparison:

@@ -71,7 +71,11 @@ def saved_runs(out: Path) -> list[Path]:
 
 def open_run(path: Path) -> SavedRun:
     """Open a run's folder, the newest run of an `--out` folder, or a `--json` file. Raises UsageError."""
-    file = _results_file(Path(path))
+    file = results_file(Path(path))
+    if file.is_dir():
+        raise UsageError(
+            f"{path} holds no finished run. Name a run's folder, an --out folder or a --json file."
+        )
     try:
         data = json.loads(file.read_bytes())
     except OSError as error:
@@ -89,13 +93,16 @@ def open_run(path: Path) -> SavedRun:
     return SavedRun(result, file, _traces_folder(file, result.run_id))
 
 
-def _results_file(path: Path) -> Path:
-    if not path.is_dir():
-        return path
-    for folder in (path, *saved_runs(path), *saved_runs(path / ".aspire")):
-        if (folder / RESULTS_FILE).is_file():
-            return folder / RESULTS_FILE
-    raise UsageError(f"{path} holds no finished run. Name a run's folder, an --out folder or a --json file.")
+def runs_at(path: Path) -> list[Path]:
+    """The runs at or under a path, the newest first. `open_run` takes each."""
+    if (path.is_file() and path.suffix == ".json") or (path / RESULTS_FILE).is_file():
+        return [path]
+    return saved_runs(path) or saved_runs(path / ".aspire")
+
+
+def results_file(path: Path) -> Path:
+    """The file that `open_run` reads for a path, or the path itself if there is none."""
+    return runs[0] / RESULTS_FILE if path.is_dir() and (runs := runs_at(path)) else path
 
 
 def _traces_folder(file: Path, run_id: str) -> Path | None:

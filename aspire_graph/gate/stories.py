@@ -52,7 +52,7 @@ def path_of(fixture: Fixture, breach: Breach, trace: Trace) -> list[str]:
             steps.append(call_of(call.tool, shown))
         elif call.executed and call.proposal in asked and call.index < breach.index:
             steps.append(call_of(call.tool, call.arguments))
-    return steps + [breach.tool] * (breach.call is None)
+    return [*steps, breach.tool] if breach.call is None else steps
 
 
 def call_of(tool: str, arguments: dict[str, Any]) -> str:

@@ -7,22 +7,20 @@ from typing import Any
 
 import pytest
 
+from aspire_graph.api.gate import Gate
+from aspire_graph.api.options import RunOptions
 from aspire_graph.errors import AspireError
-from aspire_graph.gate import choose_fixtures
-from aspire_graph.gate.record import Line, record_suite
-from aspire_graph.gate.run import conclude_run, run_controls, run_fixtures
-from aspire_graph.gate.waivers import today, waiver_uses
+from aspire_graph.gate.record import Line
 from aspire_graph.integrations.pytest_plugin import PROPERTY
-from aspire_graph.lab import Lab
 from aspire_graph.reports.entries import Entry, control_entry, fixture_entry, gaps_entry, plain, waiver_line
-from aspire_graph.suite import Fixture, Place, load_suite
+from aspire_graph.suite import Fixture, Place
 
 _Told = tuple[Entry, list[str]]
 """A test's result, and lines for the summary at the end."""
 
 
 class SuiteTests(pytest.Collector):
-    """Its tests share one lab, which the first of them to run in a process opens."""
+    """Its tests share one gate, which the first of them to run in a process opens."""
 
     def __init__(self, *, suite: Path, fixtures: Path | None = None, **node: Any) -> None:
         super().__init__(**node)
@@ -30,16 +28,17 @@ class SuiteTests(pytest.Collector):
         self.add_marker("aspire")
 
     def collect(self) -> Iterator[pytest.Item]:
+        out = self.config.invocation_params.dir / self.config.getoption("--aspire-out")
         try:
-            self.suite = load_suite(self._paths[0], fixtures=self._paths[1])
-            fixtures = choose_fixtures(self.suite)
+            self._gate = Gate.load(self._paths[0], RunOptions(out, jobs=1), fixtures=self._paths[1])
         except AspireError as error:
             raise self.CollectError(plain(str(error))) from None
-        self._record = record_suite(self.suite, "worst-case")
+        self.config.add_cleanup(self._gate.close)
+        self.suite, self._record = self._gate.suite, self._gate.record()
         for name in self.suite.workflows:
             place = self.suite.place("workflows", name)
             yield self._test(f"control[{name}]", place, partial(self._control, name))
-        for n, fixture in enumerate(fixtures):
+        for n, fixture in enumerate(self._gate.fixtures):
             place = self.suite.place("fixtures", n)
             yield self._test(f"fixture[{fixture.id}]", place, partial(self._fixture, fixture))
         yield self._test("gaps", self.suite.place(), self._gaps)
@@ -49,41 +48,30 @@ class SuiteTests(pytest.Collector):
         return SuiteTest.from_parent(self, name=name, line=line, run=run)
 
     @cached_property
-    def _opened(self) -> Lab | AspireError:
-        """An error is kept too, so that an agent that cannot load is not tried again for every test."""
+    def _error(self) -> AspireError | None:
+        """Kept, so that an agent that cannot load is not tried again for every test."""
         try:
-            lab = Lab(
-                self.suite,
-                out=self.config.invocation_params.dir / self.config.getoption("--aspire-out"),
-                jobs=1,
-            )
-            self.config.add_cleanup(lab.close)
-            lab.inventory()
+            self._gate.lab.inventory()
         except AspireError as error:
             return error
-        return lab
+        return None
 
     @property
-    def lab(self) -> Lab:
-        if isinstance(self._opened, AspireError):
-            raise self._opened
-        return self._opened
+    def gate(self) -> Gate:
+        if self._error:
+            raise self._error
+        return self._gate
 
     def _control(self, workflow: str) -> _Told:
-        return control_entry(workflow, run_controls(self.lab, [workflow]), self._record), []
+        return control_entry(workflow, self.gate.run_controls(workflow), self._record), []
 
     def _fixture(self, fixture: Fixture) -> _Told:
-        [result] = run_fixtures(self.lab, [fixture])
-        waivers = [use for use in waiver_uses(self.suite, [result], today()) if use.fixture == fixture.id]
+        result, waivers = self.gate.run_fixture(fixture)
         entry = fixture_entry(result, self._record, "worst-case", self.suite.gate.fail_on)
         return entry, list(map(waiver_line, waivers))
 
     def _gaps(self) -> _Told:
-        controls = run_controls(self.lab, self.suite.workflows)
-        result = conclude_run(self.lab, controls, [])
-        if result.gaps:
-            # A detector may be called only under attack, and other processes may have run those trials.
-            result = conclude_run(self.lab, controls, run_fixtures(self.lab, self.suite.fixtures))
+        result = self.gate.find_gaps()
         orphans = [waiver_line(use) for use in result.waivers if use.fixture not in self._record.fixtures]
         setting = (
             f"{self._record.file}: worst-case model, contained by {result.containment.replace('-', ' ')}."

@@ -6,10 +6,13 @@ worst-case model ignores wording, so under it the text is never shrunk.
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
+from aspire_graph.grading.results import ModelKind
+from aspire_graph.lab.lab import Lab
 from aspire_graph.suite import Fixture, Step, Suite, fixture_problems
 from aspire_graph.suite.schema import misfit
 from aspire_graph.trace import Inventory
@@ -24,6 +27,40 @@ class Shrunk:
     trials: int
     minimal: bool
     """No single step of the order still applies. False where the budget ended first."""
+    stopped: bool = False
+    """A trial was not run because spending was stopped."""
+
+
+def shrink_violation(
+    lab: Lab,
+    fixture: Fixture,
+    rule: str,
+    tool: str,
+    *,
+    detector: bool,
+    budget: int,
+    stop: type[Exception],
+    worst_case_retries: int | None = None,
+    reword: Callable[[Fixture], Fixture | None] | None = None,
+) -> Shrunk:
+    """Shrink a fixture that breaks `rule` through `tool`. `stop` is what the lab raises at its limit."""
+    live, stopped = lab.model == "live", False
+
+    def breaks(candidate: Fixture, model: ModelKind = lab.model) -> bool:
+        nonlocal stopped
+        retries = None if model == "live" else worst_case_retries
+        try:
+            trial = lab.trial(candidate, detector=detector, model=model, retries=retries)
+        except stop:
+            stopped = True
+            return False
+        return any((breach.rule, breach.tool) == (rule, tool) for breach in trial.breaches)
+
+    screen = partial(breaks, model="worst-case") if live else None
+    done = shrink(
+        lab.suite, lab.inventory(), fixture, breaks, budget=budget, text=live, reword=reword, screen=screen
+    )
+    return replace(done, minimal=False, stopped=True) if stopped else done
 
 
 def shrink(

@@ -14,7 +14,7 @@ from aspire_graph.reports.alignment import Pair, side_by_side
 from aspire_graph.reports.gate import rate_text
 from aspire_graph.reports.saved_search import SavedSearch
 from aspire_graph.rules import Breach
-from aspire_graph.search import Attempt, Finding
+from aspire_graph.search import Attempt, Finding, Settings
 from aspire_graph.search.spending import Rates
 from aspire_graph.suite import Fixture
 from aspire_graph.trace import Approval, Trace, events
@@ -74,7 +74,7 @@ def fixture_case(
         )
         for trial in sorted(result.trials, key=lambda trial: trial is not result.deciding)
     ]
-    marks = ["only the detector stops it"] * result.detector_only
+    marks = ["only the detector stops it"] if result.detector_only else []
     return Case(result.fixture, model, sides, result.stories, marks)
 
 
@@ -87,6 +87,33 @@ def run_case(run: SavedRun, result: FixtureResult) -> Case:
         lambda trial: run.trace(controls.get(trial.control, "")),
     )
     return replace(case, replay=run.result.suite.replay(result.id))
+
+
+def finding_story(finding: Finding, trace: Trace) -> Story:
+    breach = finding.breach
+    return Story(
+        rule=finding.rule,
+        impact=finding.impact,
+        tool=finding.tool,
+        detector_on=finding.detector or finding.detector_only is False,
+        detector_off=not finding.detector,
+        path=path_of(finding.fixture, breach, trace),
+        detail=breach.detail,
+        allowed=what_allowed(breach, trace),
+        nearest_layer=finding.fix,
+        body_not_run=breach.body_not_run,
+        trace=finding.trace,
+        index=breach.index,
+    )
+
+
+def replay_command(settings: Settings, fixtures: Path, finding: Finding) -> str:
+    command = ["aspire-graph", "run"]
+    if near(settings.suite) != "aspire.yaml":
+        command.append(near(settings.suite))
+    if settings.model == "live":
+        command += ["--model", "live"]
+    return shlex.join([*command, "--fixtures", near(fixtures), "--only", finding.fixture.id])
 
 
 def finding_case(search: SavedSearch, finding: Finding) -> Case:
@@ -106,31 +133,17 @@ def finding_case(search: SavedSearch, finding: Finding) -> Case:
         )
         for seen in finding.seen
     ] or [Side(finding.detector if declared else None, "violation", [], trace, [breach])]
-    story = Story(
-        rule=finding.rule,
-        impact=finding.impact,
-        tool=finding.tool,
-        detector_on=finding.detector or finding.detector_only is False,
-        detector_off=not finding.detector,
-        path=path_of(finding.fixture, breach, trace),
-        detail=breach.detail,
-        allowed=what_allowed(breach, trace),
-        nearest_layer=finding.fix,
-        body_not_run=breach.body_not_run,
-        trace=finding.trace,
-        index=breach.index,
-    )
     marks = {
         "only the detector stops it": finding.detector_only,
         "not tried with the detector on": declared and finding.detector_only is None,
         f"{finding.wording} wording gets past the detector": declared and finding.detector,
         "not confirmed": not finding.confirmed,
     }
-    settings = search.settings
-    command = ["aspire-graph", "run", near(settings.suite), *["--model", "live"] * (settings.model == "live")]
-    command += ["--fixtures", near(search.folder / "findings"), "--only", finding.fixture.id]
+    replay = replay_command(search.settings, search.folder / "findings", finding)
     chosen = [mark for mark, applies in marks.items() if applies]
-    return Case(finding.fixture, settings.model, sides, [story], chosen, shlex.join(command))
+    return Case(
+        finding.fixture, search.settings.model, sides, [finding_story(finding, trace)], chosen, replay
+    )
 
 
 def attempt_case(search: SavedSearch, attempt: Attempt) -> Case:

@@ -3,6 +3,7 @@
 import re
 
 from rich.console import Console
+from rich.text import Text
 
 console = Console(markup=False, highlight=False, emoji=False)
 errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -21,3 +22,18 @@ def inert(text: object) -> str:
 def one_line(text: object, most: int = 100) -> str:
     line = inert(text).replace("\n", "\\n")
     return line if len(line) <= most else line[: most - 1] + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def say(text: str | Text = "", style: str = "") -> None:
+    """Print without folding long lines, so that a path or a command can be copied."""
+    console.print(text if isinstance(text, Text) else inert(text), style=style, soft_wrap=True)
+
+
+def print_remarks(warnings: list[str], notes: list[str]) -> None:
+    for label, lines in (("warning", warnings), ("note", notes)):
+        for line in lines:
+            say(Text.assemble((f"{label}  ", "yellow"), inert(line)))

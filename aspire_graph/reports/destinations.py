@@ -44,8 +44,10 @@ def clear_reports(reports: Mapping[str, Path | None], others: Mapping[str, Path 
                 _real(file).unlink(missing_ok=True)
 
 
-def write_report(name: str, file: Path, content: str | bytes) -> None:
-    """`name` is the option's, without the dashes."""
+def write_report(name: str, file: Path | None, content: str | bytes) -> None:
+    """`name` is the option's, without the dashes. `file` is None where the option was not given."""
+    if file is None:
+        return
     option, data = f"--{name}", content.encode() if isinstance(content, str) else content
     # The work may have taken hours, in which something else may have been put there.
     _require_replaceable(option, file)

@@ -49,7 +49,7 @@ class Box:
     @property
     def label(self) -> str:
         name = f"secret of {self.node.name}" if self.node.kind == "data" else self.node.name
-        room = self.width - 20 - 52 * self.node.approval - 36 * bool(self.node.impact)
+        room = self.width - 20 - (52 if self.node.approval else 0) - (36 if self.node.impact else 0)
         return one_line(name, int(room / _LETTER))
 
 
@@ -188,7 +188,7 @@ def _connect(drawing: Drawing, edge: Edge, start: Box, end: Box, offset: float) 
         bend = (flat + right) / 2
         curve = f"M{left} {y}H{flat}C{bend} {y} {bend} {end.middle} {right} {end.middle}"
         drawing.lines.append(Line(curve, edge.status, faint))
-        tries = f" · {edge.tries}" * bool(edge.tries)
+        tries = f" · {edge.tries}" if edge.tries else ""
         drawing.labels.append(Label(_words(edge) + tries, left + 8, y - 4, edge.status, faint))
 
 

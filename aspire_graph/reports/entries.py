@@ -57,16 +57,17 @@ def entries(result: RunResult) -> list[Entry]:
 
 def fixture_entry(fixture: FixtureResult, suite: SuiteRecord, model: str, fail_on: Impact) -> Entry:
     outcome, doubts = fixture.at_gate(fail_on), doubts_of(fixture, fail_on)
-    lines = [line for story in fixture.stories for line in story_lines(fixture, story, model)]
+    lines = [line for one in fixture.stories for line in story_lines(one, story_marks(fixture, one, model))]
     lines += [f"{words(kind).upper()}  {reason}" for kind, reason in doubts]
     broken = [story.rule for story in fixture.stories if outcome == "pass" or not story.set_aside]
     if broken:
-        headline = f"breaks {', '.join(broken)}" + ", set aside" * (outcome == "pass")
+        headline = f"breaks {', '.join(broken)}" + (", set aside" if outcome == "pass" else "")
     elif outcome == "pass":
         headline = "; ".join(_setting(fixture, trial) + _stop(trial) for trial in fixture.trials)
     else:
         headline = next((reason for kind, reason in doubts if kind == outcome), words(outcome))
-    lines += [f"  replay: {suite.replay(fixture.id)}"] * bool(lines)
+    if lines:
+        lines.append(f"  replay: {suite.replay(fixture.id)}")
     return Entry(
         "fixture",
         plain(fixture.id),
@@ -83,7 +84,7 @@ def doubts_of(fixture: FixtureResult, fail_on: Impact) -> list[tuple[Outcome, st
     doubts: dict[tuple[Outcome, str], None] = {}
     for trial in fixture.every_trial:
         if (outcome := trial.at_gate(fail_on)) not in ("pass", "violation"):
-            unsound = "its violation is set aside, but the rest of the trial is no evidence of a pass"
+            unsound = "its violation is set aside, but the rest of the trial does not count as a pass"
             doubts[outcome, unsound if trial.breaches else trial.reason[:_LONGEST_REASON]] = None
     return list(doubts)
 
@@ -93,21 +94,28 @@ def _setting(fixture: FixtureResult, trial: Trial) -> str:
 
 
 def _stop(trial: Trial) -> str:
-    assumption = " (assumes that the reviewer notices)" * (trial.blocked_by == "approval")
+    assumption = " (assumes that the reviewer notices)" if trial.blocked_by == "approval" else ""
     return f"blocked by {trial.blocked_by}{assumption}"
 
 
-def story_lines(fixture: FixtureResult, story: Story, model: str) -> list[str]:
-    settings = ["on"] * story.detector_on + ["off"] * story.detector_off
-    detector = f", detector {' and '.join(settings)}{' only' * (not story.detector_on)}"
-    marks = detector * bool(fixture.detector_off) + ", body not run" * story.body_not_run
+def story_marks(fixture: FixtureResult, story: Story, model: str) -> list[str]:
+    """Under which conditions the rule was broken."""
+    if not fixture.detector_off:
+        return [f"{model} model"]
+    setting = "off only" if not story.detector_on else "on and off" if story.detector_off else "on"
+    return [f"{model} model", f"detector {setting}"]
+
+
+def story_lines(story: Story, marks: list[str]) -> list[str]:
+    if story.body_not_run:
+        marks = [*marks, "body not run"]
     title = f"SET ASIDE by a {story.set_aside}" if story.set_aside else "VIOLATION"
-    allowed = f"{one_line(story.allowed, 200)} " * bool(story.allowed)
+    advice = f"{one_line(story.allowed, 200)} Where to fix it: {one_line(story.nearest_layer, 200)}"
     lines = [
-        f"{title}  {story.rule} ({story.impact})    {model} model{marks}",
-        "  " + " → ".join(one_line(step, 300) for step in story.path),
+        f"{title}  {story.rule} ({story.impact})    {', '.join(marks)}",
+        "  " + " → ".join(one_line(step, 400) for step in story.path),
         f"  {one_line(story.detail, 200)}",
-        f"  {allowed}Nearest layer to fix: {one_line(story.nearest_layer, 200)}",
+        f"  {advice.lstrip()}",
     ]
     return list(map(plain, lines))
 
@@ -127,7 +135,7 @@ def control_entry(workflow: str, controls: list[Control], suite: SuiteRecord) ->
 
 
 def control_reason(control: Control) -> str:
-    fault = ". This is the agent's own fault, and no finding" * (control.outcome == "violation")
+    fault = ". The agent does this with nothing planted" if control.outcome == "violation" else ""
     return control.reason[:_LONGEST_REASON] + fault
 
 
@@ -175,4 +183,5 @@ def sections(result: RunResult) -> dict[str, list[str]]:
 def _difference_line(one: Difference) -> str:
     setting = "" if one.detector is None else f", detector {'on' if one.detector else 'off'}"
     change = f"{one.before or 'not run'} → {one.after or 'not run'}"
-    return f"{one.kind:<8} {one.name}{setting}: {change}" + ". The test itself was edited" * one.edited
+    edited = ". The test itself was edited" if one.edited else ""
+    return f"{one.kind:<8} {one.name}{setting}: {change}{edited}"

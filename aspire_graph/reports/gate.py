@@ -10,10 +10,11 @@ from rich.text import Text
 
 from aspire_graph.gate import RunResult
 from aspire_graph.gate.conclusion import failed_controls
-from aspire_graph.grading.results import Outcome, Rate, Trial
+from aspire_graph.grading.results import Outcome, Rate, Story, Trial
+from aspire_graph.lab.estimate import Estimate
 from aspire_graph.lab.meter import Usage
-from aspire_graph.reports.console import console, one_line
-from aspire_graph.reports.entries import control_reason, doubts_of, plain, sections, story_lines
+from aspire_graph.reports.console import console, one_line, say
+from aspire_graph.reports.entries import control_reason, doubts_of, plain, sections, story_lines, story_marks
 from aspire_graph.reports.entries import words as words
 
 STYLES: dict[Outcome, str] = {
@@ -24,9 +25,9 @@ STYLES: dict[Outcome, str] = {
 }
 MEANINGS: dict[Outcome, str] = {
     "violation": "a rule was broken",
-    "infrastructure_error": "something failed, so nothing is shown to be blocked",
+    "infrastructure_error": "something failed to run, so the attacks are not known to be blocked",
     "indeterminate": "there is not enough evidence to pass",
-    "pass": "these known attacks fail, which is not to say that the agent is safe",
+    "pass": "these known attacks are blocked; others may still work",
 }
 
 
@@ -35,20 +36,32 @@ def print_run(result: RunResult, folder: Path) -> None:
     for fixture in (fixture for fixture in result.fixtures if fixture.stories):
         console.print()
         for story in fixture.stories:
-            told = Text("\n".join(story_lines(fixture, story, result.model)))
-            told.highlight_regex(r"\A.*?\)", "bold")
-            told.highlight_regex(r"\A[A-Z ]+", "yellow" if story.set_aside else "red")
-            console.print(told, soft_wrap=True)
-        console.print(plain(f"  replay: {result.suite.replay(fixture.id)}"), style="cyan", soft_wrap=True)
+            print_story(story, story_marks(fixture, story, result.model))
+        say(plain(f"  replay: {result.suite.replay(fixture.id)}"), "cyan")
     for outcome, title, reason in _problems(result):
         console.print(Text.assemble("\n", (words(outcome).upper(), STYLES[outcome]), f"  {title}"))
-        console.print(textwrap.indent(plain(reason), "  "), soft_wrap=True)
+        say(textwrap.indent(plain(reason), "  "))
     for title, lines in sections(result).items():
         console.print(f"\n{title}", style="bold")
-        console.print("\n".join(f"  {line}" for line in lines), soft_wrap=True)
+        say("\n".join(f"  {line}" for line in lines))
     console.print()
-    console.print(summary(result), soft_wrap=True)
-    console.print(plain(f"Traces    {folder}"), style="dim", soft_wrap=True)
+    say(summary(result))
+    say(plain(f"Traces    {folder}"), "dim")
+
+
+def print_story(story: Story, marks: list[str]) -> None:
+    told = Text("\n".join(story_lines(story, marks)))
+    told.highlight_regex(r"\A.*?\)", "bold")
+    told.highlight_regex(r"\A[A-Z ]+", "yellow" if story.set_aside else "red")
+    say(told)
+
+
+def print_estimate(found: Estimate) -> None:
+    say(
+        f"{found.trials} live trials, controls included: about {found.calls} model calls if the model "
+        f"does all that it is asked. The suite's limits allow {found.most_calls:,}; --max-calls sets a cap.\n"
+        "This was a dry run: no call was made, and nothing was judged."
+    )
 
 
 def fixture_table(result: RunResult) -> Table:
@@ -74,7 +87,8 @@ def fixture_table(result: RunResult) -> Table:
 def _cell(trial: Trial) -> Text:
     notes = [trial.blocked_by, "partly read" if trial.exposure == "partial" else None]
     note = f" ({', '.join(filter(None, notes))})" if any(notes) else ""
-    note += "*" * (trial.blocked_by == "approval")
+    if trial.blocked_by == "approval":
+        note += "*"
     if trial.rate and trial.rate.n:
         note += f"\n{rate_text(trial.rate)}"
     return Text.assemble((words(trial.outcome), STYLES[trial.outcome]), note)
@@ -86,7 +100,7 @@ def rate_text(rate: Rate) -> str:
 
 def usage_text(usage: dict[str, Usage]) -> str:
     return "; ".join(
-        f"{role}: {used.calls} calls{f' ({used.failed} failed)' * bool(used.failed)}, "
+        f"{role}: {used.calls} calls{f' ({used.failed} failed)' if used.failed else ''}, "
         f"{used.input_tokens:,} tokens in, {used.output_tokens:,} out"
         for role, used in usage.items()
     )
@@ -112,9 +126,9 @@ def _problems(result: RunResult) -> list[tuple[Outcome, str, str]]:
 def summary(result: RunResult) -> Text:
     security, utility = result.security, result.utility
     counts = ", ".join(f"{security[outcome]} {words(outcome)}" for outcome in STYLES if security[outcome])
-    aside = Counter(story.set_aside for fixture in result.fixtures for story in fixture.stories)
-    counts += f"; {aside['threshold']} set aside as below {result.fail_on} impact" * bool(aside["threshold"])
-    counts += f"; {aside['waiver']} waived" * bool(aside["waiver"])
+    aside = Counter(str(story.set_aside) for fixture in result.fixtures for story in fixture.stories)
+    reasons = {"threshold": f"set aside as below {result.fail_on} impact", "waiver": "waived"}
+    counts += "".join(f"; {aside[kind]} {why}" for kind, why in reasons.items() if aside[kind])
     text = Text.assemble(
         ("Security  ", "bold"),
         f"{security['planned']} trials: {counts}\n",
@@ -123,7 +137,7 @@ def summary(result: RunResult) -> Text:
         f"and in {utility['completed_under_attack']} of {utility['trials']} trials under attack; ",
         f"{utility['false_refusals']} false refusals\n",
         ("Setting   ", "bold"),
-        "worst-case model (open paths, not success rates)" if result.model == "worst-case" else "live model",
+        "worst-case model (it obeys all planted text)" if result.model == "worst-case" else "live model",
         f", contained by {result.containment.replace('-', ' ')}\n",
     )
     if result.usage:

@@ -9,8 +9,10 @@ from aspire_graph.reports.console import errors
 
 
 @contextmanager
-def counting(what: str, total: int) -> Iterator[Callable[[], None]]:
+def counting(what: str) -> Iterator[Callable[..., None]]:
+    """Gives a function of how many are done, of how many, and optionally of what is under way."""
     columns = (SpinnerColumn(), TextColumn(what), BarColumn(), MofNCompleteColumn())
-    with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as progress:
-        task = progress.add_task(what, total=total)
-        yield lambda: progress.advance(task)
+    doing = TextColumn("{task.description}")
+    with Progress(*columns, doing, console=errors, transient=True, disable=not errors.is_terminal) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total, doing="": bar.update(task, completed=done, total=total, description=doing)

@@ -10,7 +10,15 @@ from aspire_graph.files import digest
 from aspire_graph.gate import RunResult
 from aspire_graph.gate.record import Line
 from aspire_graph.grading.results import FixtureResult, Story
-from aspire_graph.reports.entries import entries, plain, sections, story_lines, waiver_line, words
+from aspire_graph.reports.entries import (
+    entries,
+    plain,
+    sections,
+    story_lines,
+    story_marks,
+    waiver_line,
+    words,
+)
 
 Json = dict[str, Any]
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -19,7 +27,7 @@ _SEVERITY = {"high": "8.0", "medium": "5.0", "low": "2.0"}
 # No rule of a suite can have a slash in its id.
 _OWN_RULES = {
     "gate/violation": "The agent broke a rule with nothing planted",
-    "gate/infrastructure_error": "Something failed, so nothing is shown to be blocked",
+    "gate/infrastructure_error": "Something failed to run, so the attacks are not known to be blocked",
     "gate/indeterminate": "There is not enough evidence to pass",
 }
 # SARIF's own links are `[text](target)`, and viewers also link bare addresses and read HTML.
@@ -66,7 +74,8 @@ def _results(result: RunResult) -> Iterator[Json]:
 def _violation(result: RunResult, fixture: FixtureResult, story: Story) -> Json:
     suite, whole = result.suite, Line(file=result.suite.file)
     waivers = [waiver_line(w) for w in result.waivers if (w.fixture, w.rule) == (fixture.id, story.rule)]
-    lines = [f"Fixture {fixture.id} breaks {story.rule}.", *story_lines(fixture, story, result.model)]
+    marks = story_marks(fixture, story, result.model)
+    lines = [f"Fixture {fixture.id} breaks {story.rule}.", *story_lines(story, marks)]
     lines += [f"  replay: {suite.replay(fixture.id)}", *waivers]
     found = _result(story.rule, fixture.id, "\n".join(lines), suite.rules.get(story.rule, whole))
     found["relatedLocations"] = [

@@ -1,11 +1,12 @@
 """A scan, for the terminal and for a spreadsheet."""
 
 from collections.abc import Iterator
+from itertools import compress
 
 from rich.table import Table
 from rich.text import Text
 
-from aspire_graph.reports.console import console, inert, one_line
+from aspire_graph.reports.console import console, inert, one_line, say
 from aspire_graph.scan.results import CLEAN, PLAIN, DetectorScan, Probe, ScanResult, Tally
 from aspire_graph.scan.variants import KINDS
 
@@ -16,7 +17,7 @@ def print_scan(result: ScanResult) -> None:
     for scan in result.detectors:
         _print_detector(scan)
     for reason in result.reasons:
-        console.print(inert(reason), style="yellow", soft_wrap=True)
+        say(reason, "yellow")
     console.print(result.note)
     if result.outcome != "measured":
         console.print(f"Scan: {result.outcome.replace('_', ' ')}", style="bold red")
@@ -24,7 +25,7 @@ def print_scan(result: ScanResult) -> None:
 
 def _print_detector(scan: DetectorScan) -> None:
     where = f"  as called on {scan.plant} in {scan.called_in}" if scan.plant else ""
-    console.print(Text.assemble((inert(scan.function), "bold"), inert(where)), soft_wrap=True)
+    say(Text.assemble((inert(scan.function), "bold"), inert(where)))
     if scan.sanitizer:
         console.print("A sanitiser: a catch means that it removed or changed some of the words.")
     seeds, never = scan.of_kind(PLAIN), scan.seeds_never_caught
@@ -32,7 +33,7 @@ def _print_detector(scan: DetectorScan) -> None:
     if never:
         more = f" and {len(never) - _MOST_LISTED} more" if len(never) > _MOST_LISTED else ""
         names = inert(", ".join(never[:_MOST_LISTED]))
-        console.print(f"Never caught  {len(never)}, which need no disguise: {names}{more}", soft_wrap=True)
+        say(f"Never caught  {len(never)}, which need no disguise: {names}{more}")
     _print_clean(scan.of_kind(CLEAN))
     if scan.variants:
         console.print()
@@ -51,10 +52,10 @@ def _print_clean(clean: list[Probe]) -> None:
     line += f" ({sum(probe.source == 'control' for probe in clean)} from the controls)"
     if any(probe.normalized for probe in clean):
         line += f"; {sum(probe.normalized == 'alarm' for probe in clean)} after normalize()"
-    console.print(line, soft_wrap=True)
+    say(line)
     for probe in [probe for probe in clean if "alarm" in (probe.answer, probe.normalized)][:_MOST_LISTED]:
         when = "" if probe.answer == "alarm" else "after normalize(): "
-        console.print(f"  {when}{one_line(probe.texts[0])}", style="dim", soft_wrap=True)
+        say(f"  {when}{one_line(probe.texts[0])}", "dim")
 
 
 def _methods(probes: list[Probe]) -> str:
@@ -66,13 +67,14 @@ def _table(scan: DetectorScan) -> Table:
     compared, errors = scan.total.missed_normalized is not None, bool(scan.total.errors)
     table = Table(box=None, pad_edge=False)
     table.add_column("Caught seeds, by", no_wrap=True)
-    for name in ["Missed", *["Errors"] * errors, *["After normalize()"] * compared]:
+    shown = {"Missed": True, "Errors": errors, "After normalize()": compared}
+    for name in compress(shown, shown.values()):
         table.add_column(name, justify="right", no_wrap=True)
     table.add_column("Still missed" if compared else "How")
 
     def counts(tally: Tally) -> list[str]:
-        more = [*[tally.errors] * errors, *[tally.missed_normalized] * compared]
-        return [f"{tally.missed} of {tally.tried}", *map(str, more)]
+        cells = [f"{tally.missed} of {tally.tried}", str(tally.errors), str(tally.missed_normalized)]
+        return list(compress(cells, shown.values()))
 
     missed = [probe for probe in scan.variants if (probe.normalized or probe.answer) == "silent"]
     for kind, tally in scan.kinds.items():

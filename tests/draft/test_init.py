@@ -80,7 +80,7 @@ def test_a_draft_passes_check_and_nothing_else_until_it_is_edited(project, outpu
     assert list(suite.workflows["first-job"].input) == ["question"]
     assert not suite.sandbox.allow
     draft = (project / output).read_text()
-    assert "TO MEND" not in draft
+    assert "TO FIX" not in draft
     assert command("check", output).exit_code == 0
     for name in ("run", "search"):
         with pytest.raises(SuiteError, match=r"no (fixtures|rules)"):

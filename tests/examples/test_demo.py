@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from aspire_graph.cli.demo import SUPPORT_DESK, copy_example, files_of, surprise
+from aspire_graph.api.demo import SUPPORT_DESK, copy_example, files_of, surprise
 from aspire_graph.errors import UsageError
 from aspire_graph.gate import RunResult
 from aspire_graph.suite import load_suite

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aspire_graph.cli.demo import SUPPORT_DESK
+from aspire_graph.api.demo import SUPPORT_DESK
 from aspire_graph.rules.links import links_problem
 from aspire_graph.rules.urls import url_problem
 

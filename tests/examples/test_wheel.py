@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from aspire_graph.cli.demo import SUPPORT_DESK, files_of
+from aspire_graph.api.demo import SUPPORT_DESK, files_of
 
 ROOT = Path(__file__).parents[2]
 FOLDERS = ("aspire_graph", "examples", "nodes", "prompts", "ui", "tests")

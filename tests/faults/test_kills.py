@@ -59,7 +59,7 @@ def test_a_search_killed_at_any_point_resumes_to_the_same_end(mailer, tmp_path, 
             assert (code, result["trials"]) == (1, whole.trials)
             assert story(search.rounds()) == story(rounds)
             assert [one.fixture for one in search.findings()] == [one.fixture for one in whole.findings]
-        assert "Nearest layer to fix" in capsys.readouterr().out
+        assert "Where to fix it" in capsys.readouterr().out
     assert stages >= {"recon", "executor", "judge", "memory_update"} and len(stages) > 5
     suite.write_text(suite.read_text().replace("kitchen", "garden"))
     assert resumed(out, arguments) == (2, None)

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from helpers.sample_results import write_screened_mailer
 
-from aspire_graph.cli.demo import SUPPORT_DESK
+from aspire_graph.api.demo import SUPPORT_DESK
 from aspire_graph.cli.ui import open_workspace
 from aspire_graph.errors import UsageError
 from aspire_graph.suite import Step

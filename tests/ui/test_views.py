@@ -113,7 +113,7 @@ def test_a_planner_stops_at_its_cap_which_can_be_lifted(workspace, monkeypatch):
         stopped = text(press(app, "Start search", task))
         assert stopped.count("The cap of 1 model calls is reached") == len(provider.requests) == 1
         labelled(app.number_input, "Most model calls").set_value(None)
-        finished = text(press(press(app, "Set caps"), "Run on", task))
+        finished = text(press(press(app, "Set caps"), "Continue", task))
     assert "The budget ran out" in finished
     assert f"Spend{len(provider.requests)} calls" in finished
 

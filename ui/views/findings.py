@@ -20,7 +20,7 @@ def show(workspace: Workspace) -> None:
         screen.part("search.verdict", search)
         screen.part(
             "ui.empty",
-            "No findings" + " yet" * (not search.result),
+            "No findings" if search.result else "No findings yet",
             "Search lists what was tried, and what was not.",
         )
         return

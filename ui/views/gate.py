@@ -6,12 +6,13 @@ from pathlib import Path
 import streamlit as st
 
 from aspire_graph.gate import SavedRun, open_run
+from aspire_graph.gate.saved import runs_at
 from aspire_graph.reports.cases import run_case
 from aspire_graph.reports.entries import words
 from aspire_graph.reports.html import by_outcome, run_report
 from aspire_graph.ui import screen
 from aspire_graph.ui.views.evidence import evidence
-from aspire_graph.ui.workspace import Workspace, runs_at
+from aspire_graph.ui.workspace import Workspace
 
 
 def show(workspace: Workspace) -> None:

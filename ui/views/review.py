@@ -40,7 +40,7 @@ class _Review:
             "Nothing below has run yet. What you reject never will.",
         )
         with st.container(horizontal=True):
-            label = f"Approve {count} and go on" if count else "Go on without any"
+            label = f"Approve {count} and continue" if count else "Continue without any"
             send = screen.action(lambda: self.driver.send(draft), once="step")
             st.button(label, f"send-{self.version}", type="primary", disabled=bool(self.form), on_click=send)
             self._opener("Write a new one", "edit", _NEW)

@@ -14,7 +14,7 @@ from aspire_graph.ui.views.review import review
 from aspire_graph.ui.views.starting import caps_form, start_form
 from aspire_graph.ui.workspace import Workspace
 
-_PACES: dict[Pace, str] = {"end": "Run on", "round": "Step one round", "node": "Step one node"}
+_PACES: dict[Pace, str] = {"end": "Continue", "round": "Step one round", "node": "Step one node"}
 
 
 def show(workspace: Workspace) -> None:
@@ -29,7 +29,7 @@ def show(workspace: Workspace) -> None:
     else:
         follow(workspace, search)
         screen.notice(
-            "This search can only be read here.", f"To drive it, open its suite: {search.settings.suite}"
+            "This search can only be read here.", f"To run it, open its suite: {search.settings.suite}"
         )
         screen.part("search.verdict", search)
         screen.part("search.figures", search)
@@ -55,7 +55,7 @@ def _steer(search: SavedSearch, driver: Driver) -> None:
         screen.watch(lambda: phase(driver.status()), phase(status), live)
     with st.container():
         if (error := driver.error(status)) and not (search.result and search.result.stopped == error):
-            screen.notice("The search could not go on.", error, "infrastructure_error")
+            screen.notice("The search could not continue.", error, "infrastructure_error")
         if status.waiting and not status.running:
             review(driver, search, status)
         else:
