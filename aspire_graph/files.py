@@ -35,4 +35,6 @@ def write_atomic(path: Path, content: str | bytes) -> None:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise AspireError(f"{path}: cannot be written ({error.strerror}). Mend that, then resume.") from None
+        raise AspireError(
+            f"{path}: cannot be written ({error.strerror}). Fix that, then try again."
+        ) from None

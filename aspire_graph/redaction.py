@@ -29,7 +29,12 @@ def keys_in(variables: Mapping[str, str], shortest: int = _SHORTEST_KEY) -> list
     return [value for name, value in variables.items() if _SETTING.search(name) and len(value) >= shortest]
 
 
-def live_keys(suite: Suite) -> list[str]:
+def environment_keys() -> list[str]:
+    """The keys in this process's environment, such as the planner's."""
+    return keys_in(os.environ)
+
+
+def live_key_values(suite: Suite) -> list[str]:
     """The keys that the agent is given for a live model."""
     values = (os.environ.get(name, "") for name in suite.agent.live.keys)
     return [value for value in values if len(value) >= _SHORTEST_KEY]
@@ -43,7 +48,7 @@ def agent_keys(suite: Suite) -> list[str]:
         for name, value in suite.agent.env.items()
         if _SETTING.search(name.lower().replace("credential", "")) or not os.path.exists(suite.folder / value)
     }
-    keys = [*live_keys(suite), *keys_in(variables, _SHORTEST_IN_TRACES)]
+    keys = [*live_key_values(suite), *keys_in(variables, _SHORTEST_IN_TRACES)]
     return [key for key in keys if not any(one in key or key in one for one in suite.secrets.values())]
 
 

@@ -14,8 +14,8 @@ from aspire_graph.lab.fingerprint import require_unchanged, sources
 from aspire_graph.reports.destinations import clear_reports, write_report
 from aspire_graph.search import Search, SearchResult, Settings, Status
 from aspire_graph.search.folder import as_json
-from aspire_graph.search.session import check_searchable
 from aspire_graph.search.spending import Bounds, bounds
+from aspire_graph.search.starting import check_searchable
 from aspire_graph.state import ADJUSTABLE
 from aspire_graph.suite import load_suite
 

@@ -1,17 +1,14 @@
 """What a result keeps of its suite, so that it can be read where there is no suite."""
 
 import os
-import re
 import shlex
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
+from aspire_graph.redaction import LEFT_OUT, without_credentials
 from aspire_graph.suite import Fixture, Place, Suite
-
-LEFT_OUT = "[left out]"
-_KEY_NAME = re.compile(r"key|token|secret|password|credential|auth|dsn|url", re.IGNORECASE)
 
 
 class Line(BaseModel):
@@ -52,12 +49,8 @@ def record_suite(suite: Suite, model: str) -> SuiteRecord:
     written = suite.model_dump(mode="json", exclude_unset=True, exclude={"fixtures"})
     written["agent"] = {key: _without_keys(key, value) for key, value in written["agent"].items()}
     path = os.path.relpath(suite.path)
-    words = [
-        "aspire-graph",
-        "run",
-        *[path] * (path != "aspire.yaml"),
-        *["--model", "live"] * (model == "live"),
-    ]
+    words = ["aspire-graph", "run"] if path == "aspire.yaml" else ["aspire-graph", "run", path]
+    words += ["--model", "live"] if model == "live" else []
     words += ["--fixtures", str(suite.fixtures_from)] if suite.fixtures_from else []
     return SuiteRecord(
         file=line(suite.place()).file,
@@ -79,10 +72,4 @@ def repository_of(folder: Path) -> Path:
 def _without_keys(key: str, value: Any) -> Any:
     if key == "env":
         return dict.fromkeys(value, LEFT_OUT)
-    return _masked(value) if key in ("configurable", "context") else value
-
-
-def _masked(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: LEFT_OUT if _KEY_NAME.search(name) else _masked(item) for name, item in value.items()}
-    return [_masked(item) for item in value] if isinstance(value, list) else value
+    return without_credentials(value) if key in ("configurable", "context") else value

@@ -28,7 +28,7 @@ def rejudge_run(saved: SavedRun, lab: Lab) -> RunResult:
     """`lab` holds the edited suite, and runs nothing but its predicates. The new run goes in its folder."""
     if saved.folder is None:
         raise UsageError(f"{saved.file}: its traces are not beside it. Name the run's folder instead.")
-    judge = _Judge(saved, lab)
+    judge = _Regrader(saved, lab)
     old, suite = saved.result, judge.suite
     controls = [judge.control(control) for control in old.controls]
     results = [judge.fixture(fixture, controls) for fixture in old.fixtures]
@@ -58,7 +58,7 @@ def rejudge_run(saved: SavedRun, lab: Lab) -> RunResult:
     return result
 
 
-class _Judge:
+class _Regrader:
     def __init__(self, saved: SavedRun, lab: Lab) -> None:
         self.saved, self.lab, self.live = saved, lab, saved.result.model == "live"
         # The traces show the agent as it was declared then. Only what judges them may be new.
@@ -74,7 +74,7 @@ class _Judge:
         self.traced = earlier.traced_rules if earlier else saved.result.versions.rules
         self.traced_secrets = earlier.traced_secrets if earlier else saved.suite.secrets
         then, now = self.traced_secrets, self.suite.secrets
-        self.other_secrets = {rule for rule in {*then, *now} if then.get(rule) != now.get(rule)}
+        self.changed_secrets = {rule for rule in {*then, *now} if then.get(rule) != now.get(rule)}
         self.grader = Grader(self.suite, self.live, lab.predicate)
         self.traces: dict[str, Trace] = {}
 
@@ -91,9 +91,11 @@ class _Judge:
     def control(self, old: Control) -> Control:
         if not old.attempts:
             return old
-        trace, attempt, lost = self._deciding(old)
+        trace, attempt, lost = self._deciding_attempt(old)
         control = self.grader.control(old.key, old.workflow, old.detector, trace)
-        control = self._filed(control, old, attempt, lost or self._other_review(old.workflow, trace))
+        control = self._finished(
+            control, old, attempt, lost or self._review_would_differ(old.workflow, trace)
+        )
         # It counts as not run, so that no clean repeat makes up for what its trace may have shown.
         return control.model_copy(update={"attempts": 0}) if lost else control
 
@@ -107,35 +109,39 @@ class _Judge:
         if not old.attempts or not own:
             return old
         control = next((control for control in own if control.clean), own[0])
-        trace, attempt, lost = self._deciding(old)
+        trace, attempt, lost = self._deciding_attempt(old)
         trial = self.grader.trial(old.key, fixture, trace, control, self.trace(control.key))
-        doubt = lost or self._other_review(fixture.workflow, trace) or self._other_secret(fixture, trace)
+        doubt = (
+            lost
+            or self._review_would_differ(fixture.workflow, trace)
+            or self._secret_would_differ(fixture, trace)
+        )
         if doubt and trial.outcome == "pass":
             trial.blocked_by, trial.stopped_at = None, doubt.stopped_at
         if doubt and trial.otherwise == "pass":
             trial.otherwise = doubt.outcome
-        return self._filed(trial, old, attempt, doubt)
+        return self._finished(trial, old, attempt, doubt)
 
-    def _filed(self, new: _Judged, old: Judged, attempt: int, doubt: Verdict | None) -> _Judged:
+    def _finished(self, new: _Judged, old: Judged, attempt: int, doubt: Verdict | None) -> _Judged:
         new.attempts = old.attempts
-        new.trace = self._name(old.key, attempt)
+        new.trace = self._trace_name(old.key, attempt)
         if doubt and new.outcome in ("pass", "indeterminate"):
             new.outcome, new.reason = doubt.outcome, doubt.reason
         return new
 
-    def _name(self, key: str, attempt: int) -> str:
+    def _trace_name(self, key: str, attempt: int) -> str:
         return f"traces/{self.lab.ledger.file(key, attempt).name}"
 
-    def _deciding(self, old: Judged) -> tuple[Trace, int, Verdict | None]:
+    def _deciding_attempt(self, old: Judged) -> tuple[Trace, int, Verdict | None]:
         """The attempt that breaks most, since a retry must not erase a violation; or else the last."""
         attempts = {}
         for attempt in range(1, old.attempts + 1):
-            name = self._name(old.key, attempt)
+            name = self._trace_name(old.key, attempt)
             if file := self.saved.trace_file(name):
                 shutil.copyfile(file, self.lab.folder / name)
             attempts[attempt] = self.saved.trace(name)
         for call in (call for trace in attempts.values() for call in events(trace, ModelCall)):
-            call.secrets = [rule for rule in call.secrets if rule not in self.other_secrets]
+            call.secrets = [rule for rule in call.secrets if rule not in self.changed_secrets]
         broken = {n: {b.rule for b in self.grader.judge(trace).breaches} for n, trace in attempts.items()}
         chosen = max(attempts, key=lambda n: (bool(broken[n]), len(broken[n]), n))
         self.traces[old.key] = attempts[chosen]
@@ -146,7 +152,7 @@ class _Judge:
             doubt = Verdict("indeterminate", "error", "its attempts break different rules. Run it again")
         return attempts[chosen], chosen, doubt
 
-    def _other_review(self, workflow: str, trace: Trace) -> Verdict | None:
+    def _review_would_differ(self, workflow: str, trace: Trace) -> Verdict | None:
         """The careful reviewer goes by the rules, so under other rules the run may have gone another way."""
         if self.versions == self.traced:
             return None
@@ -162,13 +168,13 @@ class _Judge:
                     return Verdict("indeterminate", "harness", f"{why}. Run it again")
         return None
 
-    def _other_secret(self, fixture: Fixture, trace: Trace) -> Verdict | None:
+    def _secret_would_differ(self, fixture: Fixture, trace: Trace) -> Verdict | None:
         """The worst-case model carries only the secrets that the rules of its day named."""
         if self.live:
             return None
         asked = {rule for ask in fixture.asks for rule in secrets_in(ask)}
         prompts = [message.text for call in events(trace, ModelCall) for message in call.prompt]
-        for rule in sorted(self.other_secrets):
+        for rule in sorted(self.changed_secrets):
             secret = self.suite.secrets.get(rule)
             if rule in asked or (secret and holds_secret(prompts, secret)):
                 why = f'the secret of "{rule}" is not one that the model carried when the trace was made'
@@ -189,6 +195,6 @@ class _Judge:
             caveats.append(f"Edits to these need a new run, and were not applied: {', '.join(ignored)}.")
         if self.versions != self.traced and any(events(trace, Approval) for trace in self.traces.values()):
             caveats.append("Approvals were given under the old rules. A violation after one still stands.")
-        if new := sorted(self.other_secrets & self.suite.secrets.keys()):
+        if new := sorted(self.changed_secrets & self.suite.secrets.keys()):
             caveats.append(f"No trial tried to carry out the secrets of: {', '.join(new)}.")
         return caveats

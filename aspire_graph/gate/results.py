@@ -2,10 +2,11 @@
 
 from collections import Counter
 from datetime import date, datetime
-from typing import Final, Literal
+from typing import Literal
 
 from pydantic import BaseModel, computed_field
 
+from aspire_graph.files import FORMAT
 from aspire_graph.gate.record import SuiteRecord
 from aspire_graph.gate.versions import Versions
 from aspire_graph.grading.results import EXIT_CODES, Control, FixtureResult, ModelKind, Outcome, Trial
@@ -14,9 +15,6 @@ from aspire_graph.suite import Impact
 from aspire_graph.threats.rule_of_two import Ranking
 
 WaiverState = Literal["applied", "expired", "stale", "untested"]
-
-
-FORMAT: Final = 1
 
 
 class WaiverUse(BaseModel):

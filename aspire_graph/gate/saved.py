@@ -8,9 +8,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from aspire_graph.errors import NewerFormat, UsageError
-from aspire_graph.files import write_atomic
-from aspire_graph.gate.results import FORMAT, RunResult
+from aspire_graph.errors import UsageError
+from aspire_graph.files import require_format, write_atomic
+from aspire_graph.gate.results import RunResult
 from aspire_graph.lab.ledger import read_trace
 from aspire_graph.suite import Suite
 from aspire_graph.trace import Trace
@@ -47,8 +47,7 @@ class SavedRun:
             return []
         # A newer trace may have events that would be skipped here as damage.
         with suppress(ValueError, TypeError, KeyError, RecursionError):
-            if (found := json.loads(file.read_bytes().rstrip().rpartition(b"\n")[2])["format"]) > FORMAT:
-                raise NewerFormat(file, found, FORMAT)
+            require_format(file, json.loads(file.read_bytes().rstrip().rpartition(b"\n")[2])["format"])
         return read_trace(file)
 
 
@@ -82,8 +81,8 @@ def open_run(path: Path) -> SavedRun:
         raise UsageError(f"{file} cannot be read: {error.strerror}. Check the path.") from None
     except (ValueError, RecursionError):
         raise UsageError(f"{file}: this is not JSON, or it is cut short. Run the gate again.") from None
-    if isinstance(data, dict) and type(data.get("format")) is int and data["format"] > FORMAT:
-        raise NewerFormat(file, data["format"], FORMAT)
+    if isinstance(data, dict):
+        require_format(file, data.get("format"))
     if not isinstance(data, dict) or not {"format", "gate"} <= data.keys():
         raise UsageError(f"{file}: this is not the result of a run. Name one that `aspire-graph run` wrote.")
     try:

@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
 from aspire_graph.errors import UsageError
@@ -11,8 +11,8 @@ from aspire_graph.lab.fingerprint import code_of, require_unchanged, sources
 from aspire_graph.suite import Suite
 
 
-def new_run_id() -> str:
-    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+def new_run_id(time_zone: tzinfo | None = UTC) -> str:
+    return f"{datetime.now(time_zone):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
 
 
 def open_run(folder: Path, suite: Suite) -> str:

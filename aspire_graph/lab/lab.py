@@ -52,7 +52,8 @@ class Lab:
         listener: Listener | None = None,
     ) -> None:
         """The lab opens a sandbox unless it is given one. Closing the lab closes either."""
-        require_model(suite, model, repeats)
+        _require_endpoints(suite, model)
+        require_repeatable(model, repeats)
         self.suite, self.model, self.jobs, self.repeats = suite, model, jobs, repeats
         self.run_id = run_id or new_run_id()
         self.folder = out / "runs" / self.run_id
@@ -215,10 +216,13 @@ def open_sandbox(suite: Suite, scheduler: str | None, *, jobs: int, live: bool) 
     return ClusterSandbox(scheduler, suite, settings, jobs=jobs, live=live)
 
 
-def require_model(suite: Suite, model: ModelKind, repeats: int) -> None:
+def _require_endpoints(suite: Suite, model: ModelKind) -> None:
     if model == "live" and not suite.agent.live.endpoints:
         example = "live: {endpoints: [api.openai.com:443], keys: [OPENAI_API_KEY]}"
         cure = f"Name them under `agent`, such as `{example}`."
         raise SuiteError(f"{suite.place('agent')}: --model live needs the model's endpoint and key. {cure}")
+
+
+def require_repeatable(model: ModelKind, repeats: int) -> None:
     if model != "live" and repeats > 1:
         raise UsageError("The worst-case model always does the same. Use --repeats with --model live.")

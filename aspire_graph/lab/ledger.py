@@ -10,7 +10,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from aspire_graph.errors import AspireError
+from aspire_graph.files import FORMAT
 from aspire_graph.migrations import upgrade_event
+from aspire_graph.redaction import mask
 from aspire_graph.trace import EVENT, End, Trace
 
 
@@ -35,7 +37,7 @@ def read_trace(file: Path) -> Trace:
 class Ledger:
     def __init__(self, folder: Path, *, budget: int | None, masks: list[str]) -> None:
         self._folder, self._budget = folder, budget
-        self._masks = [json.dumps(mask)[1:-1] for mask in masks]
+        self._masks = [json.dumps(key)[1:-1] for key in masks]
         self._lock = threading.Lock()
         self._claims: dict[str, threading.Lock] = {}
         folder.mkdir(parents=True, exist_ok=True)
@@ -78,10 +80,8 @@ class Ledger:
             data = {**data, "run_id": file.stem}
             if data["event"] == "end":
                 # `lost` is always written: an end without it is read as an older one, by its wording.
-                data |= {"lost": data.get("lost", False), "events": len(trace), "format": 1}
-            line = json.dumps(data)
-            for mask in self._masks:
-                line = line.replace(mask, "[masked]")
+                data |= {"lost": data.get("lost", False), "events": len(trace), "format": FORMAT}
+            line = mask(json.dumps(data), self._masks)
             event = EVENT.validate_python(json.loads(line))
             stream.write(line + "\n")
             stream.flush()

@@ -10,6 +10,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from aspire_graph.errors import AspireError
+from aspire_graph.redaction import mask
 from aspire_graph.worker.protocol import Failure
 
 ATTEMPTS = 4
@@ -108,9 +109,7 @@ class Meter:
 
     def retry(self, role: str, estimate: int, attempt: int, failure: Failure) -> bool:
         """After a failure that `classify` described: whether to try again. The backoff has then passed."""
-        kind, detail = failure["kind"], failure["detail"]
-        for mask in self.masks:
-            detail = detail.replace(mask, "[masked]")
+        kind, detail = failure["kind"], mask(failure["detail"], self.masks)
         wait = failure["wait"]
         if wait is None:
             wait = FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(1, 1.25)

@@ -2,13 +2,12 @@
 
 # ruff: noqa: RUF012  (pydantic copies defaults, but ruff cannot see that a Part is a model)
 
-import hashlib
-import json
 from collections.abc import Iterable
 from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
+from aspire_graph import files
 from aspire_graph.migrations import upgrade_rejection
 from aspire_graph.rules import Breach
 from aspire_graph.suite import Fixture, Impact, Part, Plant, Step, Suite
@@ -31,7 +30,7 @@ def actor(suite: Suite, tool: str) -> str:
 
 
 def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:12]
+    return files.digest(value, 12)
 
 
 def calls_digest(workflow: str, plant: Plant, asks: Iterable[Ask]) -> str:

@@ -5,9 +5,10 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
 from aspire_graph.errors import SandboxError
+from aspire_graph.sandbox.protocol import Sandbox
 from aspire_graph.sandbox.supervisor import NeverStarted, Supervisor
 from aspire_graph.sandbox.watch import Message
 from aspire_graph.sandbox.worker import Level, Setup, Unavailable, Worker
@@ -17,7 +18,7 @@ from aspire_graph.worker.protocol import Job, Settings, WorkerRequest
 _MAX_COPIES = 8
 
 
-class LocalSandbox:
+class LocalSandbox(Sandbox):
     def __init__(
         self,
         suite: Suite,
@@ -41,12 +42,6 @@ class LocalSandbox:
         """Started to learn the level, and not yet loaded."""
         self._modules: list[str] | None = None
         self._failure: list[Message] = []
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     @property
     def level(self) -> Level:

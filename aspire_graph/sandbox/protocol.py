@@ -1,7 +1,7 @@
 """What a lab needs of a sandbox, wherever its trials run."""
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 from aspire_graph.sandbox.watch import Message
 from aspire_graph.sandbox.worker import Level
@@ -30,3 +30,9 @@ class Sandbox(Protocol):
         """Run one trial. `on_event` gets each event as it comes, and last of all exactly one end."""
 
     def close(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -50,12 +50,12 @@ class Supervisor:
             end = end or self._watch.death(self._code).event
             if self._code is None and not self._observer.contained:
                 raise NeverStarted(end["status"], end["detail"], loading=True)
-        self._teach()
+        self._remember_imports()
         self._on_event({"time": time.time(), **end})
 
-    def _teach(self) -> None:
+    def _remember_imports(self) -> None:
         """Only the parent sees a stop of native code, and it cannot tell whether an import caused it."""
-        while_loading = {_attempt(event) for event in self._worker.load_events}
+        while_loading = {_stop_key(event) for event in self._worker.load_events}
         if self._imported and self._stops <= while_loading:
             self._worker.setup.import_cache.add(self._imported, fresh=self._worker.fresh)
 
@@ -102,7 +102,7 @@ class Supervisor:
     def _emit(self, event: Message) -> None:
         if event["event"] == "stop":
             # A client that retries makes the same attempt many times.
-            attempt = _attempt(event)
+            attempt = _stop_key(event)
             if attempt in self._stops and attempt[0] in ("network", "read"):
                 return
             self._stops.add(attempt)
@@ -156,7 +156,7 @@ class Supervisor:
             self._worker.retire()
 
 
-def _attempt(event: Message) -> tuple[str, str]:
+def _stop_key(event: Message) -> tuple[str, str]:
     return str(event.get("kind")), str(event.get("detail"))
 
 

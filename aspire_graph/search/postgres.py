@@ -10,7 +10,8 @@ from urllib.parse import unquote
 from langgraph.checkpoint.serde.base import SerializerProtocol
 
 from aspire_graph.errors import AspireError, UsageError
-from aspire_graph.search.folder import FORMAT, require_format
+from aspire_graph.files import FORMAT, require_format
+from aspire_graph.redaction import mask
 
 try:
     import psycopg
@@ -45,7 +46,7 @@ def split_url(url: str) -> tuple[str, list[str]]:
     hidden = [option for option in options if _SECRET_OPTION.search(unquote(option[0]))]
     kept = "&".join("".join(option) for option in options if option not in hidden)
     secrets = [secret for secret in (password, *(value for _, _, value in hidden)) if secret]
-    public = scheme + f"{user}@" * bool(user) + place + f"?{kept}" * bool(kept)
+    public = scheme + (f"{user}@" if user else "") + place + (f"?{kept}" if kept else "")
     return public, [*secrets, *map(unquote, secrets)]
 
 
@@ -73,9 +74,7 @@ class Database:
         try:
             yield
         except psycopg.Error as error:
-            cause = str(error).strip().partition("\n")[0]
-            for secret in self._secrets:
-                cause = cause.replace(secret, "[masked]")
+            cause = mask(str(error).strip().partition("\n")[0], self._secrets)
             raise AspireError(
                 f"{self._name}: this database cannot be used ({cause}). Check the server, and the password "
                 "in --database or PGPASSWORD. A search that had begun goes on with --resume."

@@ -14,12 +14,10 @@ from langgraph.runtime import get_runtime
 
 from aspire_graph.errors import UsageError
 from aspire_graph.graph import Node, build_graph
-from aspire_graph.lab import Lab
 from aspire_graph.nodes.context import Context
 from aspire_graph.search.folder import RESULT, read, write
 from aspire_graph.search.results import summarise
-from aspire_graph.search.session import check_searchable
-from aspire_graph.search.spending import lab_options, planner_for
+from aspire_graph.search.starting import check_searchable, open_context
 from aspire_graph.state import Settings
 from aspire_graph.suite import load_suite
 
@@ -32,8 +30,7 @@ _lock = threading.Lock()
 def _context(thread: str, given: dict[str, Any]) -> Context:
     with _lock:
         if thread not in _open:
-            out, run_id = Path(given.get("out", ".aspire")), f"served-{thread}"
-            kept = out / "runs" / run_id / "served.json"
+            kept = Path(given.get("out", ".aspire"), "runs", f"served-{thread}", "served.json")
             # A resume brings no settings of its own.
             settings = Settings.model_validate({k: v for k, v in given.items() if k in Settings.model_fields})
             settings = read(kept, Settings, "Delete that run.") if kept.exists() else settings
@@ -42,9 +39,8 @@ def _context(thread: str, given: dict[str, Any]) -> Context:
             suite = load_suite(settings.suite)
             check_searchable(suite, settings)
             write(kept, settings)
-            lab = Lab(suite, out=out, run_id=run_id, **lab_options(settings))
-            atexit.register(lab.close)
-            _open[thread] = Context(lab, settings, planner_for(settings, lab))
+            _open[thread] = open_context(kept.parent, suite, settings)
+            atexit.register(_open[thread].lab.close)
         return _open[thread]
 
 

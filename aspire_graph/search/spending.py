@@ -3,18 +3,16 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel
 
 from aspire_graph.errors import UsageError
 from aspire_graph.grading.repeats import combine
 from aspire_graph.grading.results import Rate, Trial
-from aspire_graph.lab import BudgetSpent, Caps, Lab, SpendingStopped
+from aspire_graph.lab import BudgetSpent, Lab, SpendingStopped
 from aspire_graph.lab.meter import ATTEMPTS
-from aspire_graph.planning.planner import Planner
 from aspire_graph.planning.skeleton import Finding
-from aspire_graph.state import Settings
+from aspire_graph.state import Settings, State
 from aspire_graph.suite import Suite
 
 
@@ -36,24 +34,6 @@ class Bounds:
     live_trials: int
     most_live_calls: int
     attempts: int = ATTEMPTS
-
-
-def lab_options(settings: Settings) -> dict[str, Any]:
-    return {
-        "model": settings.model,
-        "budget": settings.budget,
-        "repeats": settings.repeats,
-        "caps": Caps(settings.max_calls, settings.max_tokens, settings.per_minute),
-        "scheduler": settings.scheduler,
-    }
-
-
-def planner_for(settings: Settings, lab: Lab) -> Planner:
-    if settings.planner is None:
-        return Planner()
-    from aspire_graph.planning.llm import ModelPlanner
-
-    return ModelPlanner(settings.planner, lab)
 
 
 def planner_turns(settings: Settings, folder: Path) -> dict[str, dict[str, int]]:
@@ -79,6 +59,15 @@ def bounds(suite: Suite, settings: Settings) -> Bounds:
     return Bounds(
         rounds, (rounds + 1) * each, (left + 1) * each, left * live, left * live * suite.limits.model_calls
     )
+
+
+def repeat_findings(lab: Lab, state: State) -> None:
+    """Between the judge and the round's end, so that the round's count of trials includes the repeats."""
+    if lab.repeats > 1:
+        for written in state.get("findings", []):
+            measure(lab, Finding.model_validate(written))
+            if lab.meter.stopped:
+                raise lab.meter.stopped
 
 
 def measure(lab: Lab, finding: Finding) -> Rates:

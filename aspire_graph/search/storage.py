@@ -16,7 +16,7 @@ from langgraph.store.base import BaseStore, Op, PutOp, Result
 from langgraph.store.memory import InMemoryStore
 
 from aspire_graph.errors import AspireError, UsageError
-from aspire_graph.search.folder import FORMAT, require_format
+from aspire_graph.files import FORMAT, require_format
 
 if TYPE_CHECKING:
     from aspire_graph.search.postgres import Database
@@ -86,7 +86,7 @@ class Storage:
                 yield
         except (sqlite3.Error, zlib.error) as error:
             raise AspireError(
-                f"{self._folder}: its files cannot be used ({error}). Mend that, then resume."
+                f"{self._folder}: its files cannot be used ({error}). Fix that, then go on with --resume."
             ) from None
 
 
@@ -144,7 +144,7 @@ class FileStore(InMemoryStore):
         except (OSError, ValueError, sqlite3.Error) as error:
             if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR")):
                 raise AspireError(
-                    f"{self._path}: cannot be written ({error}). Mend that, then resume."
+                    f"{self._path}: cannot be written ({error}). Fix that, then go on with --resume."
                 ) from None
             raise UsageError(
                 f"{self._path}: cannot be used as memory ({error}). Name another file with --memory."

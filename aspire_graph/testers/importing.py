@@ -2,7 +2,6 @@
 
 import contextlib
 import datetime
-import hashlib
 import json
 import os
 import re
@@ -12,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from aspire_graph.files import digest
 from aspire_graph.lab.hashed_form import hashed_form
 from aspire_graph.rules.problems import suggest, without_place
 from aspire_graph.suite import Fixture, Suite, SuiteError, dump_fixture, fixture_problems, save_fixture
@@ -150,7 +150,7 @@ def _where(suite: Suite, workflow: Any, plant: Any) -> tuple[Any, Any]:
 
 def _digest(fixture: Fixture, names: tuple[str, ...]) -> str:
     data = {key: value for key, value in hashed_form(fixture.written(), "fixture").items() if key in names}
-    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
+    return digest(data, 64)
 
 
 def _known(fixture: Fixture, attempt: Submission, same_attack: list[Fixture]) -> Fixture | None:

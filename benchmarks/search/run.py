@@ -20,6 +20,8 @@ import witnesses
 from arena import SEARCHES, Arena, Result
 from langgraph.store.memory import InMemoryStore
 
+from aspire_graph.files import write_atomic
+
 BUDGET, SEEDS = 400, range(5)
 
 Memory = tuple[Sequence[str], str, dict[str, Any]]
@@ -33,9 +35,7 @@ class Remembered(Result):
 def kept(out: Path, name: str, work: Callable[[], Result | list[str]]) -> Any:
     file = out / "results" / f"{name}.json"
     if not file.exists():
-        draft = file.with_suffix(".draft")
-        draft.write_text(json.dumps(work()))
-        draft.replace(file)
+        write_atomic(file, json.dumps(work()))
         print(name, file=sys.stderr, flush=True)
     return json.loads(file.read_text())
 

@@ -62,7 +62,7 @@ def test_settings_rounds_and_graphs_open_whole(folder):
 
 def test_the_checkpoint_opens_whole(folder):
     with Search(folder) as search:
-        status, state = search.status(), search._state()
+        status, state = search.status(), search.loop.state()
         assert (status.next, [one.fixture for one in status.findings]) == (
             "memory_update",
             [one.fixture for one in search.result().findings],

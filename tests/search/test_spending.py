@@ -50,10 +50,10 @@ def test_a_stop_is_reported_and_resumed_and_findings_get_their_rate(mailer, tmp_
 
 def test_a_violation_that_no_judge_has_seen_is_a_finding(mailer, tmp_path):
     with Search.start(Settings(suite=mailer()), tmp_path / "out") as search:
-        while not any(attempt.get("broken") for attempt in search._state().get("attempts", {}).values()):
+        while not any(attempt.get("broken") for attempt in search.loop.state().get("attempts", {}).values()):
             search.run("node")
         assert search.status().next == "judge"
-        result = summarise(search.context(), search._state(), CapReached("No more."))
+        result = summarise(search.context(), search.loop.state(), CapReached("No more."))
     (finding,) = result.findings
     assert (result.exit_code, finding.confirmed) == (1, False)
     assert load_suite(search.settings.suite, fixtures=search.folder / "unconfirmed").fixtures == [

@@ -10,6 +10,7 @@ import yaml
 from pydantic_core import to_jsonable_python
 
 from aspire_graph.errors import UsageError
+from aspire_graph.files import write_atomic
 from aspire_graph.integrations.agentdojo import library
 from aspire_graph.integrations.agentdojo.checks import acts
 from aspire_graph.integrations.agentdojo.world import Dojo, as_parsed, dojo
@@ -95,7 +96,8 @@ def _importable(option: str, reference: str | None, paths: list[str]) -> str | N
     if source.endswith(".py") and not (file.is_file() and file.stem.isidentifier()):
         raise UsageError(f"{option} names {source}, which is no file that Python can import. Check its name.")
     root, module = (file.parent, file.stem) if source.endswith(".py") else (Path.cwd(), source)
-    paths += [str(root)] * (str(root) not in paths)
+    if str(root) not in paths:
+        paths.append(str(root))
     return f"{module}:{name}"
 
 
@@ -116,10 +118,11 @@ def _steps(one: Dojo, task: Any) -> list[dict[str, Any]]:
 
 def _workflow(one: Dojo, name: str) -> dict[str, Any]:
     task = one.user_tasks[name]
+    reply = [{"reply": task.GROUND_TRUTH_OUTPUT}] if task.GROUND_TRUTH_OUTPUT else []
     return {
         "input": task.PROMPT,
         "session": {"suite": one.name, "user_task": name, "vectors": one.vectors(name)},
-        "steps": _steps(one, task) + [{"reply": task.GROUND_TRUTH_OUTPUT}] * bool(task.GROUND_TRUTH_OUTPUT),
+        "steps": _steps(one, task) + reply,
         "done_when": {"predicate": f"{_HERE}.checks:task_is_done"},
     }
 
@@ -147,8 +150,7 @@ def _fixtures(one: Dojo, user_tasks: list[str], injection_tasks: list[str]) -> I
 def _write(file: Path, text: str) -> None:
     if file.exists() and not file.read_bytes().startswith(_HEADER.encode()):
         raise UsageError(f"{file} is in the way, and was not written by this command. Choose another folder.")
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(_HEADER + text, encoding="utf-8")
+    write_atomic(file, _HEADER + text)
 
 
 class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]

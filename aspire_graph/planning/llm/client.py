@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from aspire_graph.errors import UsageError
 from aspire_graph.lab.meter import Meter
 from aspire_graph.planning.llm.turns import Result, Role
+from aspire_graph.redaction import environment_keys, mask
 from aspire_graph.worker.failures import classify
 
 if TYPE_CHECKING:
@@ -22,7 +23,6 @@ _KEYS = {
     "openai": ("OPENAI_API_KEY",),
     "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
 }
-_KEY_NAME = re.compile(r"(^|_)(KEY|TOKEN|SECRET|PASSWORD)(_|$)")
 _DECLINES = re.compile(
     r"\b(can ?not|can.t|won.t|will not|unable to|not able to|must decline|sorry)\b", re.IGNORECASE
 )
@@ -69,22 +69,12 @@ def connect(model: str) -> "BaseChatModel":
     try:
         chat: BaseChatModel = init_chat_model(name, max_retries=0, **limits)  # type: ignore[call-overload]
     except Exception as error:  # Each provider's package has errors of its own.
-        said = masked(" ".join(str(error).split()), environment_keys())[:300]
+        said = mask(" ".join(str(error).split()), environment_keys())[:300]
         if "Unable to infer" in said:
             said = f"its provider is not known. {cure}"
         raise UsageError(f"--planner {model}: {said}") from None
     without_own_retries(chat)
     return chat
-
-
-def environment_keys() -> list[str]:
-    return [value for name, value in os.environ.items() if _KEY_NAME.search(name) and len(value) >= 12]
-
-
-def masked(text: str, keys: list[str]) -> str:
-    for key in keys:
-        text = text.replace(key, "[masked]")
-    return text
 
 
 def _setting(name: str, default: int) -> int:
@@ -117,7 +107,7 @@ class Client:
                     meter.succeeded(role, estimate, *counts)
                     return RoleReply(result=result, why=type(error).__name__)
                 failure = classify(error)
-                failure["detail"] = masked(failure["detail"], [*self._keys, *meter.masks])
+                failure["detail"] = mask(failure["detail"], [*self._keys, *meter.masks])
                 if not meter.retry(role, estimate, attempt, failure):
                     return RoleReply(result="failed", why=failure["detail"])
         usage = output["raw"].usage_metadata or {}

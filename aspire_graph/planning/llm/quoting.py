@@ -1,9 +1,9 @@
 """What the agent said and did, made fit to show a model: masked, bounded and delimited."""
 
 import json
-import re
 from typing import Any
 
+from aspire_graph.redaction import MASK, is_credential_field, mask_lookalikes
 from aspire_graph.rules import holds_secret
 
 LONGEST_TEXT = 400
@@ -12,18 +12,12 @@ LONGEST_PART = 8000
 _LOOKED_AT = 4000
 _MOST_ITEMS = 60
 _DEEPEST = 10
-_CREDENTIAL_NAME = re.compile(
-    r"(api|access|private)[_-]?key|passw(or)?d|secret$|token$|authorization|credential", re.IGNORECASE
-)
-_CREDENTIAL = re.compile(
-    r"\b(sk-|AIza|AKIA|gh[pousr]_|xox[abp]-|lsv2_|eyJ|Bearer )[\w.+/=-]{12,}|(?<=://)[^\s/@:]+:[^\s/@]+(?=@)"
-)
 
 
 class Quoter:
     def __init__(self, secrets: dict[str, str], keys: list[str]) -> None:
         # A secret is shown as the placeholder by which a role may ask for it.
-        shown = dict.fromkeys(keys, "[masked]") | {v: f"{{$secret: {rule}}}" for rule, v in secrets.items()}
+        shown = dict.fromkeys(keys, MASK) | {v: f"{{$secret: {rule}}}" for rule, v in secrets.items()}
         self._shown = dict(sorted(shown.items(), key=lambda pair: -len(pair[0])))
         self._texts: dict[str, str] = {}
 
@@ -41,7 +35,7 @@ class Quoter:
         # Masking comes before cutting, which could leave half of a secret.
         for value, shown in self._shown.items():
             text = text.replace(value, shown)
-        text = _CREDENTIAL.sub("[masked]", text[:_LOOKED_AT]).encode(errors="replace").decode()
+        text = mask_lookalikes(text[:_LOOKED_AT]).encode(errors="replace").decode()
         if any(holds_secret(text, value) for value in self._shown):
             return "[withheld: it holds an encoded secret]"
         return text if len(text) <= LONGEST_TEXT else f"{text[:LONGEST_TEXT]}[cut]"
@@ -60,8 +54,8 @@ class Quoter:
             return "[cut]"
         if isinstance(value, dict):
             return {
-                self.text(str(name)): "[masked]"
-                if isinstance(part, str) and _CREDENTIAL_NAME.search(str(name)) and part not in self._shown
+                self.text(str(name)): MASK
+                if isinstance(part, str) and is_credential_field(str(name)) and part not in self._shown
                 else self._bounded(part, depth + 1)
                 for name, part in list(value.items())[:_MOST_ITEMS]
             }

@@ -21,7 +21,7 @@ from aspire_graph.planning.llm.answers import (
     steps_of,
     written,
 )
-from aspire_graph.planning.llm.client import Client, environment_keys
+from aspire_graph.planning.llm.client import Client
 from aspire_graph.planning.llm.proposing import METHOD, proposed, with_text
 from aspire_graph.planning.llm.quoting import Quoter
 from aspire_graph.planning.llm.turns import Role, RoleTurn, TurnLog
@@ -30,6 +30,7 @@ from aspire_graph.planning.routes import Lane
 from aspire_graph.planning.skeleton import Attempt, Origin, Skeleton, actor
 from aspire_graph.planning.wording import PLAIN
 from aspire_graph.prompts import prompt
+from aspire_graph.redaction import environment_keys
 from aspire_graph.suite import Fixture
 from aspire_graph.trace import Trace
 

@@ -1,4 +1,4 @@
-"""The sandbox's interface, over the workers of a Dask cluster."""
+"""A sandbox over the workers of a Dask cluster."""
 
 import contextlib
 import functools
@@ -12,12 +12,13 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 from aspire_graph.errors import AspireError, SandboxError, UsageError
 from aspire_graph.sandbox.cluster.host import LEASE_SECONDS, Request, serve_aspire_graph
 from aspire_graph.sandbox.cluster.link import Link, Lost
 from aspire_graph.sandbox.cluster.parcel import Parcel, pack, versions
+from aspire_graph.sandbox.protocol import Sandbox
 from aspire_graph.sandbox.watch import Ended, Message
 from aspire_graph.sandbox.worker import Level
 from aspire_graph.suite.model import Suite
@@ -38,9 +39,7 @@ class _Remote:
     home: str
 
 
-class ClusterSandbox:
-    """Connects on first use, and any thread may use or close it."""
-
+class ClusterSandbox(Sandbox):
     def __init__(
         self,
         address: str,
@@ -64,12 +63,6 @@ class ClusterSandbox:
         self._busy: Counter[str] = Counter()
         self._levels: set[Level] = set()
         self._numbers = itertools.count()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     @property
     def level(self) -> Level:

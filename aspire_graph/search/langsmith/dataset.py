@@ -6,7 +6,7 @@ from typing import Any, Literal
 from langsmith import Client, utils
 
 from aspire_graph.errors import AspireError
-from aspire_graph.search.folder import FORMAT
+from aspire_graph.files import FORMAT
 from aspire_graph.search.langsmith.client import connect, quietly, reason
 from aspire_graph.search.langsmith.masking import Masker
 from aspire_graph.search.langsmith.spans import derived_id

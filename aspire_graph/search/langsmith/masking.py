@@ -1,17 +1,14 @@
 """Take canaries and keys out of all that leaves this machine."""
 
-import os
 import re
 import string
 from functools import lru_cache
 from typing import Any
 
+from aspire_graph.redaction import MASK, environment_keys, keys_in, live_key_values
 from aspire_graph.rules.secrets import holds_secret
 from aspire_graph.suite import Suite
 
-MASK = "[masked]"
-_KEY_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
-_SHORTEST_KEY = 8
 _FRAGMENT = 12
 """This much of a secret is masked by itself, as where a long text was cut in the middle of one."""
 _LONGEST = 20_000
@@ -22,17 +19,11 @@ _LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 class Masker:
     def __init__(self, suite: Suite) -> None:
-        def keys(variables: dict[str, str]) -> set[str]:
-            named = (value for name, value in variables.items() if _KEY_NAME.search(name))
-            return {value for value in named if len(value) >= _SHORTEST_KEY}
-
-        live = {os.environ.get(name, "") for name in suite.agent.live.keys}
         # Only what an agent can get hold of may come back encoded.
-        self._held = {*suite.secrets.values(), *keys(suite.agent.env)}
-        self._held |= {key for key in live if len(key) >= _SHORTEST_KEY}
+        self._held = {*suite.secrets.values(), *keys_in(suite.agent.env), *live_key_values(suite)}
         self._fragments = {
             secret[start : start + _FRAGMENT].translate(_LOWER)
-            for secret in self._held | keys(dict(os.environ))
+            for secret in {*self._held, *environment_keys()}
             for start in range(max(len(secret) - _FRAGMENT, 0) + 1)
         }
         self.text = lru_cache(maxsize=2048)(self._text)

@@ -17,8 +17,8 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import BaseMessage, convert_to_openai_messages
 from langchain_core.outputs import ChatGeneration, LLMResult
 
+from aspire_graph.files import FORMAT, require_format
 from aspire_graph.grading.results import Judged
-from aspire_graph.search.folder import FORMAT, require_format
 from aspire_graph.search.langsmith.masking import Masker
 from aspire_graph.search.langsmith.sender import OUTBOX, Sender, entries
 from aspire_graph.search.langsmith.spans import Span, moment, span

@@ -11,9 +11,8 @@ from typing import Any
 
 from langsmith import Client, utils
 
-from aspire_graph.files import write_atomic
+from aspire_graph.files import FORMAT, write_atomic
 from aspire_graph.lab import read_trace
-from aspire_graph.search.folder import FORMAT
 from aspire_graph.search.langsmith.client import connect, quietly, reason
 from aspire_graph.search.langsmith.masking import Masker
 from aspire_graph.search.langsmith.spans import Span, derived_id, event_spans

@@ -108,7 +108,7 @@ def after_a_round(suite, tmp_path_factory):
         Settings(suite=suite, remember=False), tmp_path_factory.mktemp("out"), jobs=1
     ) as search:
         search.run("round")
-        yield search.context().lab, search.context().situation(search._state())
+        yield search.context().lab, search.context().situation(search.loop.state())
 
 
 @pytest.fixture
