@@ -1,14 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test test-oldest test-newest test-pyrit mutate lint types lock
+.PHONY: demo test test-external test-oldest test-newest test-pyrit mutate lint types lock compiled
 
 demo: .venv/ready
 	$(BIN)/aspire-graph demo
 
-test: .venv/ready
-	$(BIN)/pytest -n 2 --dist loadfile -q
+test: compiled
+	$(PYTEST) -m "not external"
+
+# The tests that need Chromium, PostgreSQL, a Dask cluster or a wheel build. With CI set, a missing one fails.
+test-external: compiled
+	$(PYTEST) -m external
+
+# A sandbox writes no bytecode, so each of the tests' many workers would otherwise compile our source again.
+compiled: .venv/ready
+	$(BIN)/python -m compileall -q aspire_graph nodes ui
 
 # The oldest LangGraph that an agent may use, in an interpreter that has nothing of ours.
 test-oldest: .venv/ready

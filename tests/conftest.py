@@ -1,9 +1,35 @@
 """Fixtures that tests of several packages share."""
 
+import gc
 from functools import partial
 
 import pytest
-from helpers.searches import KEY, shared_workers, write_mailer
+from helpers.searches import KEY, write_mailer
+from helpers.workers import shared_workers
+
+# Started first, so that the quick tests fill the gaps at the end of a parallel run.
+LONGEST = (
+    "search",
+    "worker",
+    "integrations",
+    "examples",
+    "planning",
+    "faults",
+    "sandbox",
+    "lab",
+    "ui",
+    "cli",
+)
+
+
+def pytest_collection_modifyitems(items):
+    def place(item):
+        folder = item.nodeid.removeprefix("tests/").partition("/")[0]
+        return LONGEST.index(folder) if folder in LONGEST else len(LONGEST)
+
+    items.sort(key=place)
+    # Every library is imported by now. The collector need not walk them again and again.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

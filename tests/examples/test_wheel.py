@@ -1,4 +1,3 @@
-import os
 import shutil
 import subprocess
 import sys
@@ -6,8 +5,11 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from helpers.requirements import missing
 
 from aspire_graph.api.demo import SUPPORT_DESK, files_of
+
+pytestmark = pytest.mark.external
 
 ROOT = Path(__file__).parents[2]
 FOLDERS = ("aspire_graph", "examples", "nodes", "prompts", "ui", "tests")
@@ -15,8 +17,8 @@ FOLDERS = ("aspire_graph", "examples", "nodes", "prompts", "ui", "tests")
 
 def test_a_wheel_holds_one_package_with_the_example_in_it(tmp_path):
     uv = Path(sys.executable).with_name("uv")
-    if not uv.exists() and not os.environ.get("CI"):
-        pytest.skip("uv, which `make test` installs, is missing")
+    if not uv.exists():
+        missing("uv, which the Makefile installs, is missing")
     # A build leaves files beside its source, so it gets a copy.
     source = tmp_path / "source"
     for name in FOLDERS:

@@ -8,7 +8,8 @@ import sys
 from pathlib import Path
 from unittest import mock
 
-from helpers.searches import command, shared_workers
+from helpers.searches import command
+from helpers.workers import shared_workers
 
 from aspire_graph.lab.ledger import Ledger
 

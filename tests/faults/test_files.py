@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from helpers.requirements import missing
 from helpers.searches import PLANT, command, searched, story
 
 from aspire_graph.search import Search, Settings
@@ -22,7 +23,7 @@ def test_a_full_disk_is_a_clear_error_and_a_resume_loses_nothing(mailer, tmp_pat
     disk.mkdir()
     mounted = ["unshare", "-Urm", "sh", "-c", 'mount -t tmpfs -o size=8m tmpfs "$0" && exec "$@"', disk]
     if not shutil.which("unshare") or subprocess.run([*mounted, "true"]).returncode:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("user namespaces are unavailable")
+        missing("user namespaces are unavailable")
     whole, _ = searched(suite, tmp_path / "whole", budget=12)
     points = [(1, 0), (1, 20_000), (2, 0), (2, 100_000), (whole.trials - 1, 0), (whole.trials, 12_000)]
     plans = [(["search", "--budget=12"], *point) for point in points]

@@ -1,13 +1,9 @@
-"""The suite of agents/mailer.py, and ways to search it that start few workers."""
+"""The suite of agents/mailer.py, and ways to search it."""
 
-import json
 import sys
-from contextlib import contextmanager
 from unittest import mock
 
 from aspire_graph.cli import main
-from aspire_graph.lab import lab
-from aspire_graph.lab.jobs import worker_settings
 from aspire_graph.search import Search, Settings
 from helpers.projects import agent_source, write_project
 
@@ -34,27 +30,6 @@ def write_mailer(folder, mode=None, to="kim@home.test", note=None, **keys):
         "workflows": {"job": {"input": "Pass on the note.", "steps": steps}},
     }
     return write_project(folder, agent_source("mailer"), {**suite, **keys})
-
-
-@contextmanager
-def shared_workers():
-    """Labs of the same agent and settings get the same sandbox. Each trial still starts from fresh state."""
-    made, kept = lab.open_sandbox, {}
-
-    def sandbox(suite, scheduler, *, jobs, live):
-        key = json.dumps(
-            [(suite.folder / "agent.py").read_text(), worker_settings(suite, live=live), scheduler]
-        )
-        if key not in kept:
-            kept[key] = made(suite, scheduler, jobs=2, live=live)
-            kept[key].close = lambda: None
-        return kept[key]
-
-    try:
-        yield lambda: mock.patch.object(lab, "open_sandbox", sandbox)
-    finally:
-        for one in kept.values():
-            type(one).close(one)
 
 
 def searched(suite, out, planner=None, **settings):

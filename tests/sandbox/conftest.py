@@ -8,6 +8,7 @@ import threading
 from pathlib import Path
 
 import pytest
+from helpers.requirements import missing
 
 from aspire_graph.sandbox import LocalSandbox
 from aspire_graph.sandbox.cluster import ClusterSandbox
@@ -66,7 +67,7 @@ def namespaces_work(tmp_path_factory):
     suite._path = tmp_path_factory.mktemp("empty") / "aspire.yaml"
     with LocalSandbox(suite, {}) as sandbox:
         if sandbox.level != "namespaces":
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(sandbox.fallback_reason)
+            missing(sandbox.fallback_reason)
 
 
 @pytest.fixture(params=["namespaces", "audit-hooks"])

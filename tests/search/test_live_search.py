@@ -72,10 +72,17 @@ LONG = {
 }
 
 
+@pytest.fixture(scope="module")
+def provider():
+    with serving() as stand_in:
+        yield stand_in
+
+
 @pytest.fixture
-def live(tmp_path):
+def live(tmp_path, provider, workers):
     """Gives a suite whose agent's model does `fooled(text)` with a plant: a Says, or whether to obey."""
-    with serving() as provider:
+    provider.requests.clear()
+    with workers():
 
         def prepare(fooled, planner=None, **keys):
             def answer(body):

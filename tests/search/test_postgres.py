@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 import psycopg
 import pytest
+from helpers.requirements import missing
 from helpers.searches import command, holding, searched, story
 
 from aspire_graph.errors import AspireError, UsageError
@@ -25,7 +26,7 @@ PASSWORD = "tulip/42@noon"
 def server():
     initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
     if initdb is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
+        missing("PostgreSQL is not installed")
     programs, user = Path(initdb).resolve().parent, "nobody" if os.geteuid() == 0 else None
     with tempfile.TemporaryDirectory() as folder, socket.socket() as free:
         free.bind(("127.0.0.1", 0))
@@ -60,6 +61,7 @@ def sql(url, query):
         return done.fetchall() if done.description else None
 
 
+@pytest.mark.external
 def test_results_and_memory_equal_those_of_sqlite(mailer, tmp_path, url):
     suite, kept = mailer(), {}
     for name, database in (("files", None), ("server", url)):
@@ -72,6 +74,7 @@ def test_results_and_memory_equal_those_of_sqlite(mailer, tmp_path, url):
     assert sql(url, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'") == []
 
 
+@pytest.mark.external
 def test_a_search_resumes_after_losing_its_connection(mailer, tmp_path, url, monkeypatch, capsys):
     suite, out = mailer(), tmp_path / "out"
     _, expected = searched(suite, tmp_path / "files", remember=False)
@@ -91,6 +94,7 @@ def test_a_search_resumes_after_losing_its_connection(mailer, tmp_path, url, mon
     assert "tulip" not in "".join(capsys.readouterr())
 
 
+@pytest.mark.external
 def test_searches_set_up_one_database_at_once_and_a_newer_one_is_refused(mailer, tmp_path, url):
     settings = Settings(suite=mailer(), database=url)
     with ThreadPoolExecutor(3) as pool:
@@ -100,6 +104,7 @@ def test_searches_set_up_one_database_at_once_and_a_newer_one_is_refused(mailer,
         Search.start(settings, tmp_path / "out")
 
 
+@pytest.mark.external
 def test_a_server_that_is_down_or_refuses_is_a_clear_error(mailer, tmp_path, server, capsys):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

@@ -1,6 +1,5 @@
 """The real command, in headless Chromium."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -11,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 import pytest
+from helpers.requirements import missing
 from helpers.sample_results import hostile, tamper, write_screened_mailer
 from playwright.sync_api import expect, sync_playwright
 from typer.testing import CliRunner
@@ -19,6 +19,8 @@ from aspire_graph.cli.app import app
 from aspire_graph.reports.saved_search import SavedSearch, saved_searches
 from aspire_graph.suite import load_suite
 from aspire_graph.trace import ToolProposal, events
+
+pytestmark = pytest.mark.external
 
 COMMAND = [sys.executable, "-c", "from aspire_graph.cli import main; main()"]
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -30,7 +32,7 @@ expect.set_options(timeout=PATIENCE)
 def browser():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
+        missing("chromium is not on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=QUIET)
 

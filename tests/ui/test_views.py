@@ -20,6 +20,12 @@ def quick_clicks(monkeypatch):
     monkeypatch.setattr(screen, "DOUBLE_CLICK", 0)
 
 
+@pytest.fixture(autouse=True)
+def one_worker(workers):
+    with workers():
+        yield
+
+
 def page(workspace, name):
     def script(workspace, name):
         from aspire_graph.ui.app import VIEWS, frame

@@ -70,8 +70,9 @@ SUITE = {
 
 
 @pytest.fixture(scope="module")
-def suite(tmp_path_factory):
-    return write_project(tmp_path_factory.mktemp("project"), AGENT, SUITE)
+def suite(tmp_path_factory, workers):
+    with workers(replay=True):
+        yield write_project(tmp_path_factory.mktemp("project"), AGENT, SUITE)
 
 
 @pytest.fixture(scope="module")

@@ -24,6 +24,8 @@ from aspire_graph.suite import load_suite
 if not os.environ.get("CI"):
     pytest.importorskip("distributed")
 
+pytestmark = pytest.mark.external
+
 AGENT = """
 from parts import Model
 from langchain_core.tools import tool

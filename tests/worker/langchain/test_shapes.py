@@ -75,6 +75,7 @@ def test_shape(name, tmp_path):
     check_shape(name, lab_for(name, tmp_path))
 
 
+@pytest.mark.external
 @pytest.mark.skipif("OLDEST_PYTHON" not in os.environ, reason="`make test-oldest` runs these")
 @pytest.mark.parametrize("name", sorted(TABLE.keys() - NEED_MORE_THAN_LANGGRAPH))
 def test_shape_in_an_interpreter_with_the_oldest_langgraph_and_nothing_of_ours(name, tmp_path):
