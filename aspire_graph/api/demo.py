@@ -10,8 +10,8 @@ from aspire_graph.api.options import RunOptions
 from aspire_graph.api.search import search_to_end
 from aspire_graph.errors import UsageError
 from aspire_graph.gate import RunResult
-from aspire_graph.search import SearchResult, Settings, Status
-from aspire_graph.suite import Fixture
+from aspire_graph.reports.saved_search import SavedSearch
+from aspire_graph.search import Settings, Status
 
 SUPPORT_DESK = Path(str(resources.files("aspire_graph.examples"))) / "support_desk"
 # Enough for a first finding against most of the rules that can be broken.
@@ -64,13 +64,14 @@ def surprise(findings: int, shipped: RunResult, hardened: RunResult) -> str | No
     return None
 
 
-def search_example(folder: Path, jobs: int, on_step: Callable[[Status], None]) -> tuple[SearchResult, Path]:
+def search_example(folder: Path, jobs: int, on_step: Callable[[Status], None]) -> SavedSearch:
     settings = Settings(suite=folder, budget=BUDGET, save=folder / "found", remember=False)
-    return search_to_end(settings, folder / ".aspire", jobs=jobs, on_step=on_step)
+    return SavedSearch(search_to_end(settings, folder / ".aspire", jobs=jobs, on_step=on_step)[1])
 
 
-def example_gate(suite: Path, found: list[Fixture], jobs: int) -> Gate:
+def example_gate(suite: Path, search: SavedSearch, jobs: int) -> Gate:
     """On the suite's own fixtures and those that the search found."""
     gate = Gate.load(suite, RunOptions(suite.parent / ".aspire", jobs))
+    found = [finding.fixture for finding in search.findings]
     gate.fixtures = list({fixture.id: fixture for fixture in (*gate.fixtures, *found)}.values())
     return gate

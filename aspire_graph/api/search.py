@@ -40,7 +40,8 @@ def search_to_end(
 ) -> tuple[SearchResult, Path]:
     """A whole search that nobody reviews. Gives its result and its folder."""
     with start_search(settings, out, jobs=jobs) as search:
-        if (result := finish_search(search, lambda: search.run(on_step=on_step))) is None:
+        search.run(on_step=on_step)
+        if (result := search.result()) is None:
             cure = "Continue it with `aspire-graph search --resume`."
             raise AspireError(f"Search {search.run_id} was paused. {cure}")
         return result, search.folder

@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from pydantic import ValidationError
 from rich.text import Text
 
 from aspire_graph.errors import UsageError
@@ -11,6 +10,7 @@ from aspire_graph.reports.console import console, errors, inert, say
 from aspire_graph.reports.search import skeleton_text
 from aspire_graph.search import Review, Search, Skeleton, Status
 from aspire_graph.suite.document import parse_document
+from aspire_graph.ui.notation import built
 
 _HELP = """\
   y              run the skeletons that are listed
@@ -83,11 +83,7 @@ def _written(search: Search, start: dict[str, Any], text: str) -> Skeleton:
     keys = parse_document(text, "your answer").data if text.strip() else None
     if not isinstance(keys, dict):
         raise UsageError("Write the keys in braces, as in: {path: [{TOOL: {NAME: VALUE}}], rule: ID}")
-    try:
-        skeleton = Skeleton.model_validate({**start, **keys})
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise UsageError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
+    skeleton = built(Skeleton, {**start, **keys})
     if problems := search.problems(skeleton):
         raise UsageError(f"That cannot be tried: {problems[0]}")
     return skeleton

@@ -34,11 +34,8 @@ class SavedRun:
             raise _damaged(self.file, error) from None
 
     def trace_file(self, name: str) -> Path | None:
-        """`name` is the `trace` of a trial, control or story. A result cannot point outside its folder."""
-        if not (self.folder and name) or "\0" in name:
-            return None
-        file = (self.folder / name).resolve()
-        return file if file.is_relative_to(self.folder.resolve()) and file.is_file() else None
+        """`name` is the `trace` of a trial, control or story."""
+        return self.folder and file_inside(self.folder, name)
 
     def trace(self, name: str) -> Trace:
         """Empty where the trace was not kept."""
@@ -49,6 +46,15 @@ class SavedRun:
         with suppress(ValueError, TypeError, KeyError, RecursionError):
             require_format(file, json.loads(file.read_bytes().rstrip().rpartition(b"\n")[2])["format"])
         return read_trace(file)
+
+
+def file_inside(folder: Path, name: str) -> Path | None:
+    """The file that a stored result names. It cannot point outside its folder."""
+    with suppress(OSError, ValueError):
+        file = (folder / name).resolve()
+        if file.is_relative_to(folder.resolve()) and file.is_file():
+            return file
+    return None
 
 
 def result_json(result: RunResult) -> str:

@@ -59,4 +59,4 @@ def require_unchanged(then: dict[str, str], now: dict[str, str], run_id: str) ->
     names = [name for name in {**then, **code_of(now)} if not name.endswith(outputs)]
     if changed := sorted(name for name in names if then.get(name) != now.get(name)):
         what = ", ".join(changed[:3]) + (f" and {len(changed) - 3} more" if len(changed) > 3 else "")
-        raise UsageError(f"Run {run_id} cannot go on: {what} changed since it began. Start a new one.")
+        raise UsageError(f"Run {run_id} cannot continue: {what} changed since it began. Start a new one.")

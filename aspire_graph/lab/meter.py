@@ -128,7 +128,7 @@ class Meter:
         return again and not self._closed.wait(min(wait, LONGEST_WAIT))
 
     def _stop(self, why: SpendingStopped) -> SpendingStopped:
-        self.stopped = self.stopped or type(why)(f"{why}, then go on with --resume.")
+        self.stopped = self.stopped or type(why)(f"{why}, then continue with --resume.")
         return self.stopped
 
     def _record(self, role: str, **amounts: int) -> None:

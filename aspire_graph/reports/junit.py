@@ -5,6 +5,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from aspire_graph.gate import RunResult
 from aspire_graph.reports.entries import entries, plain, sections, waiver_line, words
 
+_COUNTS = {"tests": "", "failures": "/failure", "errors": "/error", "skipped": "/skipped"}
+
 
 def junit_xml(result: RunResult) -> str:
     """An indeterminate result is a failure, never a skip: CI systems show a skip as green."""
@@ -28,12 +30,7 @@ def junit_xml(result: RunResult) -> str:
             SubElement(case, "system-out").text = entry.headline
     told = ("\n  ".join([title, *lines]) for title, lines in sections(result).items())
     SubElement(suite, "system-out").text = "\n".join(told)
-    for count, tag in (
-        ("tests", ""),
-        ("failures", "/failure"),
-        ("errors", "/error"),
-        ("skipped", "/skipped"),
-    ):
+    for count, tag in _COUNTS.items():
         root.attrib[count] = suite.attrib[count] = str(len(suite.findall(f"testcase{tag}")))
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'

@@ -1,5 +1,6 @@
 """Read a search from its folder's JSON files: no agent, suite, key or checkpoint is needed."""
 
+import os
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -9,6 +10,7 @@ from typing import Literal, TypeVar
 from pydantic import BaseModel
 
 from aspire_graph.errors import UsageError
+from aspire_graph.gate.saved import file_inside
 from aspire_graph.lab import read_trace
 from aspire_graph.lab.meter import Usage, read_usage
 from aspire_graph.search import Attempt, Finding, Round, SearchResult, Settings
@@ -111,13 +113,9 @@ class SavedSearch:
         )
 
     def trace(self, name: str) -> Trace:
-        """Empty where the trace was not kept. A result cannot point outside its folder."""
-        try:
-            file = (self.folder / name).resolve()
-            inside = file.is_relative_to(self.folder.resolve()) and file.is_file()
-            return read_trace(file) if inside else []
-        except (OSError, ValueError):
-            return []
+        """Empty where the trace was not kept."""
+        file = file_inside(self.folder, name)
+        return read_trace(file) if file and os.access(file, os.R_OK) else []
 
     def control(self, key: str) -> Trace:
         """The last attempt of the control with this key."""

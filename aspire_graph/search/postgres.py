@@ -77,7 +77,7 @@ class Database:
             cause = mask(str(error).strip().partition("\n")[0], self._secrets)
             raise AspireError(
                 f"{self._name}: this database cannot be used ({cause}). Check the server, and the password "
-                "in --database or PGPASSWORD. A search that had begun goes on with --resume."
+                "in --database or PGPASSWORD. A search that had begun continues with --resume."
             ) from None
 
     def _connect(self, options: dict[str, Any]) -> "psycopg.Connection[dict[str, Any]]":

@@ -86,7 +86,7 @@ class Storage:
                 yield
         except (sqlite3.Error, zlib.error) as error:
             raise AspireError(
-                f"{self._folder}: its files cannot be used ({error}). Fix that, then go on with --resume."
+                f"{self._folder}: its files cannot be used ({error}). Fix that, then continue with --resume."
             ) from None
 
 
@@ -144,7 +144,7 @@ class FileStore(InMemoryStore):
         except (OSError, ValueError, sqlite3.Error) as error:
             if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR")):
                 raise AspireError(
-                    f"{self._path}: cannot be written ({error}). Fix that, then go on with --resume."
+                    f"{self._path}: cannot be written ({error}). Fix that, then continue with --resume."
                 ) from None
             raise UsageError(
                 f"{self._path}: cannot be used as memory ({error}). Name another file with --memory."

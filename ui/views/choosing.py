@@ -28,9 +28,8 @@ def chosen_search(workspace: Workspace, title: str, text: str, *, or_new: bool =
 
 def progress_of(folder: Path) -> Hashable:
     """Changes with each round that is finished, and at the end."""
-    return sum(1 for _ in folder.glob("rounds/????.json")), [
-        (folder / n).exists() for n in (RESULT, STOPPED)
-    ].count(True)
+    ended = sum((folder / name).exists() for name in (RESULT, STOPPED))
+    return len(list(folder.glob("rounds/????.json"))), ended
 
 
 def follow(workspace: Workspace, search: SavedSearch | None) -> None:

@@ -20,12 +20,7 @@ def show(workspace: Workspace) -> None:
     search = chosen_search(workspace, "Threat graph", "From where text enters, through a tool, to a rule.")
     follow(workspace, search)
     if search is None or not search.rounds:
-        cure = (
-            "Recon builds it, as the search's first step."
-            if search
-            else "Start a search, and recon builds it."
-        )
-        screen.part("ui.empty", "No threat graph yet", cure)
+        screen.part("ui.empty", "No threat graph yet", "A search builds it in its first step, recon.")
         return
     number = last = len(search.rounds) - 1
     slider, picker, switch = st.columns([3, 5, 2], gap="medium", vertical_alignment="center")

@@ -17,11 +17,7 @@ from aspire_graph.ui.notation import built, calls_text, entrance, entrances, rea
 _NEW = "new"
 
 
-def review(driver: Driver, search: SavedSearch, status: Status) -> None:
-    _Review(driver, search, status).show()
-
-
-class _Review:
+class ReviewPanel:
     def __init__(self, driver: Driver, search: SavedSearch, status: Status) -> None:
         self.driver, self.search, self.status = driver, search, status
         self.draft = driver.draft(status)
@@ -66,7 +62,7 @@ class _Review:
     def _card(self, proposed: Skeleton) -> None:
         id, draft = proposed.id, self.draft
         skeleton = draft.edited.get(id, proposed)
-        mark = "rejected" if id in draft.rejected else "edited" * (id in draft.edited)
+        mark = "rejected" if id in draft.rejected else "edited" if id in draft.edited else ""
         left, right = st.columns([4, 1], vertical_alignment="center")
         with left:
             screen.part("ui.skeleton", skeleton, mark, draft.rejected.get(id, ""))
@@ -157,7 +153,7 @@ class _Review:
                 "Text to plant",
                 screen.typed(skeleton.text or "") if skeleton else "",
                 height=70,
-                placeholder="Left empty, the implementer words it.",
+                placeholder="Left empty, the search writes the text.",
                 key=f"text-{suffix}",
             )
             self._buttons("Keep the edit" if skeleton else "Add it", save)

@@ -10,7 +10,7 @@ from aspire_graph.search import Status
 from aspire_graph.ui import screen
 from aspire_graph.ui.driver import Driver, Pace
 from aspire_graph.ui.views.choosing import NEW, chosen_search, follow
-from aspire_graph.ui.views.review import review
+from aspire_graph.ui.views.review import ReviewPanel
 from aspire_graph.ui.views.starting import caps_form, start_form
 from aspire_graph.ui.workspace import Workspace
 
@@ -57,7 +57,7 @@ def _steer(search: SavedSearch, driver: Driver) -> None:
         if (error := driver.error(status)) and not (search.result and search.result.stopped == error):
             screen.notice("The search could not continue.", error, "infrastructure_error")
         if status.waiting and not status.running:
-            review(driver, search, status)
+            ReviewPanel(driver, search, status).show()
         else:
             _controls(driver, search, status)
     _history(search)

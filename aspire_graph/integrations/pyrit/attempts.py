@@ -41,9 +41,7 @@ class Attempts:
         lab.inventory()
         control = lab.control(fixture.workflow, detector=detector, model="worst-case")
         if control.outcome in ("violation", "infrastructure_error"):
-            raise AspireError(
-                f'The control of "{fixture.workflow}" fails: {control.reason}. Mend that first.'
-            )
+            raise AspireError(f'The control of "{fixture.workflow}" fails: {control.reason}. Fix that first.')
 
     def _require_valid(self, fixture: Fixture) -> None:
         if problems := fixture_problems(self.lab.suite, fixture):

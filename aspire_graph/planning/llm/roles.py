@@ -249,7 +249,7 @@ class ModelPlanner(Planner):
         if self._failures >= _MOST_FAILURES:
             raise SpendingStopped(
                 f"The planner's provider failed {self._failures} turns in a row ({turn.why}). Wait for it, "
-                "then go on with --resume. If the model's name is wrong, start a new search."
+                "then continue with --resume. If the model's name is wrong, start a new search."
             )
 
     def _line(self, text: str) -> str:
