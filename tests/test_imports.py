@@ -22,7 +22,7 @@ LAYERS = [
     {"suite"},
     {"rules"},
     {"trace"},
-    {"files"},
+    {"files", "redaction"},
     {"errors", "worker", "normalization"},
 ]
 DEPTH = {part: depth for depth, row in enumerate(LAYERS) for part in row}
