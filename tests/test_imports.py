@@ -18,11 +18,11 @@ LAYERS = [
     {"lab", "prompts"},
     {"grading", "threats"},
     {"sandbox"},
-    {"migrations"},
+    {"migrations", "redaction"},
     {"suite"},
     {"rules"},
     {"trace"},
-    {"files", "redaction"},
+    {"files"},
     {"errors", "worker", "normalization"},
 ]
 DEPTH = {part: depth for depth, row in enumerate(LAYERS) for part in row}
