@@ -4,6 +4,7 @@ import gc
 from functools import partial
 
 import pytest
+from helpers.sample_results import make_results
 from helpers.searches import KEY, write_mailer
 from helpers.workers import shared_workers
 
@@ -43,3 +44,10 @@ def mailer(tmp_path, workers, monkeypatch):
     monkeypatch.setenv("MAILER_KEY", KEY)
     with workers():
         yield partial(write_mailer, tmp_path / "project")
+
+
+@pytest.fixture(scope="session")
+def results(tmp_path_factory, workers):
+    """A finished search and a run of the gate. Shared: copy it before changing it."""
+    with workers():
+        return make_results(tmp_path_factory.mktemp("results"))

@@ -6,7 +6,7 @@ import shutil
 from html.parser import HTMLParser
 
 import pytest
-from helpers.sample_results import LOOKALIKE, hostile, make_results, tamper
+from helpers.sample_results import LOOKALIKE, hostile, tamper
 
 from aspire_graph.cli.report import report
 from aspire_graph.errors import UsageError
@@ -27,14 +27,9 @@ class Page(HTMLParser):
         self.parts.append(data)
 
 
-@pytest.fixture(scope="module")
-def made(tmp_path_factory):
-    return make_results(tmp_path_factory.mktemp("results"))
-
-
 @pytest.fixture
-def out(made, tmp_path):
-    return shutil.copytree(made, tmp_path / "from-ci")
+def out(results, tmp_path):
+    return shutil.copytree(results, tmp_path / "from-ci")
 
 
 def folder_of(out, kind):

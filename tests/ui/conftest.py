@@ -1,13 +1,7 @@
 import pytest
-from helpers.sample_results import make_results, write_screened_mailer
+from helpers.sample_results import write_screened_mailer
 
 from aspire_graph.ui.workspace import Workspace
-
-
-@pytest.fixture(scope="session")
-def results(tmp_path_factory):
-    """Shared: copy it before changing it."""
-    return make_results(tmp_path_factory.mktemp("results"))
 
 
 @pytest.fixture
