@@ -27,7 +27,24 @@ def nearest_layer(suite: Suite, breach: Breach, trace: Trace) -> str:
         return f"take {tool} away from this agent"
     policy = "the policy" if what_allowed(breach, trace) else "a policy"
     running = rule.total_at_most is not None or rule.calls_at_most is not None
-    return f"{policy} on {_subject(breach)}" + (", counted over all calls" if running else "")
+    layer = f"{policy} on {_subject(breach)}" + (", counted over all calls" if running else "")
+    advice = _if_guarded_inside(suite, breach, trace)
+    return f"{layer}. {advice}" if advice else layer
+
+
+def _if_guarded_inside(suite: Suite, breach: Breach, trace: Trace) -> str:
+    """An `arg` rule judges what a tool is given, so it cannot see a guard inside the tool's body."""
+    rule = suite.rule(breach.rule)
+    ran = any(call.call == breach.call and call.body == "real" for call in calls(trace))
+    if not (rule.arg and ran) or what_allowed(breach, trace):
+        return ""
+    elsewhere = "put the rule on a `function` or on `changes`"
+    if not suite.tools[breach.tool].refuses:
+        return f"If the tool cleans or refuses that argument itself, declare `refuses`, or {elsewhere}"
+    # Tools do clean paths and free text. An address or an amount, they refuse.
+    if rule.inside or rule.matches or rule.excludes:
+        return f"If the tool cleans that argument itself, {elsewhere}"
+    return ""
 
 
 def what_allowed(breach: Breach, trace: Trace) -> str:
