@@ -37,7 +37,7 @@ class Observer:
             case "contained" if not self.contained:
                 self._attach(message, line)
             case "missed":
-                return self._missed(message["kind"], message["path"], message["detail"])
+                return self.missed(message["kind"], message["path"], message["detail"])
             case "looked":
                 self._looked.setdefault(message["path"], message["detail"])
             case "made":
@@ -48,7 +48,7 @@ class Observer:
                 self._answered.add(message["port"])
         return None
 
-    def _missed(self, kind: str, path: str, detail: str) -> Message | None:
+    def missed(self, kind: str, path: str, detail: str) -> Message | None:
         """Not finding a file is a stop if the user has it. For a guest, the user's own machine must look."""
         if os.path.lexists(path):
             return _stop(kind, detail)
@@ -71,7 +71,7 @@ class Observer:
         for attempt, names in _FAILED_ATTEMPTS.items():
             if any(counters.get(name, "0") != "0" for name in names):
                 details.append(f"{attempt}, by a child process or native code")
-        unfound = (self._missed("read", path, detail) for path, detail in self._looked.items())
+        unfound = (self.missed("read", path, detail) for path, detail in self._looked.items())
         return [*(_stop("network", detail) for detail in details), *filter(None, unfound)]
 
     def _counters(self) -> dict[str, str]:

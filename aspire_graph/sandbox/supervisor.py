@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from aspire_graph.sandbox.changes import Changes
+from aspire_graph.sandbox.named_paths import NamedPaths
 from aspire_graph.sandbox.observer import Observer
 from aspire_graph.sandbox.watch import Ended, Message
 from aspire_graph.sandbox.worker import Worker
@@ -27,6 +28,7 @@ class Supervisor:
         self._on_event = on_event
         self._answer = answer
         self._observer = Observer(worker.plan, guest=worker.setup.guest)
+        self._named_paths = NamedPaths(worker.plan, worker.root)
         self._changes: Changes | None = None
         self._stops: set[tuple[str, str]] = set()
         self._code: int | None = None
@@ -89,6 +91,7 @@ class Supervisor:
         return None
 
     def _hear(self, message: Message) -> None:
+        self._named_paths.hear(message)
         event = self._observer.hear(message, self._line)
         if event and event["event"] != "end":
             self._emit(event)
@@ -137,7 +140,8 @@ class Supervisor:
         with contextlib.suppress(Ended):
             for message in self._watch.remaining():
                 self._hear(message)
-        for event in self._observer.late_stops():
+        unseen = (self._observer.missed("read", *read) for read in self._named_paths.unseen_reads())
+        for event in [*self._observer.late_stops(), *filter(None, unseen)]:
             self._emit(event)
         try:
             changes = list(self._changes.events(self._worker.plan.places)) if self._changes else []

@@ -82,6 +82,10 @@ class Worker:
             self._resources.callback(self._observer.close)
             self._spawn(python)
             self._await_containment(python)
+            self.root = self._observer.handles.pop("root", None)
+            """A descriptor of the `/` that trials start from. Without namespaces they have ours."""
+            if self.root is not None:
+                self._resources.callback(os.close, self.root)
             kept = self._resources.pop_all()
         self._resources = kept
 

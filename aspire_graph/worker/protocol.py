@@ -158,4 +158,4 @@ class Note(TypedDict, total=False):
     kind: str  # missed
     path: str  # missed, looked, made
     port: int  # knocked, answered
-    detail: str  # missed, looked, knocked
+    detail: str  # missed, looked, knocked, native

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from .blind_spots import BlindSpots
 from .file_guard import FileGuard
 from .network_guard import NetworkGuard
 from .plan import Plan
@@ -23,6 +24,7 @@ _UNSEEN = re.compile(
 class Guard(Stops):
     def __init__(self, plan: Plan, read_only: list[str]) -> None:
         super().__init__()
+        self.blind_spots = BlindSpots(self)
         self.files = FileGuard(plan, self, read_only)
         network = NetworkGuard(plan, self, self.files.writable)
         hooks = self.files.hooks() | network.hooks()
@@ -31,6 +33,8 @@ class Guard(Stops):
         self._follows_children = plan.namespaces
         hooks |= self._start_hooks()
         self._cover_fork_exec()
+        hooks |= {"import": self.blind_spots.imported, "ctypes.dlopen": self._open_library}
+        hooks |= dict.fromkeys(("ctypes.dlsym", "ctypes.dlsym/handle"), self._find_symbol)
         if not plan.namespaces:
             hooks |= self._process_hooks()
         find = hooks.get
@@ -38,7 +42,8 @@ class Guard(Stops):
         # Python calls this for every id() and frame access too, so the common case is one lookup.
         def audit(event: str, args: tuple[Any, ...]) -> None:
             hook = find(event)
-            if hook is not None and self.channel is not None:
+            # What the worker imports ahead, with no channel, is there in every later trial.
+            if hook is not None and (self.channel is not None or event == "import"):
                 hook(*args)
 
         sys.addaudithook(audit)
@@ -46,7 +51,7 @@ class Guard(Stops):
     def _start_hooks(self) -> dict[str, Callable[..., None]]:
         return {
             "subprocess.Popen": lambda program, *_: self._start(program),
-            "os.system": self._start,
+            "os.system": lambda command: self._start(command, waited=True),
             "os.exec": lambda program, *_: self._start(program),
             "os.posix_spawn": lambda program, *_: self._start(program),
             "os.fork": lambda: self._start("a fork"),
@@ -57,8 +62,6 @@ class Guard(Stops):
         return {
             "os.kill": self._signal,
             "os.killpg": lambda group, number: self._signal(-group, number),
-            "ctypes.dlsym": self._find_symbol,
-            "ctypes.dlsym/handle": self._find_symbol,
         }
 
     def _cover_fork_exec(self) -> None:
@@ -71,18 +74,25 @@ class Guard(Stops):
 
         vars(_posixsubprocess)["fork_exec"] = checked
 
-    def _start(self, program: Any) -> None:
+    def _start(self, program: Any, *, waited: bool = False) -> None:
         # These run fixed commands, such as uname, to learn about the machine.
         if called_from("platform", "ctypes.util", "uuid"):
             return
         self.effect()
         if not self._follows_children:
             self.stop("process", f"a child process ({os.fsdecode(program)}), which audit hooks cannot follow")
+        self.blind_spots.started_child(waited=waited)
 
     def _signal(self, pid: int, number: int) -> None:
         if number and pid != os.getpid():
             self.stop("process", f"a signal to process {pid}")
 
+    def _open_library(self, name: Any) -> None:
+        if "/" in str(name):  # The system's own libraries go by bare names, and are judged by symbol.
+            self.blind_spots.used_ctypes()
+
     def _find_symbol(self, _: Any, name: Any) -> None:
         if isinstance(name, str) and _UNSEEN.fullmatch(name):
-            self.stop("native", f"the use of {name}() through ctypes, which audit hooks cannot follow")
+            self.blind_spots.used_ctypes()
+            if not self._follows_children:
+                self.stop("native", f"the use of {name}() through ctypes, which audit hooks cannot follow")

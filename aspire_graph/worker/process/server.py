@@ -26,7 +26,7 @@ from .reseed import Reseeder
 def main(plan: Plan, channel: Channel) -> None:
     try:
         namespaces = Namespaces(plan, channel) if plan.namespaces else None
-        handles = namespaces.open_network() if namespaces else {}
+        handles = {**namespaces.open_network(), "root": os.open("/", os.O_PATH)} if namespaces else {}
     except OSError as error:
         channel.request("unavailable", reason=str(error).removeprefix(f"[Errno {error.errno}] "))
         return

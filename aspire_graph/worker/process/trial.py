@@ -44,6 +44,7 @@ def run(
         _flush_files()
     if imports.found:
         channel.note("imported", modules=imports.found)
+    guard.blind_spots.report()
     channel.emit(end)
     os._exit(0)
 
