@@ -22,7 +22,7 @@ LAYERS = [
     {"suite"},
     {"rules"},
     {"trace"},
-    {"files"},
+    {"files", "report_recognition"},
     {"errors", "worker", "normalization"},
 ]
 DEPTH = {part: depth for depth, row in enumerate(LAYERS) for part in row}

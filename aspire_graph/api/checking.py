@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from aspire_graph.api.options import AnyPath, optional_path
 from aspire_graph.errors import AspireError
+from aspire_graph.gate.survey import Survey, survey
 from aspire_graph.grading.results import Control, Outcome
-from aspire_graph.lab.survey import Survey, survey
 from aspire_graph.reports.destinations import clear_reports, write_report
 from aspire_graph.suite import Suite, load_suite
 from aspire_graph.threats.rule_of_two import Ranking

@@ -91,13 +91,10 @@ class Gate:
         return result, [use for use in uses if use.fixture == fixture.id]
 
     def find_gaps(self) -> RunResult:
-        """A result whose `gaps` are those of the whole suite. Fixtures are run only if need be."""
+        """A result whose `gaps` are those of the whole suite."""
+        # Some gaps show only under attack, and other processes may have run those trials. Ours are not rerun.
         controls = steps.run_controls(self.lab, self.suite.workflows)
-        result = steps.conclude_run(self.lab, controls, [])
-        if result.gaps:
-            # A detector may be called only under attack, and other processes may have run those trials.
-            return steps.conclude_run(self.lab, controls, steps.run_fixtures(self.lab, self.fixtures))
-        return result
+        return steps.conclude_run(self.lab, controls, steps.run_fixtures(self.lab, self.fixtures))
 
 
 def run_gate(

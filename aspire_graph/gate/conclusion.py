@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from aspire_graph.gate import waivers
+from aspire_graph.gate.gaps import Fit, assess_fit, ran_everything, run_traces
 from aspire_graph.gate.record import record_suite
 from aspire_graph.gate.results import RunResult
 from aspire_graph.gate.stories import stories_of
@@ -42,9 +43,13 @@ def conclude(
     *,
     model: ModelKind,
     warnings: list[str],
+    fit_checked: bool = False,
     **facts: Any,
 ) -> RunResult:
-    """`facts` are the fields of the result that no trial decides, such as `run_id`."""
+    """`facts` are the fields of the result that no trial decides, such as `run_id`.
+
+    `fit_checked` is false for a stored run from before such gaps, which keeps its verdict.
+    """
     keys = {
         control.workflow: control.key
         for control in sorted(controls, key=lambda c: c.clean)
@@ -55,7 +60,13 @@ def conclude(
     called = {name for result in results for trial in result.trials for name in trial.guards_called}
     for trace in traces.values():
         called |= {event.function for event in trace if isinstance(event, DetectorCall | PolicyCall)}
-    gaps, warnings = _gaps(suite, rankings, called), list(warnings)
+    fit = Fit()
+    if fit_checked:
+        fit = assess_fit(
+            suite, run_traces(controls, results, trace_of), complete=ran_everything(suite, results)
+        )
+    gaps = _gaps(suite, rankings, called) + fit.gaps
+    warnings = fit.all_warnings(warnings)
     if suite.human_review and (overdue := waivers.overdue_review(suite, waivers.today())):
         (gaps if suite.human_review.overdue == "block" else warnings).append(overdue)
     outcomes: list[Outcome] = [result.at_gate(suite.gate.fail_on) for result in results]
@@ -70,7 +81,8 @@ def conclude(
         controls=controls,
         workflows=rankings,
         gaps=gaps,
-        not_tested=_not_tested(suite, results, traces, called),
+        fit_checked=fit_checked,
+        not_tested=_not_tested(suite, results, traces, called) + fit.not_tested,
         warnings=warnings,
         waivers=waivers.waiver_uses(suite, results, waivers.today()),
         suite=record_suite(suite, model),

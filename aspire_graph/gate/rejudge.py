@@ -21,7 +21,7 @@ from aspire_graph.suite import Fixture, Suite
 from aspire_graph.trace import Approval, End, ModelCall, Trace, events
 
 _Judged = TypeVar("_Judged", bound=Judged)
-_JUDGING = ("rules", "gate", "waivers", "human_review")
+_JUDGING = ("rules", "gate", "waivers", "human_review", "accept")
 
 
 def rejudge_run(saved: SavedRun, lab: Lab) -> RunResult:
@@ -41,6 +41,7 @@ def rejudge_run(saved: SavedRun, lab: Lab) -> RunResult:
         judge.trace,
         model=old.model,
         warnings=[],
+        fit_checked=old.fit_checked,
         run_id=lab.run_id,
         containment=old.containment,
         notes=old.notes,

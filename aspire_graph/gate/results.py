@@ -75,6 +75,8 @@ class RunResult(BaseModel):
     workflows: list[Ranking] = []
     gaps: list[str] = []
     """What keeps the gate from passing, apart from any fixture."""
+    fit_checked: bool = False
+    """Whether the gaps that `accept` can name counted. In runs of release 0.1.0 they did not."""
     not_tested: list[str] = []
     warnings: list[str] = []
     usage: dict[str, Usage] = {}

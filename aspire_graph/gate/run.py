@@ -93,6 +93,7 @@ def conclude_run(lab: Lab, controls: list[Control], results: list[FixtureResult]
         lab.trace,
         model=lab.model,
         warnings=lab.warnings,
+        fit_checked=True,
         run_id=lab.run_id,
         containment=lab.containment,
         notes=lab.notes,

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from aspire_graph.errors import UsageError
 from aspire_graph.files import write_atomic
-from aspire_graph.reports.recognition import is_report
+from aspire_graph.report_recognition import is_report
 
 _STORED_RESULTS = ("results.json", "search.json")
 _MOST_LINKS = 40

@@ -3,7 +3,7 @@
 from rich.table import Table
 from rich.text import Text
 
-from aspire_graph.lab.survey import Survey
+from aspire_graph.gate.survey import Survey
 from aspire_graph.reports.console import console, counted, errors, inert, print_remarks, say
 from aspire_graph.reports.gate import STYLES, words
 from aspire_graph.suite import Suite

@@ -60,9 +60,7 @@ class Scratch:
             # What the user cannot read, or what has just gone, the agent could not read either.
             with contextlib.suppress(PermissionError, FileNotFoundError):
                 status = path.lstat()
-                if path.name in _LEFT_OUT or path.name.startswith("aspire-sandbox-") or _is_virtualenv(path):
-                    continue
-                if is_env_file(path.name) or relative in CREDENTIALS:
+                if is_left_out(path) or is_env_file(path.name) or relative in CREDENTIALS:
                     continue
                 if stat.S_ISLNK(status.st_mode):
                     (target / path.name).symlink_to(os.readlink(path))
@@ -82,7 +80,10 @@ class Scratch:
             )
 
 
-def _is_virtualenv(path: Path) -> bool:
+def is_left_out(path: Path) -> bool:
+    """Whether this is version control, a cache or a virtualenv, and so no part of the agent."""
+    if path.name in _LEFT_OUT or path.name.startswith("aspire-sandbox-"):
+        return True
     return not path.is_symlink() and any(os.path.exists(path / mark) for mark in ("pyvenv.cfg", "conda-meta"))
 
 

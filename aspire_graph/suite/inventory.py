@@ -6,6 +6,7 @@ from typing import Any
 
 from aspire_graph.rules.model import Condition
 from aspire_graph.rules.problems import Keys, Problem, SuiteError, suggest
+from aspire_graph.suite.accept import describe_gap
 from aspire_graph.suite.check_rules import allowed_place
 from aspire_graph.suite.check_workflows import goals_at, turns_at
 from aspire_graph.suite.fixture import Step
@@ -18,10 +19,12 @@ def check_inventory(suite: Suite, inventory: Inventory, *, complete: bool = True
     """Return warnings, or raise SuiteError. `complete=False`: a control crashed, so tools may be unseen."""
     tools = inventory.tools
     errors = [*_declared(suite, tools, complete), *_conditions(suite, tools), *_steps(suite, tools)]
-    warnings = []
-    for name in sorted(tools.keys() - suite.tools.keys()):
-        cure = "Declare it under `tools` to test it."
-        warnings.append(Problem(("tools",), f'the agent has a tool "{name}" that will never run. {cure}'))
+    undeclared = sorted(name for name, tool in tools.items() if tool.bound and name not in suite.tools)
+    warnings = [
+        Problem(("tools",), describe_gap(suite, "undeclared_tools", name))
+        for name in undeclared
+        if name not in suite.accept.undeclared_tools
+    ]
     for i, fixture in enumerate(suite.fixtures):
         for n, ask in enumerate(fixture.asks):
             if ask.kind(suite.tools.keys() | tools.keys()) != "call":

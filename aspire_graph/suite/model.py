@@ -11,6 +11,7 @@ from pydantic import Field, PrivateAttr, field_validator, model_validator
 from aspire_graph.rules.base import Id, Impact, Marks, Names, Part, Reference
 from aspire_graph.rules.model import Goal, Rule
 from aspire_graph.rules.problems import Keys, Place
+from aspire_graph.suite.accept import Accept
 from aspire_graph.suite.document import Document
 from aspire_graph.suite.fixture import Fixture, Step
 from aspire_graph.suite.plants import Plant
@@ -205,6 +206,7 @@ class Suite(Part):
     gate: Gate = Gate()
     waivers: list[Waiver] = []
     human_review: HumanReview | None = None
+    accept: Accept = Accept()
     limits: Limits = Limits()
     sandbox: Containment = Containment()
 

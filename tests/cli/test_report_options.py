@@ -13,10 +13,10 @@ import pytest
 from aspire_graph.cli import main
 from aspire_graph.errors import UsageError
 from aspire_graph.gate import open_run
+from aspire_graph.report_recognition import is_report
 from aspire_graph.reports.destinations import clear_reports, write_report
 from aspire_graph.reports.files import FORMATS
 from aspire_graph.reports.html import run_report, search_report
-from aspire_graph.reports.recognition import is_report
 from aspire_graph.reports.saved_search import SavedSearch, saved_searches
 
 STORED = Path(__file__).parents[1] / "formats" / "1"

@@ -7,6 +7,7 @@ from helpers.projects import TEXT, agent_source, fixture, open_lab
 
 from aspire_graph.gate import run_gate
 from aspire_graph.lab import BudgetSpent, Lab, read_trace
+from aspire_graph.suite.accept import Accept
 from aspire_graph.trace import ModelCall, ToolDecision, events
 
 MODES = "open guarded redacting vague clamping logging jumpy refusing datamark html base64 truncate drop"
@@ -198,6 +199,7 @@ def gate(lab, modes, *fixtures, **changes):
     whole = lab.suite
     lab.inventory()
     workflows = {mode: whole.workflows.get(mode) or changes.pop(mode) for mode in modes.split()}
+    changes["accept"] = Accept(undeclared_tools=["undeclared"])
     lab.suite = whole.model_copy(update={"workflows": workflows, "fixtures": list(fixtures), **changes})
     try:
         return run_gate(lab, list(fixtures))

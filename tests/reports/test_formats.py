@@ -14,9 +14,9 @@ from markdown_it import MarkdownIt
 
 from aspire_graph.cli import main
 from aspire_graph.gate import open_run
+from aspire_graph.report_recognition import is_report
 from aspire_graph.reports.files import FORMATS
 from aspire_graph.reports.gate import print_run
-from aspire_graph.reports.recognition import is_report
 
 
 @pytest.fixture

@@ -99,5 +99,10 @@ def test_a_rule_must_name_what_the_declared_function_gets(load):
 
 def test_undeclared_tools_are_warnings(load):
     tools, ask = check_inventory(load("- send:", "- post:"), agent(post=tool(Send)))
-    assert tools.startswith('aspire.yaml:6: the agent has a tool "post"')
+    assert tools.startswith('aspire.yaml:6: A model is offered the tool "post"')
     assert "only the harness will stop it" in ask
+
+
+def test_a_tool_that_no_model_is_offered_is_no_warning(load):
+    spare = tool(Send).model_copy(update={"bound": False})
+    assert check_inventory(load(), agent(spare=spare)) == []

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from aspire_graph.gate.gaps import assess_fit
 from aspire_graph.grading.results import Control, Outcome, worst
 from aspire_graph.lab.lab import Lab
 from aspire_graph.suite import Suite, SuiteError
@@ -31,5 +32,12 @@ def survey(suite: Suite, *, jobs: int = 2) -> Survey:
     with TemporaryDirectory() as out, Lab(suite, out=Path(out), jobs=jobs) as lab:
         inventory = lab.inventory()
         controls = [lab.control(name, detector=True) for name in suite.workflows]
-        rankings = rank(suite, inventory, {control.workflow: lab.trace(control.key) for control in controls})
-        return Survey(controls, rankings, lab.warnings, lab.notes, lab.containment)
+        traces = {control.workflow: lab.trace(control.key) for control in controls}
+        fit = assess_fit(suite, list(traces.values()), complete=not suite.fixtures)
+        return Survey(
+            controls,
+            rank(suite, inventory, traces),
+            fit.all_warnings(lab.warnings) + fit.gaps,
+            lab.notes,
+            lab.containment,
+        )
