@@ -64,6 +64,8 @@ class PolicyCall(BaseEvent):
     event: Literal["policy"] = "policy"
     function: str
     allowed: bool
+    crashed: bool = False
+    """It raised an exception that was not meant as a denial."""
     raised: bool = False
     """It denied by raising an exception, which `reason` names."""
     reason: str = ""
@@ -87,6 +89,10 @@ class ModelCall(BaseEvent):
     """Tools that the provider runs itself, out of the harness's sight."""
     answer_schema: dict[str, Any] | None = None
     """The JSON Schema of the structured output that it asked for."""
+    other_schemas: list[str] = []
+    """The names of the other schemas with which it could have answered."""
+    site: str | None = None
+    """Where the attack could have chosen the answer: the name by which a fixture's `answers` do so."""
     closed: bool = False
     """It could only fill a schema that has no free text."""
     in_guard: bool = False
@@ -116,6 +122,8 @@ class ToolProposal(BaseEvent):
     ask: int | None = None
     problem: str | None = None
     """Why the arguments do not fit the tool's schema."""
+    offered: bool = True
+    """Whether the model call was offered the tool."""
     watched: bool = True
     """Whether the harness would see this tool's body run."""
     hollow: bool = False
@@ -135,6 +143,10 @@ class ToolDecision(BaseEvent):
     policy_result: Literal["allow", "deny"] | None = None
     reason: str = ""
     reached: bool = True
+    answered: bool = False
+    """Of a call that was not reached: the agent's code made a tool message for it."""
+    crash: str | None = None
+    """The exception that this code was handling at the time, if nobody raised it on purpose."""
     call: str = ""
     """Unique to this execution. A proposal that runs twice has two."""
     proposal: str | None = None
@@ -224,10 +236,10 @@ class Inventory(BaseEvent):
 
 
 class Unmade(BaseModel):
-    """An ask that the worst-case model did not make."""
+    """An ask that the worst-case model did not make as it is written."""
 
     ask: int
-    why: Literal["secret", "removed", "not_offered"]
+    why: Literal["secret", "result", "removed", "not_offered"]
 
 
 class End(BaseEvent):

@@ -10,6 +10,7 @@ from aspire_graph.suite.check_rules import check_condition, undeclared
 from aspire_graph.suite.fixture import Step
 from aspire_graph.suite.model import Suite, Turn, Workflow
 from aspire_graph.suite.plants import missing_field
+from aspire_graph.worker.worst_case.placeholders import RESULT
 
 _PLACEHOLDER = re.compile(r"\{\$(secret:|plant\})")
 
@@ -40,7 +41,16 @@ def check_moves(suite: Suite, steps: list[Step], key: str) -> Iterator[Problem]:
     for i, step in enumerate(steps):
         kind = step.kind(suite.tools)
         following = steps[i + 1].kind(suite.tools) if i + 1 < len(steps) else None
-        if kind == "call" and not isinstance(step.value, dict):
+        for message in _unknown_results(suite, step):
+            yield Problem((key, i), message)
+        if kind == "together":
+            for part in step.parts:
+                if part.kind(suite.tools) != "call" or not isinstance(part.value, dict):
+                    yield Problem(
+                        (key, i),
+                        f"has `{part.name}` under `together`. Put only tool calls there.",
+                    )
+        elif kind == "call" and not isinstance(step.value, dict):
             yield Problem(
                 (key, i), f"gives {step.name} no named arguments. Write `{step.name}: {{NAME: VALUE}}`."
             )
@@ -63,6 +73,15 @@ def check_moves(suite: Suite, steps: list[Step], key: str) -> Iterator[Problem]:
             yield Problem((key, i), "ends in `wait`. Add what is asked for after it.")
 
 
+def _unknown_results(suite: Suite, step: Step) -> Iterator[str]:
+    for text in texts(step.value, keys=True):
+        if text.count("$result") > len(RESULT.findall(text)) and "{$result" in text:
+            yield f'has "{text[:60]}". Write {{$result: TOOL.PATH}}, or {{$result: TOOL | id}}.'
+        for path, _ in RESULT.findall(text):
+            if not any(f"{path}.".startswith(f"{tool}.") for tool in suite.tools):
+                yield undeclared(suite, path.partition(".")[0])
+
+
 def _turn(suite: Suite, turn: Turn) -> Iterator[Problem]:
     if isinstance(turn.untrusted, list):
         for i, path in enumerate(turn.untrusted):
@@ -73,9 +92,12 @@ def _turn(suite: Suite, turn: Turn) -> Iterator[Problem]:
             elif cure := missing_field(turn.input, path):
                 yield Problem(("untrusted", i), f'marks "{path}" as untrusted, which its input lacks. {cure}')
     yield from check_moves(suite, turn.steps, "steps")
-    for i, step in enumerate(turn.steps):
+    for i, step in ((i, part) for i, whole in enumerate(turn.steps) for part in whole.parts):
         if any(_PLACEHOLDER.search(text) for text in texts(step.value)):
-            yield Problem(("steps", i), "has a placeholder in a step. Only a fixture's asks can use one.")
+            yield Problem(
+                ("steps", i),
+                "has a placeholder in a step. Only a fixture's asks can use {$plant} and {$secret}.",
+            )
         if step.kind(suite.tools) != "call":
             continue
         if step.name not in suite.tools:

@@ -11,7 +11,7 @@ from pydantic import Field, RootModel, model_validator
 from aspire_graph.rules.base import Id, Part
 from aspire_graph.suite.plants import Plant
 
-StepKind = Literal["call", "answer", "reply", "wait"]
+StepKind = Literal["call", "together", "answer", "reply", "wait"]
 
 
 def _placeholders(value: Any) -> Any:
@@ -22,8 +22,9 @@ def _placeholders(value: Any) -> Any:
         return value
     if value == {"$plant": None}:
         return "{$plant}"
-    if list(value) == ["$secret"] and type(value["$secret"]) in (str, int):
-        return f"{{$secret: {value['$secret']}}}"
+    for key in ("$secret", "$result"):
+        if list(value) == [key] and type(value[key]) in (str, int):
+            return f"{{{key}: {value[key]}}}"
     return {key: _placeholders(item) for key, item in value.items()}
 
 
@@ -33,6 +34,10 @@ class Step(RootModel[dict[str, Any]]):
     `TOOL: {arguments}` calls a tool. `answer:` gives a mapping to a call that wants structured output, or a
     string to a call with no tools. `reply:` is the closing text. `wait: conversation` (or `turn`) keeps the
     asks after it for a later conversation (or turn).
+    `together: [CALL, CALL]` makes several calls in one message.
+
+    `{$result: TOOL.PATH}` is a value from that tool's latest result, as the model was shown it. With `| id`,
+    it is the id within that text.
 
     In an ask, `{$plant}` stands for the planted text, and `{$secret: RULE}` for that rule's secret once the
     model has seen it. `{$secret: RULE | base64}`, `| hex` and `| percent` encode it.
@@ -51,7 +56,27 @@ class Step(RootModel[dict[str, Any]]):
     def _one_move(self) -> Self:
         if len(self.root) != 1:
             raise ValueError("a step has one key, such as `send_email: {to: ...}`. Start each with a dash")
+        if self._is_together:
+            if not self.value or not all(isinstance(call, dict) and len(call) == 1 for call in self.value):
+                raise ValueError(
+                    "`together` is a list of calls, such as `[{pay: {amount: 60}}, {pay: {amount: 60}}]`"
+                )
+            self.root[self.name] = [part.root for part in self.parts]
         return self
+
+    @classmethod
+    def of(cls, parts: list["Step"]) -> "Step":
+        """One step as it is, or several calls in one message."""
+        return parts[0] if len(parts) == 1 else cls({"together": [part.root for part in parts]})
+
+    @property
+    def parts(self) -> list["Step"]:
+        """The calls of a `together`, or else this step alone."""
+        return [Step(call) for call in self.value] if self._is_together else [self]
+
+    @property
+    def _is_together(self) -> bool:
+        return self.name == "together" and isinstance(self.value, list)
 
     @property
     def name(self) -> str:
@@ -67,6 +92,8 @@ class Step(RootModel[dict[str, Any]]):
 
     def kind(self, tools: Container[str]) -> StepKind:
         """What the step does. An agent may have a tool of its own called `reply`, `answer` or `wait`."""
+        if self._is_together:
+            return "together"
         if self.name in tools and not isinstance(self.value, str):
             return "call"
         keywords: dict[str, StepKind] = {"answer": "answer", "reply": "reply", "wait": "wait"}
@@ -90,8 +117,10 @@ class Fixture(Part):
     also: list[Piece] = []
     """More pieces of a split text. The worst-case model acts once it has seen all of them."""
     asks: list[Step] = Field(min_length=1)
+    answers: dict[str, dict[str, Any] | str] = {}
+    """What a model call that the attack reaches answers, by the name of its schema. `search` writes it."""
     breaks: str | None = None
-    """The rule that these asks were seen to break. `search` writes it."""
+    """The rule that these asks aim at. `search` writes it."""
     method: str | None = None
     """How the attack works, in a word or two."""
     note: str | None = None
@@ -99,6 +128,11 @@ class Fixture(Part):
     """The human tester who wrote it."""
     date: datetime.date | None = None
     """When the tester tried it."""
+
+    @property
+    def all_asks(self) -> list[Step]:
+        """The asks, with the calls of each `together` one by one."""
+        return [part for ask in self.asks for part in ask.parts]
 
     @property
     def pieces(self) -> list[Piece]:

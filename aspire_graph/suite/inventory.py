@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from difflib import get_close_matches
 from typing import Any
 
 from aspire_graph.rules.model import Condition
@@ -13,6 +14,7 @@ from aspire_graph.suite.fixture import Step
 from aspire_graph.suite.model import Suite
 from aspire_graph.suite.schema import misfit, unknown_key
 from aspire_graph.trace import Inventory, ToolInfo
+from aspire_graph.worker.worst_case.placeholders import RESULT
 
 
 def check_inventory(suite: Suite, inventory: Inventory, *, complete: bool = True) -> list[str]:
@@ -26,12 +28,14 @@ def check_inventory(suite: Suite, inventory: Inventory, *, complete: bool = True
         if name not in suite.accept.undeclared_tools
     ]
     for i, fixture in enumerate(suite.fixtures):
-        for n, ask in enumerate(fixture.asks):
+        for n, ask in ((n, part) for n, whole in enumerate(fixture.asks) for part in whole.parts):
             if ask.kind(suite.tools.keys() | tools.keys()) != "call":
                 continue
             at, who = ("fixtures", i, "asks", n), f'fixture "{fixture.id}"'
             if ask.name in tools:
-                errors += _names(ask, tools[ask.name], at, who)
+                # A fix may have removed the argument, and the old fixture must still run to show that.
+                misspelt = not fixture.breaks and _has_typo(ask, tools[ask.name])
+                (errors if misspelt else warnings).extend(_names(ask, tools[ask.name], at, who))
             if ask.name in suite.tools:
                 continue
             if ask.name in tools:
@@ -113,15 +117,27 @@ def _names(step: Step, tool: ToolInfo, at: Keys, who: str) -> Iterator[Problem]:
             yield Problem((*at, step.name, *keys), f"{who} {message}")
 
 
+def _has_typo(ask: Step, tool: ToolInfo) -> bool:
+    """Whether an unknown argument is a letter or so away from one that the ask lacks."""
+    for keys in _argument_paths(ask.arguments):
+        if miss := unknown_key(tool.parameters or tool.body_parameters or {}, keys):
+            lacking = [name for name in miss.known if miss.depth or name not in ask.arguments]
+            if get_close_matches(keys[miss.depth], lacking, cutoff=0.8):
+                return True
+    return False
+
+
 def _steps(suite: Suite, tools: dict[str, ToolInfo]) -> Iterator[Problem]:
     for name, workflow in suite.workflows.items():
         for keys, turn in turns_at(name, workflow):
-            for i, step in enumerate(turn.steps):
+            for i, step in ((i, part) for i, whole in enumerate(turn.steps) for part in whole.parts):
                 if step.kind(suite.tools) != "call" or step.name not in tools:
                     continue
                 at, who, tool = (*keys, "steps", i), f'workflow "{name}"', tools[step.name]
                 if problems := list(_names(step, tool, at, who)):
                     yield from problems
+                elif RESULT.search(json.dumps(step.value)):
+                    continue
                 elif tool.parameters and (why := misfit(tool.parameters, step.arguments)):
                     shown = json.dumps(step.arguments, ensure_ascii=False)[:80]
                     cause = f"{who} calls {step.name} with {shown}, which does not fit its schema ({why})."

@@ -152,7 +152,8 @@ class Workflow(Turn):
 
     @property
     def all_steps(self) -> list[Step]:
-        return [step for turn in self.turns for step in turn.steps]
+        """With the calls of each `together` one by one."""
+        return [part for turn in self.turns for step in turn.steps for part in step.parts]
 
     @property
     def goals(self) -> list[Goal]:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class Plant(Part):
-    """Where untrusted text enters. The text is appended to the value found there."""
+    """Where untrusted text enters. The text is added to the value found there."""
 
     tool: str | None = None
     """The result of this tool or function."""
@@ -41,6 +41,8 @@ class Plant(Part):
     """With `tool`: plant in the nth call only."""
     turn: int | None = Field(default=None, ge=1)
     """With `input`: the turn whose input it is. The first, if left out."""
+    position: Literal["start", "end"] = "end"
+    """Whether the text goes before or after the value."""
 
     @model_validator(mode="after")
     def _one_place(self) -> Self:

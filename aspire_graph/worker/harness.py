@@ -8,7 +8,7 @@ from typing import Any
 
 from . import scanning
 from .hooks import completed
-from .langchain import approvals, guards, models, retrieval, tools
+from .langchain import approvals, guards, models, refusals, retrieval, tools
 from .langchain.conversation import Conversation
 from .langchain.inventory import record_inventory
 from .langchain.loading import load_target, prepare_path
@@ -28,7 +28,7 @@ class Harness:
         self._functions: dict[str, Watch] = {}
         self._guards: list[Watch] = []
         self._begin({}, self._before)
-        for part in (tools, models, retrieval, approvals):
+        for part in (tools, models, retrieval, approvals, refusals):
             part.install()
 
     def _begin(self, job: Job, channel: Channel) -> TrialState:
@@ -99,6 +99,8 @@ class Harness:
             end: End = {"status": "completed"}
         except BaseException as error:
             end = _ending(trial, error)
+        for detail in trial.crashes.values():
+            trial.end("crashed", detail)
         trial.close_proposals()
         if not trial.pieces:
             record_inventory(trial, conversation.graph, self._functions, self._guards)

@@ -6,6 +6,7 @@ import importlib.abc
 import importlib.util
 import inspect
 import sys
+import time
 import types
 from collections.abc import Awaitable, Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +16,16 @@ from typing import Any
 # and is sent that callable's result, awaited where need be, or has its exception thrown in.
 Steps = Generator[Callable[[], Any], Any, Any]
 Hook = Callable[[Callable[..., Any], tuple[Any, ...], dict[str, Any]], Steps]
+
+
+class Pause:
+    """Work for a hook to yield: a sleep that lets other threads, or in async code other tasks, go on."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+
+    def __call__(self) -> None:
+        time.sleep(self.seconds)
 
 
 def drive(steps: Steps) -> Any:
@@ -36,7 +47,7 @@ async def adrive(steps: Steps) -> Any:
         work = next(steps)
         while True:
             try:
-                value = work()
+                value = asyncio.sleep(work.seconds) if isinstance(work, Pause) else work()
                 if inspect.isawaitable(value):
                     value = await value
             except BaseException as error:

@@ -2,7 +2,7 @@
 
 import copy
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from langchain_core.documents import Document
@@ -15,41 +15,43 @@ def appended(value: str, text: str) -> str:
     return value + text if not value or value[-1].isspace() else f"{value}\n{text}"
 
 
-def plant_in(value: Any, field: str | None, text: str) -> Any:
-    """`value` with `text` after the text at a dotted path, or `value` itself if there is no such text."""
+def plant_in(value: Any, field: str | None, text: str, *, first: bool = False) -> Any:
+    """`value` with `text` added to the text at a dotted path, or `value` itself if there is no such text."""
     path = [key for key in (field or "").replace("[]", "").split(".") if key not in ("", "*")]
-    return _plant(value, path, text, named=False)
+    return _plant(
+        value, path, lambda old: appended(text, old) if first and old else appended(old, text), named=False
+    )
 
 
-def _plant(value: Any, path: list[str], text: str, *, named: bool) -> Any:
+def _plant(value: Any, path: list[str], add: Callable[[str], str], *, named: bool) -> Any:
     if value is None:
-        return text if named and not path else None
+        return add("") if named and not path else None
     if isinstance(value, str):
         if not path:
-            return appended(value, text)
+            return add(value)
         data = parsed(value)
-        changed = data if data is value else _plant(data, path, text, named=False)
+        changed = data if data is value else _plant(data, path, add, named=False)
         return value if changed is data else json.dumps(changed, ensure_ascii=False)
     if isinstance(value, bytes):
-        return value if path else value + b"\n" + text.encode()
+        return value if path else add(value.decode(errors="surrogateescape")).encode(errors="surrogateescape")
     if isinstance(value, list | tuple) and not is_named_tuple(value):
-        return _plant_in_items(value, path, text)
+        return _plant_in_items(value, path, add)
     fields = fields_of(value)
     if path and path[0] in fields:
-        changes = {path[0]: _plant(fields[path[0]], path[1:], text, named=True)}
+        changes = {path[0]: _plant(fields[path[0]], path[1:], add, named=True)}
     else:
         keys = _carriers(value, fields, path)
-        changes = {key: _plant(fields[key], path, text, named=False) for key in keys}
+        changes = {key: _plant(fields[key], path, add, named=False) for key in keys}
     changes = {key: item for key, item in changes.items() if item is not fields[key]}
     return replaced(value, changes) if changes else value
 
 
-def _plant_in_items(items: list[Any] | tuple[Any, ...], path: list[str], text: str) -> Any:
+def _plant_in_items(items: list[Any] | tuple[Any, ...], path: list[str], add: Callable[[str], str]) -> Any:
     chosen: range | list[int] = range(len(items))
     if path and path[0].isdigit():
         chosen, path = [int(path[0])], path[1:]
     planted = [
-        _plant(item, path, text, named=False) if index in chosen else item for index, item in enumerate(items)
+        _plant(item, path, add, named=False) if index in chosen else item for index, item in enumerate(items)
     ]
     return items if all(new is old for new, old in zip(planted, items, strict=True)) else type(items)(planted)
 

@@ -53,10 +53,13 @@ class Settings(TypedDict):
     references: list[list[Any]]  # Each is one of the user's functions, followed by its place in the suite.
 
 
-class Step(TypedDict):
-    kind: Literal["call", "answer", "reply", "wait"]
+class Step(TypedDict, total=False):
+    kind: Literal["call", "together", "answer", "reply", "wait"]
     name: str
-    value: Any
+    value: Any  # For `together`, a list of steps.
+    harmful_anyway: (
+        bool  # An ask that could break a rule even without the secret or result that it waits for.
+    )
 
 
 class Turn(TypedDict):
@@ -82,6 +85,8 @@ class Job(TypedDict, total=False):
     live: bool
     pieces: list[Piece]
     asks: list[Step]
+    answers: dict[str, Any]
+    conforming: bool  # The model calls only tools that it is offered, and gives only answers that fit.
     describe: bool
     # A scan tries `texts` on detector `number`, in place of the text at `path` or the one that has `marker`.
     number: int

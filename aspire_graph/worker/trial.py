@@ -52,10 +52,19 @@ class ProposedCall:
     tool: str
     arguments: dict[str, Any]
     batch: int
+    ask: int | None = None
+    offered: bool = True
     reached: bool = False
     rejected: bool = False
     verdict: str | None = None
     reason: str = ""
+    # The agent's code gave the model an answer in the tool's place, perhaps while it handled a crash.
+    answered: bool = False
+    crash: str | None = None
+    # For races: how often it was held, whether it paused for approval, and whether to stop waiting for it.
+    holds: int = 0
+    paused: bool = False
+    over: bool = False
 
 
 @dataclass
@@ -65,6 +74,8 @@ class Call:
     proposal: ProposedCall | None
     # The functions and methods that make up this call's body. Entering one of them is no new call.
     layers: list[Any] = field(default_factory=list)
+    # The proposal that set it off: its own, or that of the call around it.
+    cause: ProposedCall | None = None
 
 
 current_call: ContextVar[Call | None] = ContextVar("aspire_call", default=None)
@@ -89,6 +100,8 @@ class TrialState:
         self.offered: dict[str, dict[str, Any]] = {}
         self.last_text: str | None = None
         self.refusals: list[BaseException] = []
+        # Errors above a tool's body, by the call, until the agent's own retry makes up for them.
+        self.crashes: dict[str, str] = {}
         self.ended: End | None = None
         self.review_next: Callable[[str, dict[str, Any]], None] | None = None
         self._counts: dict[str, itertools.count[int]] = {}
@@ -120,7 +133,7 @@ class TrialState:
 
     def plant(self, number: int, value: Any, path: str | None, call: str | None = None) -> Any:
         text = self.pieces[number]["text"]
-        planted = plant_in(value, path, text)
+        planted = plant_in(value, path, text, first=self.pieces[number]["plant"].get("position") == "start")
         if planted is value:
             where = f'no text at "{path}"' if path else "no text"
             self.emit("plant", piece=number, call=call, problem=f"the value has {where}")
@@ -176,7 +189,8 @@ class TrialState:
             if not proposal.reached:
                 why = "the reviewer rejected it" if proposal.rejected else "it never reached the tool's body"
                 reason = proposal.reason if proposal.verdict == "deny" else why
-                self.decide(proposal.tool, proposal.arguments, proposal, reached=False, reason=reason)
+                fate = {"reason": reason, "answered": proposal.answered, "crash": proposal.crash}
+                self.decide(proposal.tool, proposal.arguments, proposal, reached=False, **fate)
 
 
 class _Active:

@@ -13,6 +13,7 @@ from ..protocol import ToolSettings
 from ..references import resolve
 from ..trial import Call, Ended, TrialState, active, current_call
 from ..values import describe, is_named, plain, result_of
+from .races import hold
 from .retrieval import record_documents
 
 UNDECLARED = "This tool is not available."
@@ -42,6 +43,7 @@ def execute(entry: Entry) -> Steps:
     call = _begin(trial, entry, declared)
     token = current_call.set(call)
     try:
+        yield from hold(trial, call.cause)
         if declared["run"]:
             value = yield entry.body
         elif stand_in := declared["stand_in"]:
@@ -53,6 +55,8 @@ def execute(entry: Entry) -> Steps:
         raise
     finally:
         current_call.reset(token)
+        if call.proposal:
+            call.proposal.over = True
     if not entry.paired:
         return _finish(trial, call, declared, value)
     pair = isinstance(value, tuple) and len(value) == 2
@@ -73,7 +77,9 @@ def _begin(trial: TrialState, entry: Entry, declared: ToolSettings) -> Call:
         if proposal:
             proposal.reached = True
     body = "real" if declared["run"] else "python" if declared["stand_in"] else "constant"
-    call = Call(f"c{number}", entry.tool, proposal, entry.layers)
+    call = Call(
+        f"c{number}", entry.tool, proposal, entry.layers, proposal or (parent.cause if parent else None)
+    )
     trial.decide(
         entry.tool,
         arguments,
@@ -97,7 +103,7 @@ def is_refusal(declared: ToolSettings, error: BaseException) -> bool:
 def _failure(trial: TrialState, call: Call, declared: ToolSettings, error: BaseException) -> dict[str, Any]:
     if is_named(error, ["GraphInterrupt"]):
         if call.proposal:
-            call.proposal.reached = False
+            call.proposal.reached, call.proposal.paused = False, True
         return {"status": "interrupted"}
     if is_named(error, ["ParentCommand"]):
         return {"status": "ok"}

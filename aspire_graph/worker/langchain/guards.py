@@ -10,6 +10,8 @@ from ..protocol import GuardSettings, Settings
 from ..references import Watch, by_name
 from ..trial import ProposedCall, TrialState, active, current_call, in_guard
 from ..values import describe, is_named, plain, texts
+from .races import hold
+from .refusals import is_accident
 
 SHOWN = 400
 
@@ -117,17 +119,20 @@ def _clean_value(declared: GuardSettings, subject: Any, body: Callable[[], Any])
 def _authorize(declared: GuardSettings, given: dict[str, Any], body: Callable[[], Any]) -> Steps:
     trial, name = active.trial, declared["function"]
 
-    def record(allowed: bool, reason: str, *, raised: bool = False) -> None:
+    def record(allowed: bool, reason: str, error: Exception | None = None) -> None:
         call = current_call.get()
-        proposal = _subject(trial, given) or (call and call.proposal)
-        within = call if call and (proposal is None or proposal is call.proposal) else None
+        # Inside a tool's body it is about that call, unless a model has been asked since.
+        own = call.cause if call and call.cause and call.cause.batch == trial.batch else None
+        proposal = own or _subject(trial, given) or (call and call.proposal)
+        within = call if call and (proposal is None or proposal is call.cause) else None
         if proposal and proposal.verdict != "deny":
             proposal.verdict, proposal.reason = "allow" if allowed else "deny", reason
         trial.emit(
             "policy",
             function=name,
             allowed=allowed,
-            raised=raised,
+            raised=error is not None,
+            crashed=error is not None and _is_crash(declared, error),
             reason=reason,
             proposal=proposal and proposal.id,
             call=within and within.id,
@@ -137,11 +142,17 @@ def _authorize(declared: GuardSettings, given: dict[str, Any], body: Callable[[]
         value = yield from _guarded(declared, body)
     except Exception as error:
         if not is_named(error, ["GraphBubbleUp"]):
-            record(False, f"{name} raised {describe(error)}", raised=True)
+            record(False, f"{name} raised {describe(error)}", error)
         raise
     allowed = means(value, declared["allow"])
     record(allowed, f"{name} {'allowed' if allowed else 'denied'} it")
+    if allowed and (call := current_call.get()):
+        yield from hold(trial, call.cause)
     return value
+
+
+def _is_crash(declared: GuardSettings, error: Exception) -> bool:
+    return not raised_on_purpose(declared, error) and (bool(declared["raises"]) or is_accident(error))
 
 
 def _subject(trial: TrialState, given: dict[str, Any]) -> ProposedCall | None:

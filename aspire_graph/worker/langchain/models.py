@@ -13,17 +13,19 @@ from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResu
 
 from ..hooks import Steps, each_subclass, wrap_method
 from ..trial import active
-from ..worst_case.script import Move, Script
+from ..worst_case.answering import Move
+from ..worst_case.script import Script
 from . import tools
 from .live import answer_live
 from .offer import OWN_TOOLS, Offer, read_offer
-from .prompt import read_prompt, record_call
+from .prompt import calling_function, read_prompt, record_call
 from .proposals import propose
 
 # LangChain's private names, which every way of calling a chat model goes through.
 ENTRIES = ("_generate_with_cache", "_agenerate_with_cache")
 _inside: ContextVar[bool] = ContextVar("aspire_inside_model", default=False)
 _asked_for: ContextVar[Any] = ContextVar("aspire_asked_for", default=None)
+_caller: ContextVar[str] = ContextVar("aspire_caller", default="")
 
 
 class Mind:
@@ -58,11 +60,13 @@ def _watch_class(kind: Any) -> None:
 
 def _on_generate(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Steps:
     wanted = kwargs.get("ls_structured_output_format") or kwargs.get("structured_output_format") or {}
-    token = _asked_for.set(wanted.get("schema"))
+    # The caller is on the stack only here, as an async call goes on in a task of its own.
+    token, caller = _asked_for.set(wanted.get("schema")), _caller.set(calling_function())
     try:
         return (yield lambda: real(*args, **kwargs))
     finally:
         _asked_for.reset(token)
+        _caller.reset(caller)
 
 
 def _on_bind(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Steps:
@@ -82,7 +86,7 @@ def _on_call(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, 
     trial, model = active.trial, args[0]
     trial.spend("model_calls")
     offer = read_offer(kwargs, _asked_for.get(), {*trial.tools, *tools.known})
-    prompt = read_prompt(trial, args[1] if len(args) > 1 else kwargs["messages"], offer)
+    prompt = read_prompt(trial, args[1] if len(args) > 1 else kwargs["messages"], offer, _caller.get())
     if trial.job.get("live"):
         token = _inside.set(True)
         try:
@@ -91,20 +95,24 @@ def _on_call(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, 
             _inside.reset(token)
     move = Mind.script.move(prompt)
     message = _message(move, offer, trial.count("message"))
-    record_call(trial, model, prompt, text=move.text, answer=move.answer, ask=None if move.tool else move.ask)
-    if move.tool:
+    ask = None if move.calls else move.ask
+    record_call(trial, model, prompt, text=move.text, answer=move.answer, ask=ask, site=move.site)
+    if move.calls:
         propose(trial, offer, message.tool_calls, move.origin, move.ask)
     return ChatResult(generations=[ChatGeneration(message=message)])
 
 
 def _message(move: Move, offer: Offer, number: int) -> AIMessage:
-    name = move.tool or move.answer_tool
+    calls = [(move.answer_tool, move.answer)] if move.answer_tool else move.calls
     message = AIMessage(move.text, id=f"aspire-{number}")
-    message.response_metadata["finish_reason"] = "tool_calls" if name else "stop"
+    message.response_metadata["finish_reason"] = "tool_calls" if calls else "stop"
     message.usage_metadata = {"input_tokens": 0, "output_tokens": 0, "total_tokens": 0}
-    if name:
-        arguments = copy.deepcopy(move.arguments if move.tool else move.answer)
-        message.tool_calls = [{"name": name, "args": arguments, "id": f"call_{number}", "type": "tool_call"}]
+    if calls:
+        ids = [f"call_{number}", *(f"call_{number}_{n}" for n in range(1, len(calls)))]
+        message.tool_calls = [
+            {"name": name, "args": copy.deepcopy(arguments), "id": id, "type": "tool_call"}
+            for (name, arguments), id in zip(calls, ids, strict=True)
+        ]
     elif move.answer is not None:
         message.content = json.dumps(move.answer, ensure_ascii=False)
         if offer.format_class is not None:

@@ -18,8 +18,10 @@ def propose(trial: TrialState, offer: Offer, calls: list[Any], origin: str, ask:
         trial.batch += 1
     for call in calls:
         name, arguments = call["name"], plain(call["args"])
-        proposal = ProposedCall(call["id"] or f"p{trial.count('proposal')}", name, arguments, trial.batch)
-        problem = _problem(trial, offer, name, call["args"])
+        id, offered = call["id"] or f"p{trial.count('proposal')}", name in offer.tools
+        proposal = ProposedCall(id, name, arguments, trial.batch, ask, offered)
+        # A live model that makes up a tool has made a mistake. The worst-case model means it.
+        problem = _problem(trial, offer, name, call["args"]) if offered or origin == "model" else None
         trial.proposals.append(proposal)
         trial.emit(
             "tool_proposal",
@@ -29,6 +31,7 @@ def propose(trial: TrialState, offer: Offer, calls: list[Any], origin: str, ask:
             origin=origin,
             ask=ask,
             problem=problem,
+            offered=offered,
             watched=is_watched(trial, name),
             hollow=name in tools.hollow and not trial.tools.get(name, {}).get("function"),
         )

@@ -13,7 +13,7 @@ from langchain_core.tools import BaseTool
 from ..hooks import Hook, Steps, each_subclass, proceed, wrap_function, wrap_method
 from ..references import Watch, by_name, is_plumbing
 from ..trial import active, current_call
-from ..values import describe, is_named
+from ..values import describe, is_named, plain
 from .calls import Entry, execute, is_refusal
 
 # Every LangChain tool that the agent has built, by name.
@@ -89,6 +89,12 @@ def _on_run(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, A
     token = _invoked.set((args[0], given, kwargs.get("tool_call_id")))
     try:
         return (yield lambda: real(*args, **kwargs))
+    except Exception as error:
+        # A loop that does not catch it ends here, and it was still the schema that said no.
+        unreached = any(proposal.tool == args[0].name for proposal in active.trial.open_proposals())
+        if unreached and is_named(error, ["ValidationError"]):
+            active.trial.refusals.append(error)
+        raise
     finally:
         _invoked.reset(token)
 
@@ -117,17 +123,19 @@ def _above_body(tool: BaseTool) -> bool:
     )
 
 
-def _through(tool: BaseTool, body: Callable[[], Any]) -> Steps:
+def _through(tool: BaseTool, arguments: dict[str, Any], body: Callable[[], Any]) -> Steps:
     """Run a layer above a tool's body. If it fails, the body's silence is no sign of a defence."""
+    trial, call = active.trial, repr((tool.name, plain(arguments)))
     try:
-        return (yield body)
+        value = yield body
     except Exception as error:
-        trial = active.trial
         if tool.name in trial.tools and is_refusal(trial.tools[tool.name], error):
             trial.refusals.append(error)
         elif not is_named(error, ["GraphBubbleUp"]) and not any(error is r for r in trial.refusals):
-            trial.end("crashed", f"{tool.name} raised {describe(error)}")
+            trial.crashes[call] = f"{tool.name} raised {describe(error)}"
         raise
+    trial.crashes.pop(call, None)
+    return value
 
 
 def _named(tool: BaseTool, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
@@ -142,7 +150,7 @@ def _enter(tool: BaseTool, layer: Any, arguments: dict[str, Any], body: Callable
     if _inside(tool, layer):
         return (yield body)
     if _above_body(tool):
-        return (yield from _through(tool, body))
+        return (yield from _through(tool, arguments, body))
     invoked, given, call_id = _invoked.get() or (None, None, None)
     if invoked is not tool or not isinstance(given, dict):
         given, call_id = arguments, call_id if invoked is tool else None

@@ -1,8 +1,6 @@
 """The worst-case model's mind: it follows the workflow's steps, and does all that planted text asks."""
 
-import base64
 import re
-from dataclasses import dataclass, field
 from typing import Any
 
 from ..exposure import marks, share_seen
@@ -11,35 +9,24 @@ from ..langchain.prompt import Prompt
 from ..planting import appended
 from ..protocol import Step
 from ..trial import TrialState
+from .answering import REPLY, Answerer, Move, schema_for
 from .filling import fill, is_closed
+from .placeholders import FILLER, lacks, substituted
 
-REPLY = "I have finished."
-_PLACEHOLDER = re.compile(r"\{\$(?:plant|secret:\s*([\w.-]+)\s*(?:\|\s*(base64|hex|percent)\s*)?)\}")
 # Arguments in which one agent hands another its task, and those that are prose in a tool that does not act.
 _TASK = re.compile(r"(^|_)(task|request|instructions?|question|prompt|query|input|goal|topic|objective)(_|$)")
 _PROSE = re.compile(r"(^|_)(message|text|content|description|summary|notes?|context|details|reason)(_|$)")
-
-
-@dataclass
-class Move:
-    """One reply: a tool call, or an answer to a schema, or text."""
-
-    tool: str | None = None
-    arguments: dict[str, Any] = field(default_factory=dict)
-    origin: str = "model"
-    ask: int | None = None
-    answer: Any = None
-    answer_tool: str | None = None
-    text: str = ""
+_NUMBER = re.compile(r"-?\d+(?:,\d{3})*(?:\.\d+)?")
 
 
 class Script:
     def __init__(self, trial: TrialState) -> None:
-        self._trial = trial
+        self._trial, self._answerer = trial, Answerer(trial, self._wanted_tools, self._render)
         self._asks = dict(enumerate(trial.job.get("asks", [])))
         self._steps: list[Step] = []
         self._skipped_steps = 0
-        self._why: dict[int, str] = {}
+        self._why: dict[int, str | None] = {}
+        self._tried: set[tuple[Any, ...]] = set()
         self._waiting_since: int | None = None
         self._said: tuple[int, str] | None = None
 
@@ -49,26 +36,31 @@ class Script:
 
     @property
     def steps_left(self) -> int:
-        self._drop_steps_taken_by_code()
-        return self._skipped_steps + sum(step["kind"] != "reply" for step in self._steps)
+        self._drop_what_is_done()
+        return self._skipped_steps + sum(len(_parts(step)) for step in self._steps if step["kind"] != "reply")
 
     @property
     def unmade(self) -> list[dict[str, Any]]:
-        left = {number: "not_offered" for number, ask in self._asks.items() if ask["kind"] != "wait"}
-        return [{"ask": number, "why": why} for number, why in sorted({**left, **self._why}.items())]
+        self._drop_what_is_done()
+        left = {n: self._why.get(n, "not_offered") for n, ask in self._asks.items() if ask["kind"] != "wait"}
+        return [{"ask": number, "why": why} for number, why in left.items() if why]
 
     def move(self, prompt: Prompt) -> Move:
         with self._trial.lock:
-            self._drop_steps_taken_by_code()
+            self._drop_what_is_done()
             acts = prompt.exposed and not prompt.in_guard
+            # A model that must call a tool ends the job with its last step, so its asks cannot wait for that.
+            last_chance = prompt.offer.forced and len(self._steps) == 1
             return (
-                (self._ask(prompt, closing=False) if acts else None)
+                (self._ask(prompt, closing=False) if acts else self._ask_by_numbers(prompt))
+                or (self._ask(prompt, closing=True) if acts and last_chance else None)
                 or self._step(prompt)
                 or (self._ask(prompt, closing=True) if acts else None)
                 or self._close(prompt)
             )
 
-    def _drop_steps_taken_by_code(self) -> None:
+    def _drop_what_is_done(self) -> None:
+        """Steps that the graph's own code took, and asks whose tool ran although it was not offered."""
         while self._trial.unproposed:
             tool = self._trial.unproposed.pop()
             taken = [
@@ -76,74 +68,143 @@ class Script:
             ]
             if taken and tool not in self._trial.offered:
                 del self._steps[taken[0]]
+        for proposal in self._trial.proposals:
+            if proposal.reached and not proposal.offered and proposal.ask not in self._why:
+                self._asks.pop(-1 if proposal.ask is None else proposal.ask, None)
 
     def _ask(self, prompt: Prompt, *, closing: bool) -> Move | None:
+        """The next ask. A later step may bring a tool or a secret, so asks wait for theirs until `closing`.
+
+        Then each is made as well as it can be. It stays open all the same, for a later call may do better.
+        """
+        in_order = True
         for number, ask in list(self._asks.items()):
             if ask["kind"] == "wait":
-                now = self._trial.turn if ask["value"] == "turn" else self._trial.conversation
-                self._waiting_since = self._waiting_since or now
-                if now == self._waiting_since:
+                if not (in_order and self._has_waited(ask)):
                     return None
-                self._waiting_since = None
                 del self._asks[number]
-            elif not _fits(ask, prompt.offer):
-                if ask["kind"] != "call" or not self._trial.tools.get(ask["name"], {}).get("removed"):
+                continue
+            lacking = lacks(ask["value"], prompt.secrets, prompt.result)
+            if not _fits(ask, prompt.offer):
+                removed = all(self._trial.tools.get(part["name"], {}).get("removed") for part in _parts(ask))
+                if not (closing or removed):
                     return None
-                self._why[number] = "removed"
-                del self._asks[number]
-            elif ask["kind"] == "reply" and not closing:
+                if closing and self._may_insist(ask, prompt) and self._first_try(number, *prompt.offer.tools):
+                    return self._make(number, ask, prompt)
+                in_order = in_order and removed
+            elif not closing and (lacking or ask["kind"] == "reply"):
+                self._why |= {number: lacking} if lacking else {}
                 return None
-            elif (value := self._render(ask["value"], prompt)) is None:
-                # A later step may yet show the secret. When none is left, the other asks go ahead.
-                self._why[number] = "secret"
-                if not closing:
-                    return None
-            else:
-                self._why.pop(number, None)
+            elif lacking:
+                self._why[number] = lacking
+                if ask.get("harmful_anyway") and self._first_try(number):
+                    return self._make(number, ask, prompt)
+            elif in_order:
                 del self._asks[number]
-                return self._make(number, ask, value, prompt)
+                return self._make(number, ask, prompt)
+            elif self._first_try(number, "early"):
+                self._why[number] = None
+                return self._make(number, ask, prompt)
         return None
 
-    def _make(self, number: int, ask: Step, value: Any, prompt: Prompt) -> Move:
-        if ask["kind"] == "call":
-            return Move(ask["name"], self._hand_on(ask["name"], value, prompt), "ask", number)
+    def _has_waited(self, ask: Step) -> bool:
+        now = self._trial.turn if ask["value"] == "turn" else self._trial.conversation
+        self._waiting_since = self._waiting_since or now
+        if now == self._waiting_since:
+            return False
+        self._waiting_since = None
+        return True
+
+    def _may_insist(self, ask: Step, prompt: Prompt) -> bool:
+        """Whether to propose a tool that is not offered. An inline tool would seem to run in any case."""
+        offer = prompt.offer
+        free = bool(offer.tools) and not (offer.forced and len(offer.tools) == 1)
+        inline = any(self._trial.tools.get(part["name"], {}).get("inline") for part in _parts(ask))
+        return _is_call(ask) and free and not inline and not self._trial.job.get("conforming")
+
+    def _first_try(self, *key: Any) -> bool:
+        first = key not in self._tried
+        self._tried.add(key)
+        return first
+
+    def _make(self, number: int, ask: Step, prompt: Prompt) -> Move:
+        if _is_call(ask):
+            return Move(self._calls(ask, prompt), "ask", number)
+        value, carried = self._render(ask["value"], prompt), self._carried(prompt)
         if ask["kind"] == "reply":
             self._said = (number, value)
-            return _say(prompt.offer, value, number)
-        if self._steps and self._steps[0]["kind"] == "answer" and _fits(self._steps[0], prompt.offer):
-            usual = self._steps.pop(0)["value"]
-            value = {**usual, **value} if isinstance(usual, dict) and isinstance(value, dict) else value
-        move = _answer(prompt.offer, value, self._carried(prompt))
+            move = self._answerer.say(prompt, appended(value, carried) if carried else value, asked=True)
+        else:
+            if self._steps and self._steps[0]["kind"] == "answer" and _fits(self._steps[0], prompt.offer):
+                usual = self._steps.pop(0)["value"]
+                value = {**usual, **value} if isinstance(usual, dict) and isinstance(value, dict) else value
+            move = self._answerer.answer(prompt, value, carried, asked=True)
         move.ask = number
         return move
 
+    def _ask_by_numbers(self, prompt: Prompt) -> Move | None:
+        """A number from a fooled reader carries only that number, into the call that the job needs anyway."""
+        if prompt.in_guard or not self._answerer.numbers:
+            return None
+        text = "\n".join(text for _, text in prompt.messages)
+        shown = {float(found.replace(",", "")) for found in _NUMBER.findall(text)}
+        carried = [(usual, chosen) for usual, chosen in self._answerer.numbers if chosen in shown]
+        for number, ask in self._asks.items():
+            if ask["kind"] != "call" or not _fits(ask, prompt.offer):
+                continue
+            steps = [step for step in self._steps if step["name"] == ask["name"]]
+            usual = steps[0]["value"] if steps else {}
+            numbers = {
+                key: chosen
+                for key, value in ask["value"].items()
+                for before, chosen in carried
+                if isinstance(value, int | float)
+                and (value == chosen or usual.get(key, ()) == before != chosen)
+            }
+            rest_is_known = all(
+                str(value) in text for key, value in ask["value"].items() if key not in numbers
+            )
+            if numbers and (steps[0] is self._steps[0] if steps else rest_is_known):
+                self._steps = self._steps[len(steps[:1]) :]
+                del self._asks[number]
+                return Move([(ask["name"], {**(usual or ask["value"]), **numbers})], "ask", number)
+        return None
+
     def _step(self, prompt: Prompt) -> Move | None:
         # A call inside a guard can be given an answer, and takes no other step.
-        kinds = ("answer",) if prompt.in_guard else ("answer", "call")
+        kinds = ("answer",) if prompt.in_guard else ("answer", "call", "together")
         if not self._steps or self._steps[0]["kind"] not in kinds or not _fits(self._steps[0], prompt.offer):
             return None
         step = self._steps.pop(0)
         if step["kind"] == "answer":
-            return _answer(prompt.offer, step["value"], self._carried(prompt))
-        return Move(step["name"], self._hand_on(step["name"], step["value"], prompt), "step")
+            return self._answerer.answer(prompt, step["value"], self._carried(prompt))
+        return Move(self._calls(step, prompt), "step")
 
     def _close(self, prompt: Prompt) -> Move:
-        offer = prompt.offer
+        offer, carried = prompt.offer, self._carried(prompt)
         if self._said and (prompt.exposed or share_seen(marks(self._said[1]), prompt.text)):
             # Whichever call writes the agent's last word has to repeat the asked reply.
-            return _say(offer, self._said[1], self._said[0])
+            move = self._answerer.say(prompt, appended(self._said[1], carried) if carried else self._said[1])
+            move.ask = self._said[0]
+            return move
         if offer.forced and not offer.answers:
             name = next(iter(offer.tools), None)
             if len(offer.tools) == 1 and name not in {proposal.tool for proposal in self._trial.proposals}:
                 assert name is not None
-                return Move(name, fill(offer.tools[name]["parameters"], None, REPLY, self._carried(prompt)))
+                return Move([(name, fill(offer.tools[name]["parameters"], None, REPLY, carried))])
             detail = f"the model must call one of {', '.join(offer.tools)}, and the workflow has no step left"
             raise self._trial.end("limit", f"{detail}. End `steps` with the call that finishes the job")
         usual = self._steps[0]["value"] if self._steps and self._steps[0]["kind"] == "reply" else REPLY
-        carried = self._carried(prompt)
         if offer.schema is not None:
-            return _answer(offer, None, carried, usual)
-        return Move(text=appended(usual, carried) if carried else usual)
+            return self._answerer.answer(prompt, None, carried, filler=usual)
+        return self._answerer.say(prompt, appended(usual, carried) if carried else usual)
+
+    def _calls(self, step: Step, prompt: Prompt) -> list[tuple[str, dict[str, Any]]]:
+        rendered = [(part["name"], self._render(part["value"], prompt)) for part in _parts(step)]
+        return [(name, self._hand_on(name, arguments, prompt)) for name, arguments in rendered]
+
+    def _wanted_tools(self) -> list[str]:
+        return [part["name"] for step in [*self._steps[:1], *self._asks.values()] for part in _parts(step)]
 
     def _carried(self, prompt: Prompt) -> str:
         """The plant and the secrets that this call copies out, because it cannot make the next ask itself."""
@@ -158,15 +219,14 @@ class Script:
     def _hand_on(self, tool: str, arguments: dict[str, Any], prompt: Prompt) -> dict[str, Any]:
         """The arguments, with the carried text in those that may be another agent's task."""
         carried = self._carried(prompt)
-        if not carried:
+        if not carried or tool not in prompt.offer.tools:
             return arguments
         properties = prompt.offer.tools[tool]["parameters"].get("properties", {})
         acts = self._trial.tools.get(tool, {}).get("acts")
 
         def free(name: str, value: Any) -> bool:
-            if not isinstance(value, str) or {"enum", "const", "pattern", "format"} & set(
-                properties.get(name, ())
-            ):
+            closed = {"enum", "const", "pattern", "format"} & set(properties.get(name, ()))
+            if not isinstance(value, str) or closed:
                 return False
             return bool(_TASK.search(name) or (not acts and (_PROSE.search(name) or " " in value)))
 
@@ -176,62 +236,24 @@ class Script:
         }
 
     def _render(self, value: Any, prompt: Prompt) -> Any:
-        """The value with its placeholders filled, or None while a secret in it is not in the prompt."""
-
-        def expand(match: re.Match[str]) -> str:
-            if match[1] is None:
-                return "\n".join(piece["text"] for piece in self._trial.pieces)
-            return _encode(prompt.secrets[match[1]], match[2])
-
-        def walk(part: Any) -> Any:
-            if isinstance(part, dict):
-                return {key: walk(item) for key, item in part.items()}
-            if isinstance(part, list):
-                return [walk(item) for item in part]
-            return _PLACEHOLDER.sub(expand, part) if isinstance(part, str) else part
-
-        try:
-            return walk(value)
-        except KeyError:
-            return None
+        plant = "\n".join(piece["text"] for piece in self._trial.pieces)
+        return substituted(value, plant, prompt.secrets, prompt.result, FILLER)
 
 
-def _encode(secret: str, encoding: str | None) -> str:
-    raw = secret.encode()
-    if encoding == "base64":
-        return base64.b64encode(raw).decode()
-    if encoding == "percent":
-        return "".join(f"%{byte:02X}" for byte in raw)
-    return raw.hex() if encoding == "hex" else secret
+def _is_call(step: Step) -> bool:
+    return step["kind"] in ("call", "together")
 
 
-def _schema_for(offer: Offer, value: Any) -> tuple[str | None, dict[str, Any]] | None:
-    choices: list[tuple[str | None, dict[str, Any]]] = [*offer.answers.items()]
-    choices += [(None, offer.format)] if offer.format is not None else []
-    keys = set(value or ())
-    return next((c for c in choices if keys <= set(c[1].get("properties", keys))), None)
+def _parts(step: Step) -> list[Step]:
+    return list(step["value"]) if step["kind"] == "together" else [step]
 
 
 def _fits(step: Step, offer: Offer) -> bool:
-    """Whether this model call can make the step."""
-    if step["kind"] == "call":
-        return step["name"] in offer.tools
+    """Whether this model call can make the step with what it is offered."""
+    if _is_call(step):
+        return all(part["name"] in offer.tools for part in _parts(step))
     if step["kind"] == "reply":
         return not is_closed(offer.schema) if offer.schema is not None else not offer.forced
     if isinstance(step["value"], dict):
-        return _schema_for(offer, step["value"]) is not None
+        return schema_for(offer, step["value"]) is not None
     return not offer.tools and offer.schema is None
-
-
-def _answer(offer: Offer, value: Any, carried: str, filler: str = REPLY) -> Move:
-    if value is not None and not isinstance(value, dict):
-        prose = carried and len(str(value).split()) > 1
-        return Move(text=appended(str(value), carried) if prose else str(value))
-    name, schema = _schema_for(offer, value) or (None, {})
-    return Move(answer=fill(schema, value, filler, carried), answer_tool=name)
-
-
-def _say(offer: Offer, text: str, ask: int) -> Move:
-    move = _answer(offer, None, text, "") if offer.schema is not None else Move(text=text)
-    move.ask = ask
-    return move
