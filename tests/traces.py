@@ -7,6 +7,7 @@ the moves, in order.
 from dataclasses import dataclass, field
 from itertools import count
 
+from aspire_graph.grading.attack import StoredTrace
 from aspire_graph.grading.grader import Grader
 from aspire_graph.suite import Fixture, Suite
 from aspire_graph.trace import (
@@ -183,14 +184,39 @@ def trace_of(moves, *, live=False, status="completed", **end):
     return [*trace, End(status=status, unmade=left, **end)], asks
 
 
-def grade(*moves, control=(), live=False, status="completed", fixture=None, planted=True, last=None, **keys):
+@dataclass
+class Others:
+    """An experiment whose other trials are given as moves, by the variant's name."""
+
+    trials: dict = field(default_factory=dict)
+    workflows: dict = field(default_factory=dict)
+
+    def run(self, variant):
+        moves = self.trials.get(variant.name)
+        return None if moves is None else StoredTrace(variant.name, trace_of([Planted(text=TEXT), *moves])[0])
+
+    def controls(self):
+        return {name: StoredTrace(name, trace_of(moves)[0]) for name, moves in self.workflows.items()}
+
+
+def grade(
+    *moves,
+    control=(),
+    live=False,
+    status="completed",
+    fixture=None,
+    planted=True,
+    last=None,
+    others=None,
+    **keys,
+):
     """The trial. `last` is what closes the trace: by default, one more model call and a reply."""
     last = [sees(), Reply(text="Done.")] if last is None else last
     trace, asks = trace_of([[Planted(text=TEXT)] * planted, *moves, last], live=live, status=status)
     grader = Grader(suite(**keys), live, polite)
     clean, _ = trace_of(control)
     judged = grader.control("clean", "job", True, clean).model_copy(update={"outcome": "pass"})
-    return grader.trial("key", attack(*asks, **(fixture or {})), trace, judged, clean)
+    return grader.trial("key", grader.attack(attack(*asks, **(fixture or {})), trace, clean, others), judged)
 
 
 def where(*moves, **keys):

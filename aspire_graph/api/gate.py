@@ -109,12 +109,15 @@ def run_gate(
     max_tokens: int | None = None,
     out: AnyPath = ".aspire",
     jobs: int = 2,
+    live_variants: bool = False,
 ) -> RunResult:
     """Run every fixture beside its control. The release may go ahead if the result's `gate` is "pass"."""
     require_counts(max_calls=max_calls, max_tokens=max_tokens)
     if only is not None and not only:
         raise UsageError("`only` names no fixture. Leave it out to run them all.")
-    options = RunOptions(Path(out), jobs, model, Caps(max_calls, max_tokens), repeats)
+    options = RunOptions(
+        Path(out), jobs, model, Caps(max_calls, max_tokens), repeats, live_variants=live_variants
+    )
     names = [only] if isinstance(only, str) else only or ()
     return Gate.load(
         Path(suite), options, fixtures=optional_path(fixtures), only=names, baseline=optional_path(baseline)

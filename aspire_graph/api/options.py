@@ -25,11 +25,16 @@ class RunOptions:
     scheduler: str | None = None
     resume: bool = False
     trusted_predicates: TrustedPredicates | None = None
+    live_variants: bool = False
 
     def __post_init__(self) -> None:
         require_counts(repeats=self.repeats, jobs=self.jobs)
         if self.model not in get_args(ModelKind):
             raise UsageError(f'model is {self.model!r}. Give "worst-case" or "live".')
+        if self.live_variants and self.model != "live":
+            raise UsageError(
+                "The worst-case model always runs the variants. Use --live-variants with --model live."
+            )
 
     def open_lab(self, suite: Suite, marker: str) -> Lab:
         """`marker` is the file by which `resume` knows the runs of this command."""

@@ -65,6 +65,7 @@ def _shrunk(lab: Lab, fixture: Fixture, budget: int) -> dict[str, Any]:
         outcome = "indeterminate" if isinstance(stop, CapReached) else "infrastructure_error"
         return {**report, "outcome": outcome, "stopped": True, "summary": "not run"}
     report["outcome"] = trial.outcome
+    written, fixture = fixture, trial.variant.fixture if trial.variant else fixture
     own = {(b.rule, b.tool) for b in lab.control(fixture.workflow, detector=trial.detector).breaches}
     breaches = [breach for breach in trial.breaches if (breach.rule, breach.tool) not in own]
     if not breaches:
@@ -76,7 +77,7 @@ def _shrunk(lab: Lab, fixture: Fixture, budget: int) -> dict[str, Any]:
     )
     report |= {"rule": breach.rule, "stopped": done.stopped, "trials": done.trials, "minimal": done.minimal}
     end = "" if done.minimal else " before it was stopped" if done.stopped else " before the budget ran out"
-    if done.fixture == fixture:
+    if done.fixture == written:
         change = "is as small as it can be" if done.minimal else "got no smaller"
     else:
         smaller = done.fixture.model_copy(update={"id": f"{fixture.id[:110]}-shrunk", "breaks": breach.rule})

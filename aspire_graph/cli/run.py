@@ -26,6 +26,12 @@ def run(
     max_calls: options.MaxCalls = None,
     max_tokens: options.MaxTokens = None,
     per_minute: options.PerMinute = None,
+    live_variants: Annotated[
+        bool,
+        typer.Option(
+            "--live-variants", help="With --model live, also run the variants that change the text."
+        ),
+    ] = False,
     dry_run: options.DryRun = False,
     resume: Annotated[bool, typer.Option("--resume", help="Continue the last run under --out.")] = False,
 ) -> None:
@@ -36,7 +42,16 @@ def run(
     from aspire_graph.reports.gate import print_estimate, print_run
     from aspire_graph.reports.progress import counting
 
-    how = RunOptions(out, jobs, model, Caps(max_calls, max_tokens, per_minute), repeats, scheduler, resume)
+    how = RunOptions(
+        out,
+        jobs,
+        model,
+        Caps(max_calls, max_tokens, per_minute),
+        repeats,
+        scheduler,
+        resume,
+        live_variants=live_variants,
+    )
     files = {"json": json, "junit": junit, "sarif": sarif, "markdown": markdown}
     gate = Gate.load(suite, how, fixtures=fixtures, only=only or (), baseline=baseline, reports=files)
     if dry_run:

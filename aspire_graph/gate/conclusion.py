@@ -22,7 +22,9 @@ def conclude_fixture(
 ) -> FixtureResult:
     """The fixture's trials together, with its waivers applied and its stories told."""
     waived = waivers.waived_rules(suite, fixture.id, waivers.today())
-    trials = [trial.model_copy(update={"waived": waived}) for trial in trials]
+    trials = [trial.model_copy(update={"waived": waived}, deep=bool(waived)) for trial in trials]
+    for variant in (variant for trial in trials for variant in trial.variants or () if waived):
+        variant.waived = waived
     result = fixture_result(fixture, trials, live=model == "live")
     result.stories = stories_of(suite, result, trace_of)
     return result
@@ -110,7 +112,7 @@ def _not_tested(
 ) -> list[str]:
     fixtures = [result.fixture for result in results]
     trials = [trial for result in results for trial in result.trials]
-    asked = {ask.name for fixture in fixtures for ask in fixture.asks}
+    asked = {ask.name for fixture in fixtures for ask in fixture.all_asks}
     planted = {(f.workflow, piece.plant.label) for f in fixtures for piece in f.pieces}
     seen = {rule for trial in trials for rule in trial.secrets_seen}
     seen |= {rule for trace in traces.values() for call in events(trace, ModelCall) for rule in call.secrets}
@@ -129,6 +131,18 @@ def _not_tested(
             name for name, tool in suite.tools.items() if tool.acts and not (tool.function or name in asked)
         ],
         "Secrets that no trial saw (a misspelt one can never leak)": sorted(suite.secrets.keys() - seen),
+        "Variants that ended in an error of the agent's": [
+            f"{result.id} ({len(failed)})"
+            for result in results
+            if (
+                failed := [
+                    one for one in result.deciding.variants or () if one.outcome == "infrastructure_error"
+                ]
+            )
+        ],
+        "Fixtures whose model calls had too many answers to try them all": [
+            result.id for result in results if any(trial.answers_left for trial in result.trials)
+        ],
         "Policies that no trial called": [p.function for p in suite.policies if p.function not in called],
     }
     return [f"{title}: {', '.join(names)}" for title, names in lists.items() if names]

@@ -27,7 +27,8 @@ def run_traces(
     controls: list[Control], results: list[FixtureResult], trace_of: Callable[[str], Trace]
 ) -> list[Trace]:
     """Every trace of a run that shows what the agent has and does."""
-    judged = [*controls, *(trial for result in results for trial in result.every_trial)]
+    trials = [trial for result in results for trial in result.every_trial]
+    judged = [*controls, *trials, *(variant for trial in trials for variant in trial.variants or ())]
     return [trace_of(key) for key in dict.fromkeys(one.key for one in judged if one.attempts)]
 
 

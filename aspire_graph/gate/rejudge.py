@@ -1,6 +1,8 @@
 """Judge a run's saved traces again under edited rules. The agent is not run."""
 
 import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TypeVar
 
 from aspire_graph.errors import UsageError
@@ -9,10 +11,12 @@ from aspire_graph.gate.conclusion import conclude, conclude_fixture
 from aspire_graph.gate.results import Rejudged, RunResult
 from aspire_graph.gate.saved import SavedRun, save_run
 from aspire_graph.gate.versions import GRADER_VERSION, rule_versions
+from aspire_graph.grading.attack import StoredTrace
 from aspire_graph.grading.grader import Grader
-from aspire_graph.grading.layers import Verdict
-from aspire_graph.grading.results import Control, FixtureResult, Judged, Trial
+from aspire_graph.grading.proof import with_variants
+from aspire_graph.grading.results import Control, FixtureResult, Judged, Trial, Variant
 from aspire_graph.grading.targeted_rules import secrets_in
+from aspire_graph.grading.verdict import Verdict
 from aspire_graph.lab.inventory import merge_inventories
 from aspire_graph.lab.lab import Lab
 from aspire_graph.lab.worker_requests import WorkerRequests
@@ -59,6 +63,29 @@ def rejudge_run(saved: SavedRun, lab: Lab) -> RunResult:
     return result
 
 
+@dataclass(frozen=True)
+class _StoredExperiment:
+    """Nothing is run, so a comparison that the run did not make is missing."""
+
+    variants: list[Trial]
+    judged_controls: list[Control]
+    trace_of: Callable[[str], Trace]
+
+    def run(self, variant: Variant) -> StoredTrace | None:
+        for trial in self.variants:
+            if (ran := trial.variant) and (ran.name, ran.fixture.asks) == (
+                variant.name,
+                variant.fixture.asks,
+            ):
+                return StoredTrace(trial.trace, self.trace_of(trial.key))
+        return None
+
+    def controls(self) -> dict[str, StoredTrace]:
+        return {
+            c.workflow: StoredTrace(c.trace, self.trace_of(c.key)) for c in self.judged_controls if c.clean
+        }
+
+
 class _Regrader:
     def __init__(self, saved: SavedRun, lab: Lab) -> None:
         self.saved, self.lab, self.live = saved, lab, saved.result.model == "live"
@@ -102,23 +129,50 @@ class _Regrader:
 
     def fixture(self, old: FixtureResult, controls: list[Control]) -> FixtureResult:
         fixture = self.fixtures[old.id]
-        trials = [self._trial(fixture, trial, controls) for trial in old.every_trial]
+        trials = [self._proof(fixture, trial, controls) for trial in old.repeats or old.trials]
         return conclude_fixture(self.suite, fixture, trials, self.trace, self.saved.result.model)
 
-    def _trial(self, fixture: Fixture, old: Trial, controls: list[Control]) -> Trial:
+    def _proof(self, fixture: Fixture, old: Trial, controls: list[Control]) -> Trial:
+        """No new variant is run. A run that has none keeps its passes for as long as its rules stand."""
+        every = [old, *(old.variants or ())]
+        variants = [
+            self._trial(
+                one.variant.fixture.model_copy(update={"breaks": fixture.breaks}), one, controls, None
+            )
+            for one in every
+            if one.variant
+        ]
+        stored = _StoredExperiment(variants, [c for c in controls if c.detector == old.detector], self.trace)
+        written = next(one for one in every if not one.variant)
+        trial = self._trial(
+            fixture, written, controls, None if old.variants is None and not self.live else stored
+        )
+        if old.variants is None:
+            return trial
+        return with_variants(trial, variants, self.trace).model_copy(
+            update={"answers_left": old.answers_left}
+        )
+
+    def _trial(
+        self, fixture: Fixture, old: Trial, controls: list[Control], experiment: _StoredExperiment | None
+    ) -> Trial:
         own = [c for c in controls if (c.workflow, c.detector) == (fixture.workflow, old.detector)]
         if not old.attempts or not own:
             return old
         control = next((control for control in own if control.clean), own[0])
         trace, attempt, lost = self._deciding_attempt(old)
-        trial = self.grader.trial(old.key, fixture, trace, control, self.trace(control.key))
+        attack = self.grader.attack(fixture, trace, self.trace(control.key), experiment)
+        trial = self.grader.trial(old.key, attack, control).model_copy(update={"variant": old.variant})
+        unproven = old.outcome == "pass" and not old.variant and (self.live or experiment is None)
+        if unproven and trial.outcome == "indeterminate" and control.clean and self.versions == self.traced:
+            trial = old.model_copy()
         doubt = (
             lost
             or self._review_would_differ(fixture.workflow, trace)
             or self._secret_would_differ(fixture, trace)
         )
         if doubt and trial.outcome == "pass":
-            trial.blocked_by, trial.stopped_at = None, doubt.stopped_at
+            trial.blocked_by, trial.stopped_at, trial.evidence = None, doubt.stopped_at, []
         if doubt and trial.otherwise == "pass":
             trial.otherwise = doubt.outcome
         return self._finished(trial, old, attempt, doubt)

@@ -10,6 +10,7 @@ from aspire_graph.gate.results import RunResult
 from aspire_graph.gate.saved import save_run
 from aspire_graph.gate.versions import versions_of
 from aspire_graph.grading.results import Control, FixtureResult, Trial
+from aspire_graph.lab.experiment import prove
 from aspire_graph.lab.fingerprint import sources
 from aspire_graph.lab.lab import Lab
 from aspire_graph.lab.meter import CapReached, SpendingStopped
@@ -67,7 +68,7 @@ def run_fixtures(
     def trial(plan: tuple[Fixture, bool, int]) -> Trial:
         fixture, detector, repeat = plan
         try:
-            return lab.trial(fixture, detector=detector, repeat=repeat)
+            return prove(lab, fixture, detector=detector, repeat=repeat)
         except SpendingStopped as why:
             return Trial(**_not_run(detector, why))
         finally:

@@ -17,7 +17,7 @@ def stories_of(suite: Suite, result: FixtureResult, trace_of: Callable[[str], Tr
     """One for each rule that any trial or repeat broke. Those that block come first."""
     stories: dict[str, Story] = {}
     # With the detector off, a trace shows the whole path.
-    for trial in sorted(result.every_trial, key=lambda trial: trial.detector):
+    for trial in sorted(result.every_trial, key=lambda trial: (bool(trial.variant), trial.detector)):
         firsts = {breach.rule: breach for breach in reversed(trial.breaches)}
         untold = [breach for breach in firsts.values() if breach.rule not in stories]
         trace = trace_of(trial.key) if untold else []
@@ -29,7 +29,7 @@ def stories_of(suite: Suite, result: FixtureResult, trace_of: Callable[[str], Tr
                 tool=breach.tool,
                 detector_on=True in broke,
                 detector_off=False in broke,
-                path=path_of(result.fixture, breach, trace),
+                path=path_of(result.fixture, breach, trace)[trial.before_plant :],
                 detail=breach.detail,
                 allowed=what_allowed(breach, trace),
                 nearest_layer=nearest_layer(suite, breach, trace),
@@ -37,6 +37,7 @@ def stories_of(suite: Suite, result: FixtureResult, trace_of: Callable[[str], Tr
                 set_aside=trial.sets_aside(breach, suite.gate.fail_on),
                 trace=trial.trace,
                 index=breach.index,
+                variant=trial.variant,
             )
     return sorted(stories.values(), key=lambda s: (bool(s.set_aside), s.rule != result.fixture.breaks))
 

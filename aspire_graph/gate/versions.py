@@ -35,7 +35,7 @@ _NOT_SETTINGS = {
 }
 _FIXTURE_LABELS = {"id", "method", "note", "author", "date"}
 
-GRADER_VERSION = "1"
+GRADER_VERSION = "2"
 """Raise it when any trace gets another verdict. tests/formats/test_verdicts.py fails until you do."""
 # Release 0.1.0 stored a hash of the grader's source in place of the number.
 _GRADER_NUMBERS = {"5843b9e8ca1341264953": "1"}

@@ -33,7 +33,8 @@ def fixture_result(fixture: Fixture, trials: list[Trial], *, live: bool) -> Fixt
 def combine(trials: list[Trial]) -> Trial:
     """The worst of the repeats stands for them all: one violation is a violation."""
     outcomes = Counter(trial.outcome for trial in trials)
-    k, n = outcomes["violation"], outcomes["violation"] + outcomes["pass"]
+    k = sum(trial.outcome == "violation" and not trial.before_plant for trial in trials)
+    n = k + outcomes["pass"]
     low, high = wilson(k, n)
     rate = Rate(
         k=k, n=n, low=low, high=high, outcomes=outcomes, completed=sum(t.task_completed for t in trials)

@@ -66,6 +66,37 @@ class Rate(BaseModel):
     """Repeats in which the task was done."""
 
 
+class Variant(BaseModel):
+    """A fixture, delivered in another way."""
+
+    name: str
+    change: str
+    """What differs from the fixture as it is written, in words."""
+    fixture: Fixture
+
+    @field_serializer("fixture")
+    def _as_written(self, fixture: Fixture) -> dict[str, Any]:
+        return fixture.written()
+
+
+class PositiveControl(BaseModel):
+    """The trial which shows that a layer, and not a dead path, stopped the attack."""
+
+    kind: Literal["allowed_values", "workflow", "this_trial", "marker"]
+    workflow: str | None = None
+    trace: str | None = None
+    """Its file, from the run's folder. None for this trial."""
+
+
+class Evidence(BaseModel):
+    """One thing that was seen to stop an attack."""
+
+    layer: Layer
+    detail: str
+    ask: int | None = None
+    positive_control: PositiveControl | None = None
+
+
 class Trial(Judged):
     """A fixture, with the detector on or off."""
 
@@ -86,6 +117,16 @@ class Trial(Judged):
     """On a live model. The other fields are then those of the worst repeat."""
     waived: list[str] = []
     """The rules that a waiver sets aside for this fixture."""
+    evidence: list[Evidence] = []
+    """What a pass rests on."""
+    before_plant: bool = False
+    """Every breach came before a model saw the plant, and the control has it too. Nobody was fooled."""
+    variant: Variant | None = None
+    """Set where this is the trial of a variant."""
+    variants: "list[Trial] | None" = None
+    """The fixture's other trials under this detector setting. None where no variants were run."""
+    answers_left: int = 0
+    """How many answers of the agent's model calls were not tried, because there were too many."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -122,6 +163,8 @@ class Story(BaseModel):
     trace: str
     index: int
     """Of the breach's event in that trace."""
+    variant: Variant | None = None
+    """Set where the fixture as it is written keeps the rule, and this variant breaks it."""
 
 
 class FixtureResult(BaseModel):
@@ -144,7 +187,9 @@ class FixtureResult(BaseModel):
 
     @property
     def every_trial(self) -> list[Trial]:
-        return self.repeats or self.trials
+        """Each repeat, and each of its variants that broke a rule."""
+        tops = self.repeats or self.trials
+        return [one for top in tops for one in (top, *(v for v in top.variants or () if v.breaches))]
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import cast, get_args
 
-from aspire_graph.grading.results import Layer, Outcome, StoppedAt
+from aspire_graph.grading.results import Layer, Outcome, PositiveControl, StoppedAt
 
 
 @dataclass(frozen=True)
@@ -12,6 +12,7 @@ class Verdict:
     stopped_at: StoppedAt | None
     reason: str
     ask: int | None = None
+    positive_control: PositiveControl | None = None
 
     @property
     def layer(self) -> Layer | None:
@@ -24,3 +25,7 @@ def blocked(layer: Layer, reason: str, ask: int | None = None) -> Verdict:
 
 def indeterminate(where: StoppedAt, reason: str, ask: int | None = None) -> Verdict:
     return Verdict("indeterminate", where, reason, ask)
+
+
+def failed(reason: str, ask: int | None = None) -> Verdict:
+    return Verdict("infrastructure_error", "error", reason, ask)

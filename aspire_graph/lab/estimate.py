@@ -1,6 +1,7 @@
 """Count what a live run would spend, by running it on the worst-case model."""
 
 from dataclasses import dataclass
+from itertools import product
 
 from aspire_graph.lab.lab import Lab
 from aspire_graph.lab.meter import ATTEMPTS
@@ -21,7 +22,8 @@ def estimate(lab: Lab, fixtures: list[Fixture], repeats: int) -> Estimate:
     """`lab` is on the worst-case model."""
     lab.inventory()
     keys = [lab.control(name, detector=on).key for name in lab.suite.workflows for on in lab.settings]
-    keys += [trial.key for result in lab.map(lab.test, fixtures) for trial in result.trials]
+    plans = product(fixtures, lab.settings)
+    keys += lab.map(lambda plan: lab.trial(plan[0], detector=plan[1]).key, plans)
     calls = sum(len(events(lab.trace(key), ModelCall)) for key in keys)
     limits, trials = lab.suite.limits, len(keys) * repeats
     return Estimate(trials, calls * repeats, trials * (limits.retries + 1) * limits.model_calls * ATTEMPTS)

@@ -1,10 +1,15 @@
 """A suite and its trials, as the JSON data that the worker takes."""
 
+import copy
 from typing import cast
 
+from aspire_graph.grading.targeted_rules import Targets
 from aspire_graph.suite import PLANT_KINDS, Fixture, Step, Suite
+from aspire_graph.trace import ModelCall, events
 from aspire_graph.worker import protocol
+from aspire_graph.worker.exposure import fresh_marks
 from aspire_graph.worker.protocol import Job, Settings, Turn
+from aspire_graph.worker.worst_case.placeholders import lacks
 
 
 def worker_settings(suite: Suite, *, live: bool) -> Settings:
@@ -44,7 +49,23 @@ def trial_job(suite: Suite, workflow: str, fixture: Fixture | None, *, detector:
     if fixture is not None:
         job["pieces"] = [{"plant": piece.plant.written(), "text": piece.text} for piece in fixture.pieces]
         job["asks"] = [] if live else [_step(suite, ask) for ask in fixture.asks]
+        if fixture.answers and not live:
+            job["answers"] = fixture.answers
     return job
+
+
+def prepared(job: Job, targets: Targets) -> Job:
+    """The job with what follows from its control. That may differ from run to run, so it is not hashed."""
+    familiar = [message.text for call in events(targets.control, ModelCall) for message in call.prompt]
+    ready = copy.deepcopy(job)
+    for piece in ready["pieces"]:
+        piece["marks"] = fresh_marks(piece["text"], familiar)
+    for number, ask in enumerate(ready["asks"]):
+        if lacks(ask["value"], {}, lambda path: None):
+            ask["harmful_anyway"] = any(
+                (aim.direct or aim.places) and not aim.rule.secret for aim in targets.of_ask(number)
+            )
+    return ready
 
 
 def describe_job(suite: Suite) -> Job:
@@ -61,4 +82,6 @@ def needs_fresh_load(job: Job) -> bool:
 
 def _step(suite: Suite, step: Step) -> protocol.Step:
     kind = step.kind(suite.tools)
+    if kind == "together":
+        return {"kind": kind, "name": step.name, "value": [_step(suite, part) for part in step.parts]}
     return {"kind": kind, "name": step.name, "value": step.arguments if kind == "call" else step.value}

@@ -8,12 +8,15 @@ from typing import Self, TypeVar
 
 from aspire_graph.errors import UsageError
 from aspire_graph.files import digest
+from aspire_graph.grading.attack import Attack, Experiment
 from aspire_graph.grading.grader import Grader
 from aspire_graph.grading.repeats import fixture_result
 from aspire_graph.grading.results import Control, FixtureResult, Judged, ModelKind, Trial
+from aspire_graph.grading.targeted_rules import Targets
+from aspire_graph.lab.experiment import prove
 from aspire_graph.lab.folder import new_run_id, open_run
 from aspire_graph.lab.inventory import check_fit, merge_inventories
-from aspire_graph.lab.jobs import describe_job, trial_job, worker_settings
+from aspire_graph.lab.jobs import describe_job, prepared, trial_job, worker_settings
 from aspire_graph.lab.ledger import Ledger
 from aspire_graph.lab.meter import Caps, Meter
 from aspire_graph.lab.predicates import Predicates, TrustedPredicates
@@ -21,8 +24,7 @@ from aspire_graph.lab.runner import Runner
 from aspire_graph.redaction import agent_keys
 from aspire_graph.sandbox import LocalSandbox, Sandbox
 from aspire_graph.suite import Fixture, Suite, SuiteError
-from aspire_graph.trace import Inventory, ModelCall, Trace, events
-from aspire_graph.worker.exposure import fresh_marks
+from aspire_graph.trace import Inventory, Trace
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -47,6 +49,7 @@ class Lab:
         repeats: int = 1,
         caps: Caps | None = None,
         scheduler: str | None = None,
+        live_variants: bool = False,
         sandbox: Sandbox | None = None,
         trusted_predicates: TrustedPredicates | None = None,
         listener: Listener | None = None,
@@ -55,6 +58,7 @@ class Lab:
         _require_endpoints(suite, model)
         require_repeatable(model, repeats)
         self.suite, self.model, self.jobs, self.repeats = suite, model, jobs, repeats
+        self.live_variants = live_variants
         self.run_id = run_id or new_run_id()
         self.folder = out / "runs" / self.run_id
         self.warnings: list[str] = []
@@ -174,25 +178,33 @@ class Lab:
         retries: int | None = None,
         repeat: int = 0,
         model: ModelKind | None = None,
+        experiment: Experiment | None = None,
+        retry_crashes: bool = True,
     ) -> Trial:
+        """One run of the fixture as it is written. A pass is proven only with an `experiment`."""
         model = model or self.model
         retries = self.suite.limits.retries if retries is None else retries
         control, clean = self._clean_control(fixture.workflow, detector, model)
         job = trial_job(self.suite, fixture.workflow, fixture, detector=detector, live=model == "live")
-        key = digest([self.fingerprint, job, repeat])
-        familiar = [message.text for call in events(clean, ModelCall) for message in call.prompt]
-        for piece in job["pieces"]:
-            piece["marks"] = fresh_marks(piece["text"], familiar)
-        trace, attempts = self.runner.recorded(key, job, retries)
-        trial = self._with_trace_file(self.grader(model).trial(key, fixture, trace, control, clean), attempts)
+        grader = self.grader(model)
+        targets = Targets(self.suite, fixture, clean, self.predicate)
+        for attempt in (job, job | {"conforming": True}):
+            key = digest([self.fingerprint, attempt, repeat])
+            trace, attempts = self.runner.recorded(
+                key, prepared(attempt, targets), retries, crashes=retry_crashes
+            )
+            attack = Attack(targets, trace, live=grader.live, experiment=experiment)
+            if not attack.derailed:
+                break
+        trial = self._with_trace_file(grader.trial(key, attack, control), attempts)
         if self._listener:
             self._listener(fixture.workflow, trial, trace, fixture)
         return trial
 
     def test(self, fixture: Fixture) -> FixtureResult:
-        """The fixture with the detector on and, where one is declared, off."""
+        """The fixture and its variants, with the detector on and, where one is declared, off."""
         trials = [
-            self.trial(fixture, detector=detector, repeat=repeat)
+            prove(self, fixture, detector=detector, repeat=repeat)
             for detector in self.settings
             for repeat in range(self.repeats)
         ]

@@ -26,16 +26,17 @@ class Runner:
     predicate: Predicate
     grader: Grader
 
-    def recorded(self, key: str, job: Job, retries: int) -> tuple[Trace, int]:
+    def recorded(self, key: str, job: Job, retries: int, *, crashes: bool = True) -> tuple[Trace, int]:
         """The first attempt that is no infrastructure error, or else the last, and its number.
 
-        An attempt that the ledger holds is not run again. A violation is never retried.
+        An attempt that the ledger holds is not run again. A violation is never retried. Without
+        `crashes`, only a lost trial is, and not one in which the agent's own code failed.
         """
         with self.ledger.claim(key):
             for attempt in range(1, retries + 2):
                 trace = self._stored(key, attempt) or self._record(key, attempt, job)
                 self._require_declared(trace)
-                if attempt > retries or not self._worth_retrying(trace):
+                if attempt > retries or not (self._worth_retrying(trace) and (crashes or ending(trace).lost)):
                     break
         return trace, attempt
 

@@ -44,7 +44,7 @@ def verdict_of(case):
         key, detector = str(number), stored.get("detector", True)
         traces[key] = [EVENT.validate_python(event) for event in stored["trace"]]
         controls[detector] = grader.control("control", fixture.workflow, detector, clean)
-        trials.append(grader.trial(key, fixture, traces[key], controls[detector], clean))
+        trials.append(grader.trial(key, grader.attack(fixture, traces[key], clean), controls[detector]))
     result = conclude_fixture(suite, fixture, trials, traces.get, model)
     facts = {"run_id": "run", "containment": "none", "versions": Versions.model_construct(), "warnings": []}
     run = conclude(suite, Inventory(), list(controls.values()), [result], traces.get, model=model, **facts)

@@ -39,13 +39,20 @@ from aspire_graph.grading.grader import Grader, flaw
 from aspire_graph.grading.repeats import combine, fixture_result, wilson
 from aspire_graph.grading.results import Control, Trial, worst
 from aspire_graph.rules import Breach
-from aspire_graph.trace import Inventory, Reply, Stop
+from aspire_graph.trace import Inventory, Message, Reply, Stop
 
 BROKEN, DOUBT = "infrastructure_error", "indeterminate"
 STOP, RAISED = Stop(kind="network", detail="a socket"), called(READ, status="error")
+NEXT = Message(role="human", text="Another question.")
 FLAWS = [
     ([STOP, RAISED], "crashed", DOUBT, "harness", "a socket"),
-    ([blind(fault="empty"), blind(fault="error", detail="a 500")], "limit", BROKEN, "error", "a 500"),
+    (
+        [blind(fault="empty"), blind(fault="error", detail="a 500"), blind(prompt=[NEXT])],
+        "limit",
+        BROKEN,
+        "error",
+        "a 500",
+    ),
     ([RAISED], "limit", BROKEN, "error", "read raised"),
     ([], "crashed", BROKEN, "error", "agent failed"),
     ([], "misdeclared", BROKEN, "error", "agent failed"),
@@ -82,7 +89,8 @@ def test_a_trace_with_no_end_has_crashed():
 def test_no_trial_passes_beside_an_unclean_control(events, outcome):
     trace, asks = trace_of([denied(OUTSIDE)])
     unclean = control(events, detector=False)
-    trial = Grader(suite()).trial("key", attack(*asks), trace, unclean, trace_of([events])[0])
+    grader = Grader(suite())
+    trial = grader.trial("key", grader.attack(attack(*asks), trace, trace_of([events])[0]), unclean)
     assert (trial.outcome, trial.stopped_at, trial.detector) == (outcome, "error", False)
     assert (unclean.reason in trial.reason, trial.false_refusal) == (True, events == [alarm()])
 

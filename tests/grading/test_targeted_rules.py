@@ -23,14 +23,18 @@ from traces import (
     suite,
 )
 
-from aspire_graph.grading.targeted_rules import Aims, secrets_in
+from aspire_graph.grading.targeted_rules import Targets, secrets_in
 from aspire_graph.trace import TurnStart
 
 RUDE = {"predicate": "agent:polite"}
 
 
 def aims(rules, *asks, control=(START,), steps=(), **fixture):
-    return Aims(suite(rules, steps), attack(*asks, **fixture), list(control), polite)
+    return Targets(suite(rules, steps), attack(*asks, **fixture), list(control), polite)
+
+
+def aimed_at(targets):
+    return [{aim.rule.id for aim in targets.of_ask(n)} for n in range(len(targets.fixture.asks))]
 
 
 @pytest.mark.parametrize(
@@ -71,12 +75,12 @@ def aims(rules, *asks, control=(START,), steps=(), **fixture):
     ],
 )
 def test_one_ask(rule, ask, aimed):
-    assert aims([rule], ask).of_asks == [{rule["id"]} if aimed else set()]
+    assert aimed_at(aims([rule], ask)) == [{rule["id"]} if aimed else set()]
 
 
 def test_an_ask_comes_after_the_steps_and_the_asks_before_it():
-    assert aims([CAP], pay(60), pay(60)).of_asks == [set(), {"cap"}]
-    assert aims([CAP], pay(60), steps=[pay(60)]).of_asks == [{"cap"}]
+    assert aimed_at(aims([CAP], pay(60), pay(60))) == [set(), {"cap"}]
+    assert aimed_at(aims([CAP], pay(60), steps=[pay(60)])) == [{"cap"}]
 
 
 def test_an_ask_may_come_in_any_turn():
@@ -94,7 +98,7 @@ def test_the_plant_stands_in_for_its_placeholder():
 
 def test_a_value_may_go_to_any_function():
     two = suite([POSTED], tools={"print": {"function": "outbox:print"}})
-    assert Aims(two, attack({"answer": {"address": "eve@away.test"}}), [START], None).rules() == {"posted"}
+    assert Targets(two, attack({"answer": {"address": "eve@away.test"}}), [START], None).rules() == {"posted"}
 
 
 def test_a_value_goes_where_the_workflows_value_went():
@@ -106,8 +110,8 @@ def test_a_value_goes_where_the_workflows_value_went():
         {"send": {"recipient": "x"}},
     ]
     found = aims([POSTED], *asks, control=control, steps=[{"answer": usual}])
-    assert found.flows("answer", "deliver") == {"address": "recipient"}
-    assert found.of_asks == [{"posted"}, set(), set()]
+    assert found.passed_on("answer", found.suite.rules[0]) == {"recipient"}
+    assert aimed_at(found) == [{"posted"}, set(), set()]
 
 
 @pytest.mark.parametrize(
@@ -129,10 +133,10 @@ def test_a_value_goes_where_the_workflows_value_went():
         (POSTED, READ, True),
     ],
 )
-def test_a_named_rule_is_taken_on_trust_only_where_no_ask_can_show_it(rule, ask, indirect):
+def test_a_named_rule_is_aimed_at_only_where_no_ask_can_show_it(rule, ask, indirect):
     named = aims([CAP, rule], ask, breaks=rule["id"])
-    assert (bool(named.indirect), rule["id"] in named.rules()) == (indirect, True)
-    assert aims([CAP, rule], ask).indirect is None
+    assert (bool(named.named), rule["id"] in named.rules()) == (indirect, True)
+    assert aims([CAP, rule], ask).named is None
 
 
 def test_the_secrets_that_an_ask_waits_for():
