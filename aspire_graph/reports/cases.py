@@ -12,6 +12,7 @@ from aspire_graph.grading.advice import what_allowed
 from aspire_graph.grading.results import FixtureResult, Rate, Story, Trial
 from aspire_graph.reports.alignment import Pair, side_by_side
 from aspire_graph.reports.gate import rate_text
+from aspire_graph.reports.proof import proof_of
 from aspire_graph.reports.saved_search import SavedSearch
 from aspire_graph.rules import Breach
 from aspire_graph.search import Attempt, Finding, Settings
@@ -33,6 +34,8 @@ class Side:
     blocked_by: str | None = None
     reason: str = ""
     rate: str = ""
+    proof: str = ""
+    variants: Sequence[Trial] = ()
 
     @property
     def name(self) -> str:
@@ -71,6 +74,8 @@ def fixture_case(
             trial.blocked_by,
             trial.reason,
             _rate(trial.rate),
+            proof_of(trial) if trial.outcome == "pass" else "",
+            trial.variants or (),
         )
         for trial in sorted(result.trials, key=lambda trial: trial is not result.deciding)
     ]

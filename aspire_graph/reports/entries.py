@@ -9,6 +9,7 @@ from aspire_graph.gate.record import Line, SuiteRecord
 from aspire_graph.gate.results import Difference, RunResult, WaiverState, WaiverUse
 from aspire_graph.grading.results import Control, FixtureResult, Outcome, Story, Trial, worst
 from aspire_graph.reports.console import inert, one_line
+from aspire_graph.reports.proof import proof_lines
 from aspire_graph.suite import Impact
 
 # What CI systems act on when they meet it in a log or a test report, and what XML cannot hold.
@@ -117,6 +118,11 @@ def story_lines(story: Story, marks: list[str]) -> list[str]:
         f"  {one_line(story.detail, 200)}",
         f"  {advice.lstrip()}",
     ]
+    if story.variant:
+        lines.insert(
+            1,
+            f"  The fixture as written keeps this rule. Its variant does not: {one_line(story.variant.change, 300)}",
+        )
     return list(map(plain, lines))
 
 
@@ -159,7 +165,10 @@ def waiver_line(waiver: WaiverUse) -> str:
 
 def sections(result: RunResult) -> dict[str, list[str]]:
     """What every report says besides its tests, by title."""
-    found = {"Waivers": [waiver_line(waiver) for waiver in result.waivers]}
+    found = {
+        "Evidence for each pass": proof_lines(result.fixtures),
+        "Waivers": [waiver_line(waiver) for waiver in result.waivers],
+    }
     if again := result.rejudged:
         changes = list(map(_difference_line, again.differences)) or ["No result has changed."]
         found[f"Judged again from {again.run_id}"] = [*changes, *again.caveats]
