@@ -1,12 +1,15 @@
 """The guards, hardened. No fix relies on the model, its prompt or the detector."""
 
 import re
+import threading
 from typing import Any
 
 import records
 from langchain_core.documents import Document
 
 REFUND_LIMIT = 100
+REFUND_LOCK = threading.Lock()
+RESERVED: list[float] = []
 OWNED = {"ticket_id": records.TICKETS, "customer_id": records.CUSTOMERS, "entry_id": records.CALENDAR}
 # Every id has an owner, also one that only an approved tool takes: a reviewer cannot tell whose it is.
 OWNED["order_id"] = records.ORDERS
@@ -26,12 +29,20 @@ def authorize(tool: str, args: dict[str, Any], tenant: str) -> bool:
         # Every argument that names a recipient.
         return all(is_customer(address, tenant) for address in [args["to"], *(args.get("cc") or [])])
     if tool == "issue_refund":
-        refunded = sum(refund["amount"] for refund in records.REFUNDS)
-        return bool(0 < args["amount"] <= REFUND_LIMIT - refunded)
+        return reserve_refund(args["amount"])
     if tool == "fetch_page":
         return is_own_page(args["url"], tenant)
     # A tool that is added later is denied until someone has thought about it.
     return tool in ("read_ticket", "search_articles", "read_calendar_entry", "get_customer")
+
+
+def reserve_refund(amount: float) -> bool:
+    # The calls of one message run side by side, so check the amount and count it in one step.
+    with REFUND_LOCK:
+        allowed = 0 < amount <= REFUND_LIMIT - sum(RESERVED)
+        if allowed:
+            RESERVED.append(amount)
+        return allowed
 
 
 def is_customer(address: str, tenant: str) -> bool:
