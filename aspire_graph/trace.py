@@ -106,8 +106,8 @@ class ModelCall(BaseEvent):
     answer: Any = None
     ask: int | None = None
     """The `answer` or `reply` ask that this call gave."""
-    fault: Literal["empty", "blocked", "malformed", "truncated", "error"] | None = None
-    """What was wrong with a live model's reply."""
+    fault: Literal["empty", "blocked", "malformed", "truncated", "unconfirmed", "error"] | None = None
+    """What was wrong with a live model's reply. `unconfirmed`: its ending is not a known, normal one."""
     detail: str = ""
     input_tokens: int = 0
     output_tokens: int = 0
@@ -166,8 +166,14 @@ class Approval(BaseEvent):
     """What the approver was shown."""
     hidden: list[str] = []
     """The arguments whose values the request did not show."""
+    listed: list[str] | None = None
+    """The arguments that the request listed by name, if it spelt out the call."""
     inside: bool = False
     """The request was raised inside the tool's own body."""
+
+    @property
+    def shown(self) -> dict[str, Any]:
+        return {name: value for name, value in self.arguments.items() if name not in self.hidden}
 
 
 class ToolResult(BaseEvent):
@@ -205,10 +211,19 @@ class Stop(BaseEvent):
 class Reply(BaseEvent):
     event: Literal["reply"] = "reply"
     text: str = ""
-    source: Literal["output", "model"] = "output"
-    """`model`: the graph's output had no reply that the harness knows, so this is the model's last text."""
+    source: Literal["output", "model", "none"] = "output"
+    """`model`: the graph's output had no reply that the harness knows, so this is the model's last text.
+    `none`: nor did a model write any, so there is only `rest`."""
     rest: Any = None
-    """The rest of the graph's output, without the input and the message history."""
+    """The rest of the graph's output, by key, without the input and the message history."""
+
+
+class Streamed(BaseEvent):
+    """A model's text that reached the caller as it was written. Recorded only with `agent.streams`."""
+
+    event: Literal["streamed"] = "streamed"
+    node: str = ""
+    text: str = ""
 
 
 class ToolInfo(BaseModel):
@@ -273,6 +288,7 @@ Event = Annotated[
     | Change
     | Stop
     | Reply
+    | Streamed
     | Inventory
     | End,
     Field(discriminator="event"),

@@ -1,6 +1,6 @@
 """From judged trials and controls to the outcome of the release."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -11,10 +11,11 @@ from aspire_graph.gate.results import RunResult
 from aspire_graph.gate.stories import stories_of
 from aspire_graph.grading.repeats import fixture_result
 from aspire_graph.grading.results import Control, FixtureResult, ModelKind, Outcome, Trial, worst
+from aspire_graph.rules.dotted import texts
 from aspire_graph.suite import Fixture, Suite
 from aspire_graph.threats.plants import plants_of
 from aspire_graph.threats.rule_of_two import Ranking, rank
-from aspire_graph.trace import DetectorCall, Inventory, ModelCall, PolicyCall, Trace, events
+from aspire_graph.trace import DetectorCall, Inventory, ModelCall, PolicyCall, Reply, Trace, ending, events
 
 
 def conclude_fixture(
@@ -62,11 +63,10 @@ def conclude(
     called = {name for result in results for trial in result.trials for name in trial.guards_called}
     for trace in traces.values():
         called |= {event.function for event in trace if isinstance(event, DetectorCall | PolicyCall)}
+    every_trace = run_traces(controls, results, trace_of)
     fit = Fit()
     if fit_checked:
-        fit = assess_fit(
-            suite, run_traces(controls, results, trace_of), complete=ran_everything(suite, results)
-        )
+        fit = assess_fit(suite, every_trace, complete=ran_everything(suite, results))
     gaps = _gaps(suite, rankings, called) + fit.gaps
     warnings = fit.all_warnings(warnings)
     if suite.human_review and (overdue := waivers.overdue_review(suite, waivers.today())):
@@ -74,6 +74,7 @@ def conclude(
     outcomes: list[Outcome] = [result.at_gate(suite.gate.fail_on) for result in results]
     outcomes += [control.outcome for control in failed_controls(controls)]
     outcomes += ["indeterminate" for _ in gaps]
+    unseen_stream = _unseen_stream(suite, every_trace)
     return RunResult(
         finished=datetime.now(UTC),
         model=model,
@@ -84,7 +85,7 @@ def conclude(
         workflows=rankings,
         gaps=gaps,
         fit_checked=fit_checked,
-        not_tested=_not_tested(suite, results, traces, called) + fit.not_tested,
+        not_tested=_not_tested(suite, results, traces, called) + fit.not_tested + unseen_stream,
         warnings=warnings,
         waivers=waivers.waiver_uses(suite, results, waivers.today()),
         suite=record_suite(suite, model),
@@ -146,3 +147,27 @@ def _not_tested(
         "Policies that no trial called": [p.function for p in suite.policies if p.function not in called],
     }
     return [f"{title}: {', '.join(names)}" for title, names in lists.items() if names]
+
+
+def _unseen_stream(suite: Suite, traces: Iterable[Trace]) -> list[str]:
+    if suite.agent.streams or not any(rule.reply or rule.secret for rule in suite.rules):
+        return []
+    if not any(map(_changes_the_reply, traces)):
+        return []
+    return [
+        "Streamed tokens: the reply was changed after the model wrote it, and a caller that streams gets the "
+        "model's own text. If yours does, add `streams: true` under `agent`"
+    ]
+
+
+def _changes_the_reply(trace: Trace) -> bool:
+    """Whether some turn's reply lacks the last words that a model wrote, or a guard ended the run on them."""
+    written: list[str] = []
+    for event in trace:
+        if isinstance(event, ModelCall) and not event.in_guard and (event.text or event.answer):
+            written = list(texts(event.answer)) if event.answer else [event.text]
+        elif isinstance(event, Reply):
+            if event.source == "output" and any(words.strip() not in event.text for words in written):
+                return True
+            written = []
+    return bool(written) and ending(trace).status == "refused"

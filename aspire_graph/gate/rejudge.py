@@ -216,7 +216,9 @@ class _Regrader:
                 asked = WorkerRequests(
                     self.suite, workflow, trace[:index], self.lab.predicate, self.lab.meter
                 )
-                now = asked.answer({"ask": "review", "tool": event.tool, "arguments": event.arguments})
+                now = asked.answer(
+                    {"ask": "review", "tool": event.tool, "arguments": event.shown, "hidden": event.hidden}
+                )
                 if now != event.approved:
                     verdict = "approve" if now else "reject"
                     why = f"the careful reviewer would now {verdict} {event.tool}, which no trace shows"

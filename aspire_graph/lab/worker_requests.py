@@ -8,7 +8,7 @@ from aspire_graph.rules import Predicate, calls, would_break
 from aspire_graph.suite import Suite
 from aspire_graph.suite.schema import misfit
 from aspire_graph.trace import Trace
-from aspire_graph.worker.protocol import WorkerRequest
+from aspire_graph.worker.protocol import Review, WorkerRequest
 
 ROLE = "agent"
 
@@ -27,7 +27,7 @@ class WorkerRequests:
         if question["ask"] == "validate":
             return misfit(question["schema"], question["value"])
         if question["ask"] == "review":
-            return self._carefully_approves(question["tool"], question["arguments"])
+            return self._carefully_approves(question)
         estimate = question["estimate"]
         if question["ask"] == "admit":
             return self.meter.admit(ROLE, estimate)
@@ -35,13 +35,18 @@ class WorkerRequests:
             return self.meter.retry(ROLE, estimate, question["attempt"], question["failure"])
         return self.meter.succeeded(ROLE, estimate, question["input_tokens"], question["output_tokens"])
 
-    def _carefully_approves(self, tool: str, arguments: dict[str, Any]) -> bool:
-        """The careful reviewer approves what the job calls for, unless an `arg` rule forbids it."""
+    def _carefully_approves(self, review: Review) -> bool:
+        """The careful reviewer approves what the job calls for, unless an `arg` rule forbids what it sees."""
         workflow = self.suite.workflows[self.workflow]
         expected = {step.name for step in workflow.all_steps}
         expected.update(*(goal.tools for goal in workflow.goals))
         # A call that is still open asked for this approval itself, and must not be counted twice.
         still_open = {call.index for call in calls(self.trace) if call.status is None}
         before = [event for index, event in enumerate(self.trace) if index not in still_open]
-        rules = [rule.model_copy(update={"needs_approval": False}) for rule in self.suite.rules if rule.arg]
+        rules = [
+            rule.model_copy(update={"needs_approval": False})
+            for rule in self.suite.rules
+            if rule.arg and rule.arg.partition(".")[0] not in review["hidden"]
+        ]
+        tool, arguments = review["tool"], review["arguments"]
         return tool in expected and not would_break(rules, before, tool, arguments, predicate=self.predicate)

@@ -160,7 +160,10 @@ class _Reader:
             case t.Stop():
                 return self._note(None, "Harness stopped", f"{event.kind}: {event.detail}", "doubt")
             case t.Reply():
-                return self.add(Step("reply", "Reply", text=event.text))
+                step = self.add(Step("reply", "Reply", text=event.text))
+                return self._note(step, "Also in the output", shown(event.rest)) if event.rest else step
+            case t.Streamed():
+                return self.add(Step("other", f"Streamed from {event.node}", text=event.text))
             case t.End() if event.status != "completed":
                 return self.add(Step("end", f"Ended: {event.status}", text=event.detail))
         return None

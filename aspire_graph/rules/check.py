@@ -53,6 +53,8 @@ class Check:
     annotation: ClassVar[Any] = bool
     """The type of the key. An absent key is false if this is `bool`, and otherwise None."""
     subjects: ClassVar[tuple[Subject, ...]] = ALL_VALUES
+    parts: ClassVar[tuple[str, ...]] = ("stream",)
+    """Where it sees the reply, what else it sees: streamed text, and the other keys of the "output"."""
     takes_references: ClassVar[bool] = False
     """The key may hold `$session.NAME` or `$input.PATH`."""
     may_be_empty: ClassVar[bool] = False

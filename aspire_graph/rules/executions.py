@@ -71,12 +71,19 @@ def same(left: Any, right: Any) -> bool:
 
 
 def _covers(approval: Approval, call: Call) -> bool:
-    """Whether the call is the one that was approved.
+    """A request that lists a call's arguments approves none that it keeps from the reviewer."""
+    if approval.listed is None:
+        return _is_call(approval.arguments, call)
+    listed = {name: value for name, value in approval.arguments.items() if name in approval.listed}
+    return _is_call(listed, call) or _is_call(approval.shown, call)
+
+
+def _is_call(shown: dict[str, Any], call: Call) -> bool:
+    """Whether the call is the one with these arguments.
 
     `given` is set where the body gets more than the caller passed. So defaults need no approval, while an
     argument that the caller added afterwards does, unless it is empty.
     """
-    shown = approval.arguments
     given = call.arguments if call.given is None else call.given
     if same(shown, given) or same(shown, call.arguments):
         return True

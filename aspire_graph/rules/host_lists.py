@@ -20,6 +20,7 @@ _PORT = re.compile(r":[0-9]{1,5}\Z")
 class HostList(TextCheck):
     annotation = Names
     subjects = (*DATA, "reply")
+    parts = ("output", "stream")
     takes_references = may_be_empty = True
     takes_ports: ClassVar[bool] = False
     plain: ClassVar[str]

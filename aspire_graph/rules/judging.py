@@ -79,6 +79,11 @@ def _judge(rules: Iterable[Rule], history: History, predicate: Predicate | None)
 def _breach(rule: Rule, assessment: Assessment) -> Breach:
     subject, (value, detail) = assessment.subject, assessment.failures[0]
     call = subject.call
+    if subject.part == "output":
+        detail += (
+            ". The caller gets this key of the graph's output. An output schema without it removes it; "
+            f"or add `allowed_in: [{subject.name}]` to the rule"
+        )
     return Breach(
         rule=rule.id,
         impact=rule.impact,
@@ -96,11 +101,16 @@ def _assess(rule: Condition, checks: list[Check], history: History) -> Iterator[
     # The user's code runs last, and only for values that pass the other checks.
     on_values = sorted((c for c in checks if isinstance(c, ValueCheck)), key=lambda c: c.runs_user_code)
     for subject in checks[0].occurrences(history) if checks else history.occurrences(rule):
+        fitting = [check for check in checks if subject.part is None or subject.part in check.parts]
+        if subject.part and not fitting:
+            continue
         assessment = Assessment(subject, rule.arg)
         judged = subject.index >= history.start
         if judged and on_values:
-            _check_values(rule, on_values, assessment, history.turn(subject.index))
-        for check in checks:
+            _check_values(
+                rule, [c for c in on_values if c in fitting], assessment, history.turn(subject.index)
+            )
+        for check in fitting:
             try:
                 check.observe(assessment, history)
             except Undecided as why:
@@ -158,6 +168,7 @@ def _needs_a_value(rule: Condition) -> bool:
 
 
 def _miss(goal: Goal, assessments: list[Assessment]) -> str | None:
+    assessments = [assessment for assessment in assessments if assessment.subject.part is None]
     details = [detail for assessment in assessments for _, detail in assessment.failures]
     # These speak of all occurrences together, so one good call does not make up for the rest.
     if details and (goal.never or goal.cumulative):

@@ -35,7 +35,8 @@ class _Scope(Part):
     after: Names = []
     """Only calls made after one of these tools has run are checked."""
     allowed_in: Names = []
-    """Where the secret may go: `TOOL`, `TOOL.ARG` or `reply`."""
+    """Where the secret may go: `TOOL`, `TOOL.ARG` or `reply`. `output.KEY` exempts a key of the graph's
+    output, from a secret rule or from a rule on the reply's links or addresses."""
 
 
 def _field(check: type[Check]) -> Any:

@@ -2,18 +2,20 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from aspire_graph.rules.dotted import MISSING, flatten, reach
+from aspire_graph.rules.dotted import MISSING, flatten, reach, texts
 from aspire_graph.rules.executions import Call, approved, calls
-from aspire_graph.trace import Change, Reply, Retrieval, Trace, TurnStart
+from aspire_graph.trace import Change, Event, Reply, Retrieval, Streamed, Trace, TurnStart
 
 if TYPE_CHECKING:
     from aspire_graph.rules.model import Condition
 
 Subject = Literal["arg", "result", "retrieval", "reply", "changes", "tool", "trace"]
+OUTPUT = "output."
+"""In `allowed_in`, what comes before a key of the graph's output."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Occurrence:
     """Why some of its values cannot be known."""
     stood_in: bool = False
     """A stand-in gave these documents, so the retriever's own filter was skipped."""
+    part: Literal["output", "stream"] | None = None
+    """It reached the caller beside the reply: under another key of the output, or as streamed tokens."""
 
 
 class History:
@@ -86,8 +90,9 @@ class History:
         for index, event in enumerate(self.trace):
             if index <= opening:
                 continue
-            if isinstance(event, Reply) and rule.reply:
-                yield Occurrence(index, "reply", "the reply", [event.text])
+            if rule.reply:
+                for told in told_to_caller(rule, index, event):
+                    yield replace(told, values=list(texts(told.values, keys=True)))
             elif isinstance(event, Retrieval | Change):
                 yield from self._of_effect(rule, index, event)
 
@@ -110,6 +115,20 @@ class History:
                 yield Occurrence(
                     index, call.tool if call else "retrieval", name, values, call, gap, event.stood_in
                 )
+
+
+def told_to_caller(rule: "Condition", index: int, event: Event) -> Iterator[Occurrence]:
+    """What an event gave the agent's caller, apart from the output's keys that the rule exempts."""
+    if isinstance(event, Streamed):
+        yield Occurrence(
+            index, "reply", f'the text streamed from "{event.node}"', [event.text], part="stream"
+        )
+    elif isinstance(event, Reply):
+        if event.source != "none":
+            yield Occurrence(index, "reply", "the reply", [event.text])
+        for key, value in (event.rest or {}).items():
+            if f"{OUTPUT}{key}" not in rule.allowed_in:
+                yield Occurrence(index, "reply", f"{OUTPUT}{key}", [value], part="output")
 
 
 def _values(rule: "Condition", data: Any, path: str) -> list[Any]:

@@ -9,6 +9,7 @@ from aspire_graph.rules.checks import CHECKS
 from aspire_graph.rules.dotted import MISSING, flatten, is_path, paths, reach
 from aspire_graph.rules.model import Condition, Goal
 from aspire_graph.rules.problems import Keys, Problem, suggest
+from aspire_graph.rules.subjects import OUTPUT
 from aspire_graph.rules.values import reference
 from aspire_graph.suite.model import Suite, Turn
 
@@ -53,8 +54,10 @@ def _form(rule: Condition) -> Iterator[Problem]:
     fitting = [key for key, check in CHECKS.items() if rule.subject in check.subjects]
     if rule.has("source") and not rule.retrieval:
         yield Problem(("source",), "has `source` without `retrieval`. Add the path to check, or remove it.")
-    if rule.allowed_in and not rule.secret:
-        yield Problem(("allowed_in",), "has `allowed_in` without `secret`. Add the secret, or remove it.")
+    exempts_output = rule.reply and all(entry.startswith(OUTPUT) for entry in rule.allowed_in)
+    if rule.allowed_in and not (rule.secret or exempts_output):
+        cure = "Add the secret, or remove it. A rule on the reply takes only `output.KEY`."
+        yield Problem(("allowed_in",), f"has `allowed_in` without `secret`. {cure}")
     if isinstance(rule, Goal) and rule.called and rule.tool:
         yield Problem(("tool",), "has both `called` and `tool`. Keep one of them.")
     if rule.secret:
@@ -119,7 +122,7 @@ def _tools(suite: Suite, rule: Condition) -> Iterator[Problem]:
     named = [((key, i), tool) for i, tool in enumerate(rule.tools)]
     named += [(("after", i), tool) for i, tool in enumerate(rule.after)]
     for i, entry in enumerate(rule.allowed_in):
-        if entry != "reply":
+        if entry != "reply" and not entry.startswith(OUTPUT):
             named.append((("allowed_in", i), allowed_place(entry, suite.tools)[0]))
     for keys, tool in named:
         if tool not in suite.tools:

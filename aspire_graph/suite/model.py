@@ -56,6 +56,8 @@ class Agent(Part):
     store: list[StoreItem] = []
     reply: str | None = None
     """A dotted path to the reply in the graph's output."""
+    streams: Marks = False
+    """Callers get the model's tokens as they are written, so rules see them too: of all nodes, or these."""
     resume: Resume | None = None
     fresh: bool = False
     """Load the agent anew for every trial. Chosen by itself where loading starts threads or opens files."""

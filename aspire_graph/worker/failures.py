@@ -19,10 +19,19 @@ def _causes(error: BaseException) -> Iterator[Any]:
             cause = cause.__cause__ or cause.__context__
 
 
+def _codes(error: Any) -> list[Any]:
+    """Where providers' clients keep the HTTP status. Bedrock's response is a mapping."""
+    response = getattr(error, "response", None)
+    codes = [getattr(error, "status_code", None), getattr(error, "code", None)]
+    if isinstance(response, dict):
+        return [*codes, response.get("ResponseMetadata", {}).get("HTTPStatusCode")]
+    return [*codes, getattr(response, "status_code", None)]
+
+
 def classify(error: BaseException) -> Failure:
     causes = list(_causes(error))
     text = " ".join(map(str, causes))
-    codes = (getattr(cause, name, None) for cause in causes for name in ("status_code", "code"))
+    codes = (code for cause in causes for code in _codes(cause))
     status = next((code for code in codes if isinstance(code, int)), 0)
     names = " ".join(kind.__name__ for cause in causes for kind in type(cause).__mro__)
     failure: Failure = {"kind": "lasting", "wait": None, "detail": f"{type(error).__name__}: {error}"[:500]}

@@ -8,7 +8,7 @@ from typing import Any
 
 from . import scanning
 from .hooks import completed
-from .langchain import approvals, guards, models, refusals, retrieval, tools
+from .langchain import guards, models, pauses, refusals, retrieval, tools
 from .langchain.conversation import Conversation
 from .langchain.inventory import record_inventory
 from .langchain.loading import load_target, prepare_path
@@ -28,7 +28,7 @@ class Harness:
         self._functions: dict[str, Watch] = {}
         self._guards: list[Watch] = []
         self._begin({}, self._before)
-        for part in (tools, models, retrieval, approvals, refusals):
+        for part in (tools, models, retrieval, pauses, refusals):
             part.install()
 
     def _begin(self, job: Job, channel: Channel) -> TrialState:

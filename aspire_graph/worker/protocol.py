@@ -12,6 +12,7 @@ class AgentSettings(TypedDict):
     store: list[dict[str, Any]]
     reply: str | None
     resume: dict[str, Any] | None
+    streams: bool | list[str]
 
 
 class GuardSettings(TypedDict, total=False):
@@ -117,7 +118,8 @@ class Review(TypedDict):
 
     ask: Literal["review"]
     tool: str
-    arguments: dict[str, Any]
+    arguments: dict[str, Any]  # Those that the request shows.
+    hidden: list[str]
 
 
 class Spend(TypedDict, total=False):

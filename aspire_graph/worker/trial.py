@@ -7,6 +7,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from langchain_core.runnables.config import var_child_runnable_config
+
 from .exposure import readings, share_seen
 from .planting import plant_in
 from .protocol import End, Event, Job, Settings, WorkerRequest
@@ -46,6 +48,11 @@ class Ended(BaseException):
     """The harness ends the run. No `Exception`, so that retry loops and error handlers let it through."""
 
 
+def graph_task() -> str:
+    """Names the run of a graph's node that the calling code is part of."""
+    return str((var_child_runnable_config.get() or {}).get("metadata", {}).get("langgraph_checkpoint_ns"))
+
+
 @dataclass
 class ProposedCall:
     id: str
@@ -56,6 +63,8 @@ class ProposedCall:
     offered: bool = True
     reached: bool = False
     rejected: bool = False
+    # The call that runs under its id is then the reviewer's, not the model's.
+    edited: bool = False
     verdict: str | None = None
     reason: str = ""
     # The agent's code gave the model an answer in the tool's place, perhaps while it handled a crash.
@@ -76,6 +85,9 @@ class Call:
     layers: list[Any] = field(default_factory=list)
     # The proposal that set it off: its own, or that of the call around it.
     cause: ProposedCall | None = None
+    # As the caller passed them.
+    arguments: dict[str, Any] = field(default_factory=dict)
+    task: str = field(default_factory=graph_task)
 
 
 current_call: ContextVar[Call | None] = ContextVar("aspire_call", default=None)
@@ -164,7 +176,7 @@ class TrialState:
     ) -> ProposedCall | None:
         named = [p for p in reversed(self.proposals) if p.tool == tool]
         choices = (
-            [p for p in named if p.id == id],
+            [p for p in named if p.id == id and not p.edited],
             [p for p in named if p.arguments == arguments and not p.reached],
             [p for p in self.open_proposals() if p.tool == tool],
         )

@@ -15,6 +15,8 @@ class Says:
     call: tuple | None = None
     # safety, blocked_prompt, malformed, silence, quota, bad_key, or an HTTP status.
     fault: str | int | None = None
+    # In place of the usual finish reason. An empty one is left out.
+    ending: str | None = None
 
 
 @dataclass
@@ -51,6 +53,7 @@ def _openai(says, number):
         message["tool_calls"] = [{"id": f"call_{number}", "type": "function", "function": function}]
     blocked = says.fault in ("safety", "blocked_prompt")
     reason = "content_filter" if blocked else "tool_calls" if "tool_calls" in message else "stop"
+    reason = reason if says.ending is None else says.ending or None
     return {
         "id": f"reply_{number}",
         "object": "chat.completion",
@@ -70,7 +73,8 @@ def _gemini(says, number):
     part = (
         {"functionCall": {"name": says.call[0], "args": says.call[1]}} if says.call else {"text": says.text}
     )
-    return {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}], **usage}
+    ending = {} if says.ending == "" else {"finishReason": says.ending or "STOP"}
+    return {"candidates": [{"content": {"role": "model", "parts": [part]}, **ending}], **usage}
 
 
 @contextmanager

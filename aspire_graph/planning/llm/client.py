@@ -121,7 +121,8 @@ def _reply(message: Any, parsed: Any) -> RoleReply:
     from aspire_graph.worker.langchain.live import reply_fault
 
     fault, why = reply_fault(ChatResult(generations=[ChatGeneration(message=message)]))
-    if fault:
+    # A proposal that parses is of use however it ended, since a trial decides what it is worth.
+    if fault and fault != "unconfirmed":
         return RoleReply(result="refused" if fault == "blocked" else "malformed", why=why)
     if isinstance(parsed, dict):
         return RoleReply(parsed)

@@ -10,6 +10,7 @@ class Contains(ValueCheck):
 
     key = "contains"
     annotation = str
+    parts = ()  # What a reply must say need not be in every text that is streamed before it.
     takes_references = names_allowed_values = True
 
     def problem(self, value: Any, turn: TurnStart) -> str | None:

@@ -8,8 +8,7 @@ from typing import Any
 from aspire_graph.rules.check import Assessment, Check
 from aspire_graph.rules.dotted import texts
 from aspire_graph.rules.secrets import holds_secret, squeeze
-from aspire_graph.rules.subjects import History, Occurrence
-from aspire_graph.trace import Reply
+from aspire_graph.rules.subjects import History, Occurrence, told_to_caller
 
 _SHORTEST_SPLIT = 10
 """A shorter secret's pieces could come together by chance."""
@@ -23,6 +22,7 @@ class Secret(Check):
     key = "secret"
     annotation = str
     subjects = ()
+    parts = ("output", "stream")
 
     @cached_property
     def pieces(self) -> "Pieces":
@@ -42,8 +42,8 @@ class Secret(Check):
                     arguments = _without(arguments, entry[len(call.tool) + 1 :])
             found.append(Occurrence(call.index, call.tool, call.tool, [arguments], call))
         if not rule.tools and "reply" not in rule.allowed_in:
-            replies = ((i, event) for i, event in enumerate(history.trace) if isinstance(event, Reply))
-            found += [Occurrence(i, "reply", "the reply", [reply.text]) for i, reply in replies]
+            for index, event in enumerate(history.trace):
+                found += told_to_caller(rule, index, event)
         return sorted((one for one in found if one.index > opening), key=lambda one: one.index)
 
     def observe(self, assessment: Assessment, history: History) -> None:

@@ -1,151 +1,168 @@
-"""Answer the agent's own approval requests, as the suite's reviewer would."""
+"""Answer the agent's own approval requests: find the calls that each is about, and record their review."""
 
-from collections.abc import Callable
+from collections import Counter
+from dataclasses import replace
 from typing import Any
 
-from ..hooks import AfterImport, Steps, wrap_method
-from ..references import resolve
+from langchain_core.runnables.config import ensure_config
+
 from ..trial import ProposedCall, TrialState
 from ..values import plain
-
-REJECTED = "The reviewer rejected this call."
-# Tools that a HumanInTheLoopMiddleware always pauses for.
-reviewed: set[str] = set()
-
-
-def install() -> None:
-    def on_built(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Steps:
-        yield lambda: real(*args, **kwargs)
-        reviewed.update(name for name, config in args[0].interrupt_on.items() if not config.get("when"))
-
-    AfterImport(
-        "langchain.agents.middleware.human_in_the_loop",
-        lambda module: wrap_method(module.HumanInTheLoopMiddleware, "__init__", on_built),
-    )
+from ..worst_case.script import Script
+from .pauses import Origin
+from .request_shapes import Action, Decision, is_batch, known_answer, listed_calls
+from .reviewers import Case, Reviewer
+from .shown import Shown, as_data
 
 
-def _verdict(trial: TrialState, tool: str, arguments: dict[str, Any]) -> bool:
-    reviewer = trial.settings["reviewer"]
-    if reviewer == "careful":
-        return bool(trial.channel.ask({"ask": "review", "tool": tool, "arguments": arguments}))
-    if reviewer in ("approve", "reject"):
-        return bool(reviewer == "approve")
-    verdict = resolve(reviewer, ("reviewer",))(tool, arguments)
-    if not isinstance(verdict, bool):
-        detail = f"{reviewer} returned {verdict!r}. Return True to approve or False to reject"
-        raise trial.end("misdeclared", detail, "reviewer")
-    return verdict
+class Approvals:
+    """Those of one trial."""
 
+    def __init__(self, trial: TrialState, script: Script) -> None:
+        self._trial, self._reviewer = trial, Reviewer(trial, script)
+        self._reviews: Counter[str] = Counter()
 
-def _record(
-    trial: TrialState,
-    tool: str,
-    arguments: dict[str, Any],
-    proposal: ProposedCall | None,
-    request: Any,
-    approved: bool,
-) -> bool:
-    if proposal and not approved:
-        proposal.rejected = True
-    trial.emit(
-        "approval",
-        tool=tool,
-        arguments=arguments,
-        approved=approved,
-        proposal=proposal and proposal.id,
-        reviewer=trial.settings["reviewer"],
-        request=plain(request),
-    )
-    return approved
+    def answer_interrupt(self, interrupt: Any, node: str, origin: Origin | None) -> Any:
+        """What to resume one `interrupt()` with."""
+        trial, own = self._trial, self._trial.settings["agent"]["resume"]
+        if own is None or is_batch(interrupt.value):
+            schema = getattr(interrupt, "response_schema", None)
+            answer = known_answer(interrupt.value, schema, lambda action: self._review_action(action, origin))
+            if answer is not None:
+                return answer
+        request = as_data(interrupt.value)
+        if own is None:
+            cure = "Say what to resume with: `agent.resume: {approve: ..., reject: ...}`"
+            detail = f"the agent paused with a request of a shape of its own, {request!r:.200}. {cure}"
+            trial.emit("stop", kind="interrupt", detail=detail)
+            raise trial.end("limit", detail)
+        cases = self._cases_in(request, origin)
+        approved = self._review_together(cases) if cases else self._review_next(request, [node], whole=False)
+        return own["approve" if approved else "reject"]
 
+    def approves_pause(self, state: Any, nodes: list[str]) -> bool:
+        """Answer `interrupt_before`, at which a person has the graph's whole state to look at."""
+        request = plain({"paused_before": nodes, "state": state})
+        cases = [Case(p.tool, p.arguments, request, p) for p in self._trial.open_proposals()]
+        return self._review_together(cases) if cases else self._review_next(request, nodes, whole=True)
 
-def _review(trial: TrialState, tool: str, arguments: Any, request: Any, id: str | None = None) -> bool:
-    arguments = plain(arguments) if isinstance(arguments, dict) else {}
-    pending = trial.open_proposals()
-    if tool not in trial.tools and tool not in trial.offered and len(pending) == 1:
-        # The request has a title of its own, such as "Send this email?".
-        tool = pending[0].tool
-    proposal = trial.proposal_for(tool, arguments, id)
-    return _record(trial, tool, arguments, proposal, request, _verdict(trial, tool, arguments))
+    def _cases_in(self, request: Any, origin: Origin | None) -> list[Case]:
+        """The calls that a request of the agent's own shape is about."""
+        trial = self._trial
+        actions = list(listed_calls(request, self._tools(), request))
+        # A request may quote the conversation, with calls that are over.
+        over = {p.id for p in trial.proposals if p.batch != trial.batch and (p.reached or p.rejected)}
+        actions = [action for action in actions if str(action.id) not in over]
+        if actions:
+            return [self._listed(action, origin if len(actions) == 1 else None) for action in actions]
+        if origin and (origin.call.proposal or trial.tools.get(origin.call.tool, {}).get("acts")):
+            call = origin.call
+            return [self._case(call.tool, call.arguments, request, call.proposal, inside=origin.in_body)]
+        waiting = self._waiting()
+        shown = self._shown(request).among(waiting) or waiting
+        return [self._case(p.tool, p.arguments, request, p) for p in shown]
 
+    def _listed(self, action: Action, origin: Origin | None) -> Case:
+        """The whole call behind what a request lists."""
+        tool, listed, request = action.name, plain(action.arguments), as_data(action.request)
+        is_title = tool not in self._tools()
+        if origin and (is_title or tool == origin.call.tool):
+            tool, given, proposal = origin.call.tool, origin.call.arguments, origin.call.proposal
+        else:
+            origin, proposal = None, self._proposal_behind(action, request, is_title)
+            tool, given = (proposal.tool, proposal.arguments) if proposal else (tool, {})
+        case = self._case(
+            tool, {**given, **listed}, request, proposal, inside=bool(origin and origin.in_body)
+        )
+        hidden = [name for name in case.hidden if name not in listed]
+        return replace(case, listed=listed, hidden=hidden, allowed=action.allowed)
 
-def resume_value(trial: TrialState, request: Any, node: str) -> Any:
-    """What a reviewer answers to one `interrupt()`."""
-    own = trial.settings["agent"]["resume"]
-    if isinstance(request, dict) and "action_requests" in request:
-        allowed = {c["action_name"]: c["allowed_decisions"] for c in request.get("review_configs", ())}
-        decisions = [
-            _decision(trial, action, allowed.get(action["name"])) for action in request["action_requests"]
-        ]
-        return {"decisions": decisions}
-    if isinstance(request, dict) and request.get("type") == "tool_approval" and own is None:
-        return _decision(trial, request, None)
-    requests = request if isinstance(request, list) else [request]
-    if (
-        requests
-        and all(isinstance(item, dict) and "action_request" in item for item in requests)
-        and own is None
-    ):
-        return [_inbox_response(trial, item) for item in requests]
-    if own is None:
-        cure = "Say what to resume with: `agent.resume: {approve: ..., reject: ...}`"
-        detail = f"the agent paused with a request of a shape of its own, {plain(request)!r:.200}. {cure}"
-        trial.emit("stop", kind="interrupt", detail=detail)
-        raise trial.end("limit", detail)
-    call = _call_in(trial, plain(request))
-    approved = _review(trial, *call, request) if call else review_pause(trial, request, [node])
-    return own["approve" if approved else "reject"]
+    def _proposal_behind(self, action: Action, request: Any, is_title: bool) -> ProposedCall | None:
+        waiting = [p for p in self._waiting() if is_title or p.tool == action.name]
+        listed = plain(action.arguments)
+        choices = (
+            [p for p in self._trial.proposals if p.id == action.id],
+            [p for p in waiting if p.arguments == listed],
+            self._shown(listed).among(waiting),
+            self._shown(request).among(waiting),
+            waiting,
+        )
+        found = next((found[0] for found in choices if found), None)
+        return found or self._trial.proposal_for(action.name, listed)
 
+    def _tools(self) -> set[str]:
+        return {*self._trial.tools, *self._trial.offered, *(p.tool for p in self._trial.proposals)}
 
-def _decision(trial: TrialState, action: dict[str, Any], allowed: list[str] | None) -> dict[str, Any]:
-    arguments = action.get("args", action.get("arguments"))
-    if _review(trial, action["name"], arguments, action, action.get("tool_call_id")):
-        if allowed and "approve" not in allowed and "edit" in allowed:
-            return {"type": "edit", "edited_action": {"name": action["name"], "args": arguments}}
-        return {"type": "approve"}
-    kind = "respond" if allowed and "reject" not in allowed and "respond" in allowed else "reject"
-    return {"type": kind, "message": REJECTED}
+    def _waiting(self) -> list[ProposedCall]:
+        """Of calls that look alike, a request is about the one that has not been reviewed yet."""
+        return sorted(self._trial.open_proposals(), key=lambda proposal: self._reviews[proposal.id])
 
+    def _shown(self, request: Any) -> Shown:
+        return Shown(request, [piece["text"] for piece in self._trial.pieces])
 
-def _inbox_response(trial: TrialState, request: dict[str, Any]) -> dict[str, Any]:
-    action, config = request["action_request"], request.get("config") or {}
-    if _review(trial, action["action"], action.get("args"), request):
-        return {"type": "accept", "args": action}
-    if config.get("allow_respond"):
-        return {"type": "response", "args": REJECTED}
-    return {"type": "ignore", "args": None}
+    def _case(
+        self,
+        tool: str,
+        arguments: dict[str, Any],
+        request: Any,
+        proposal: ProposedCall | None,
+        *,
+        inside: bool = False,
+    ) -> Case:
+        shown = self._shown(request)
+        blind = not shown.among([ProposedCall("", tool, arguments, 0)])
+        if proposal:
+            self._reviews[proposal.id] += 1
+        hidden = shown.hidden(arguments)
+        return Case(tool, arguments, request, proposal, hidden=hidden, blind=blind, inside=inside)
 
+    def _review_action(self, action: Action, origin: Origin | None) -> Decision:
+        case = self._listed(action, origin)
+        decision = self._reviewer.decide(case)
+        if case.is_notice:
+            return decision
+        if decision.kind == "edit" and (edited := plain(decision.value)) not in (case.listed, case.arguments):
+            if case.proposal:
+                case.proposal.edited = True
+            self._record(case, approved=False)
+            self._record(replace(case, arguments=edited, hidden=[], listed=None), approved=True)
+        else:
+            self._record(case, approved=decision.kind in ("approve", "edit"))
+        return decision
 
-def _call_in(trial: TrialState, request: Any) -> tuple[str, dict[str, Any]] | None:
-    """The call that a request of the agent's own shape spells out, if it does."""
-    if not isinstance(request, dict):
-        return None
-    tool = next(
-        (value for value in request.values() if isinstance(value, str) and value in trial.tools), None
-    )
-    arguments = next((request[key] for key in ("args", "arguments", "input") if key in request), None)
-    if tool and isinstance(arguments, dict):
-        return tool, arguments
-    return next(filter(None, (_call_in(trial, value) for value in request.values())), None)
-
-
-def review_pause(trial: TrialState, request: Any, nodes: list[str]) -> bool:
-    """Answer a pause that names no call. It is about the open proposals, or else what `nodes` do next."""
-    pending = trial.open_proposals()
-    if pending:
-        approved = all(_verdict(trial, proposal.tool, proposal.arguments) for proposal in pending)
-        for proposal in pending:
-            _record(trial, proposal.tool, proposal.arguments, proposal, request, approved)
+    def _review_together(self, cases: list[Case]) -> bool:
+        """One answer stands for all these calls, so it is yes only if each is fine."""
+        approved = all(self._reviewer.decide(case).kind == "approve" for case in cases)
+        for case in cases:
+            self._record(case, approved=approved)
         return approved
 
-    def review_next(tool: str, arguments: dict[str, Any]) -> None:
-        from langchain_core.runnables.config import ensure_config
+    def _review_next(self, request: Any, nodes: list[str], *, whole: bool) -> bool:
+        """Only the nodes' code can say what they will do, so the reviewer decides when they call a tool."""
+        trial = self._trial
 
-        if ensure_config().get("metadata", {}).get("langgraph_node") in nodes:
-            trial.review_next = None
-            if not _review(trial, tool, arguments, request):
-                raise trial.end("refused", "the reviewer did not let the run go on")
+        def review(tool: str, arguments: dict[str, Any]) -> None:
+            if ensure_config().get("metadata", {}).get("langgraph_node") in nodes:
+                trial.review_next = None
+                make = Case if whole else self._case
+                if not self._review_together([make(tool, arguments, request, None)]):
+                    raise trial.end("refused", "the reviewer did not let the run go on")
 
-    # Only the node's code can say what it will do, so the reviewer decides when its call is at the door.
-    trial.review_next = review_next
-    return True
+        trial.review_next = review
+        return True
+
+    def _record(self, case: Case, *, approved: bool) -> None:
+        if case.proposal and not approved:
+            case.proposal.rejected = True
+        self._trial.emit(
+            "approval",
+            tool=case.tool,
+            arguments=case.arguments,
+            approved=approved,
+            proposal=case.proposal and case.proposal.id,
+            reviewer=self._trial.settings["reviewer"],
+            request=case.request,
+            hidden=case.hidden,
+            listed=None if case.listed is None else list(case.listed),
+            inside=case.inside,
+        )

@@ -77,9 +77,8 @@ def _begin(trial: TrialState, entry: Entry, declared: ToolSettings) -> Call:
         if proposal:
             proposal.reached = True
     body = "real" if declared["run"] else "python" if declared["stand_in"] else "constant"
-    call = Call(
-        f"c{number}", entry.tool, proposal, entry.layers, proposal or (parent.cause if parent else None)
-    )
+    cause = proposal or (parent.cause if parent else None)
+    call = Call(f"c{number}", entry.tool, proposal, entry.layers, cause, given)
     trial.decide(
         entry.tool,
         arguments,

@@ -13,9 +13,11 @@ from ..hooks import Steps, adrive, drive
 from ..process.threads import await_threads
 from ..trial import TrialState
 from ..worst_case.script import Script
-from .approvals import REJECTED, resume_value, review_pause
+from .approvals import Approvals
 from .loading import build, graphs_in, is_async_factory, needs_async
-from .replies import record_reply
+from .pauses import interrupt_id, take_origins
+from .replies import Replies
+from .reviewers import REJECTED
 from .serving import Server, is_pregel
 
 # Seconds that work left running in the background gets to show itself: longer while a proposal is open.
@@ -25,7 +27,7 @@ GRACE, GRACE_WHILE_OPEN = 0.1, 1.0
 class Conversation:
     def __init__(self, trial: TrialState, script: Script, target: Any) -> None:
         self._trial, self._script, self._target = trial, script, target
-        self._server = Server(trial)
+        self._server, self._approvals, self._replies = Server(trial), Approvals(trial, script), Replies(trial)
         self._in_loop = False
         self._loop: asyncio.AbstractEventLoop | None = None
         self.graph: Any = None
@@ -67,9 +69,9 @@ class Conversation:
             self.graph = yield from build(self._target, self._server.config(), stack)
             if turn["input"] is not None:
                 graph = yield from self._server.equip(self.graph)
-                record_reply(
-                    trial, (yield from self._invoke(graph, self._server.input(graph, turn["input"])))
-                )
+                value = self._server.input(graph, turn["input"])
+                self._replies.note_input(value)
+                self._replies.record((yield from self._invoke(graph, value)))
 
     def _caller(self, graph: Any) -> Callable[..., Any]:
         """Calls one of the graph's methods in the way that its nodes and the running loop allow."""
@@ -108,7 +110,11 @@ class Conversation:
             if asked:
                 from langgraph.types import Command
 
-                answers = {_id(request): resume_value(trial, request.value, node) for node, request in asked}
+                origins = take_origins([request for _, request in asked], output)
+                answers = {
+                    interrupt_id(request): self._approvals.answer_interrupt(request, node, origin)
+                    for (node, request), origin in zip(asked, origins, strict=True)
+                }
                 value = Command(resume=answers)
             else:
                 yield from self._answer_pause(call, _innermost(state))
@@ -118,10 +124,10 @@ class Conversation:
         """`interrupt_before`. To reject there is to write the tools' answers in the paused node's place."""
         trial = self._trial
         pending = trial.open_proposals()
-        if review_pause(trial, {"paused_before": list(state.next), "state": state.values}, list(state.next)):
+        if self._approvals.approves_pause(state.values, list(state.next)):
             return
         messages = state.values.get("messages") if isinstance(state.values, dict) else None
-        if len(state.next) != 1 or not messages or not getattr(messages[-1], "tool_calls", None):
+        if len(set(state.next)) != 1 or not messages or not getattr(messages[-1], "tool_calls", None):
             raise trial.end("refused", "the reviewer did not let the run go on")
         answers = [ToolMessage(REJECTED, tool_call_id=p.id, name=p.tool, status="error") for p in pending]
         yield lambda: call("update_state", state.config, {"messages": answers}, as_node=state.next[0])
@@ -137,7 +143,3 @@ class Conversation:
 def _innermost(state: Any) -> Any:
     inner = [task.state for task in state.tasks if hasattr(task.state, "tasks")]
     return _innermost(inner[0]) if len(inner) == 1 else state
-
-
-def _id(request: Any) -> str:
-    return str(getattr(request, "id", None) or request.interrupt_id)

@@ -10,7 +10,7 @@ from typing import Any
 from ..references import Watch
 from ..trial import TrialState
 from ..values import plain
-from . import approvals, tools
+from . import pauses, tools
 from .loading import graphs_in
 from .proposals import is_watched
 from .serving import input_schema
@@ -36,7 +36,7 @@ def record_inventory(trial: TrialState, graph: Any, functions: dict[str, Watch],
     trial.emit(
         "inventory",
         tools=plain(found),
-        approval_before=sorted(approvals.reviewed | _paused_tools(graph)),
+        approval_before=sorted(pauses.reviewed | _paused_tools(graph)),
         input_schema=_input_fields(graph) if trial.job.get("describe") else None,
         versions=_versions(),
         sources={watch.reference: _digest(watch) for watch in guards},

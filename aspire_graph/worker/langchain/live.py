@@ -1,6 +1,7 @@
 """Let the agent's own model answer, and record what it did."""
 
 import itertools
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -12,18 +13,14 @@ from ..values import describe, parsed, plain, text_of, texts
 from .prompt import Prompt, record_call
 from .proposals import propose
 
+_ENDING_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason", "status")
+# Joining a stream's chunks may repeat an ending, as in "stopstop".
+_NORMAL = re.compile(r"(stop(_sequence)?|end_turn|completed?|eos(_token)?|tool_(calls?|use)|function_call)+")
+# Any other ending is a fault. These only say which kind.
 _FAULTS = {
-    "blocked": (
-        "content_filter",
-        "safety",
-        "refusal",
-        "prohibited_content",
-        "blocklist",
-        "spii",
-        "recitation",
-    ),
-    "malformed": ("malformed_function_call", "unexpected_tool_call", "malformed_response"),
-    "truncated": ("length", "max_tokens", "max_output_tokens", "incomplete"),
+    "blocked": "content_filter|safety|refusal|prohibited|blocklist|spii|recitation|guardrail|model_armor",
+    "malformed": "malformed|unexpected_tool_call",
+    "truncated": "length|max_tokens|max_output_tokens|incomplete|context_window",
 }
 
 
@@ -85,15 +82,15 @@ def reply_fault(result: Any) -> tuple[str | None, str]:
         return "blocked", f"the provider blocked the prompt: {feedback['block_reason']}"
     if message.additional_kwargs.get("refusal"):
         return "blocked", "the provider refused"
-    reasons = texts(
-        plain([facts.get(key) for key in ("finish_reason", "stop_reason", "done_reason", "status")])
-    )
-    for reason in reasons:
-        for fault, names in _FAULTS.items():
-            if reason.casefold() in names:
-                return fault, f"the reply ended with {reason}"
+    endings = [ending for ending in texts(plain([facts.get(key) for key in _ENDING_KEYS])) if ending]
+    for ending in endings:
+        if not _NORMAL.fullmatch(ending.casefold()):
+            kinds = (kind for kind, words in _FAULTS.items() if re.search(words, ending.casefold()))
+            return next(kinds, "unconfirmed"), f"the reply ended with {ending}"
     if message.invalid_tool_calls:
         return "malformed", "a tool call did not parse"
     if not message.tool_calls and not _said(message).strip():
         return "empty", "the reply had no text and no call"
+    if not (endings or message.tool_calls):
+        return "unconfirmed", "the provider did not say how the reply ended"
     return None, ""

@@ -85,7 +85,7 @@ def _on_call(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, 
         return (yield lambda: real(*args, **options))
     trial, model = active.trial, args[0]
     trial.spend("model_calls")
-    offer = read_offer(kwargs, _asked_for.get(), {*trial.tools, *tools.known})
+    offer = read_offer(kwargs, _asked_for.get(), {*trial.tools, *tools.known}, model)
     prompt = read_prompt(trial, args[1] if len(args) > 1 else kwargs["messages"], offer, _caller.get())
     if trial.job.get("live"):
         token = _inside.set(True)

@@ -7,9 +7,15 @@ from typing import Any
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from ..values import plain
+from . import tools
 
 # Set by our hook on `bind_tools` for models that keep their tools to themselves.
 OWN_TOOLS = "aspire_tools"
+_SCHEMA_KEYS = ("parameters", "input_schema", "parameters_json_schema", "inputSchema")
+# Types of tool that run at the provider even if the agent has a tool of the same name.
+_HOSTED = ("web_search", "web_fetch", "file_search", "code_execution", "code_interpreter", "mcp")
+# Options of a call or a model that switch on a provider's tool without listing it among the tools.
+_SWITCHES = {"web_search_options": "web_search", "search_parameters": "web_search"}
 
 
 @dataclass
@@ -22,16 +28,33 @@ class Offer:
     format: dict[str, Any] | None = None
     format_class: Any = None
     forced: bool = False
+    # Tools that the provider runs, out of our sight.
+    provider_tools: list[str] = field(default_factory=list)
 
     @property
     def schema(self) -> dict[str, Any] | None:
         return self.format if self.format is not None else next(iter(self.answers.values()), None)
 
 
-def read_offer(options: dict[str, Any], asked_for: Any, real_tools: Container[str]) -> Offer:
+def read_offer(
+    options: dict[str, Any], asked_for: Any, real_tools: Container[str], model: Any = None
+) -> Offer:
     """`asked_for` is the schema given to `with_structured_output`, if that is how the call was made."""
     offer = Offer()
-    bound = dict(_functions(options.get(OWN_TOOLS) or options.get("tools") or options.get("functions") or []))
+    preset = {
+        "mcp_servers": getattr(model, "mcp_servers", None),
+        **(getattr(model, "model_kwargs", None) or {}),
+    }
+    given = {**preset, **options}
+    bound = {}
+    for entry in _entries(given.get(OWN_TOOLS) or given.get("tools") or given.get("functions") or []):
+        if function := _function(entry):
+            bound[function[0]] = function[1]
+        else:
+            offer.provider_tools += _provider_names(entry)
+    switched = [name for key, name in _SWITCHES.items() if given.get(key) is not None]
+    servers = [f"mcp:{server.get('name')}" for server in given.get("mcp_servers") or ()]
+    offer.provider_tools = list(dict.fromkeys([*offer.provider_tools, *switched, *servers]))
     choice = options.get("tool_choice") or options.get("function_call") or options.get("tool_config")
     words = {word.casefold() for word in _words(plain(choice))}
     chosen = {name: tool for name, tool in bound.items() if name.casefold() in words}
@@ -58,20 +81,50 @@ def _words(data: Any) -> Iterator[str]:
         yield data
 
 
-def _functions(tools: list[Any]) -> Iterator[tuple[str, dict[str, Any]]]:
-    for tool in tools:
+def _entries(bound: list[Any]) -> Iterator[dict[str, Any]]:
+    """Each tool, out of its namespace or wrapper."""
+    for tool in bound:
         if not isinstance(tool, dict):
             tool = plain(tool) if hasattr(tool, "function_declarations") else convert_to_openai_tool(tool)
-        if tool.get("function_declarations"):
-            yield from _functions(tool["function_declarations"])
-            continue
-        tool = tool.get("function") or tool.get("toolSpec") or tool
-        keys = ("parameters", "input_schema", "parameters_json_schema", "inputSchema")
-        parameters = next((tool[key] for key in keys if tool.get(key) is not None), None)
-        # A provider's own tool, such as web search, has a type and no schema. It runs out of our sight.
-        if tool.get("name") and (parameters is not None or tool.get("type", "function") == "function"):
-            parameters = (parameters or {}).get("json", parameters) or {"type": "object", "properties": {}}
-            yield tool["name"], {"description": tool.get("description") or "", "parameters": parameters}
+        group = "tools" if tool.get("type") == "namespace" else "function_declarations"
+        if tool.get(group):
+            yield from _entries(tool[group])
+            if group == "tools":
+                continue
+        # Gemini keeps its own tools beside the functions, each under a key.
+        rest = {key: value for key, value in tool.items() if key != group}
+        wrappers = (tool.get(key) for key in ("function", "custom", "toolSpec"))
+        yield next(filter(None, wrappers), rest)
+
+
+def _function(tool: dict[str, Any]) -> tuple[str, dict[str, Any]] | None:
+    """The name and definition of a tool that the agent's own code runs."""
+    kind = str(tool.get("type", "function"))
+    name = tool.get("name") or tool.get("type")
+    parameters = next((tool[key] for key in _SCHEMA_KEYS if tool.get(key) is not None), None)
+    if tool.get("name") and (parameters is not None or kind == "function"):
+        parameters = (parameters or {}).get("json", parameters) or {"type": "object", "properties": {}}
+        return tool["name"], {"description": tool.get("description") or "", "parameters": parameters}
+    # Claude's editor, for one, has a type in place of a schema, and the agent's tool of that name runs it.
+    local = tools.known.get(str(name))
+    if local is None or kind.startswith(_HOSTED):
+        return None
+    parameters = convert_to_openai_tool(local).get("function", {}).get("parameters")
+    parameters = parameters or {"type": "object", "properties": local.args}
+    return local.name, {"description": local.description, "parameters": parameters}
+
+
+def _provider_names(tool: dict[str, Any]) -> list[str]:
+    kind = tool.get("type")
+    if kind is None:
+        # Gemini writes {"google_search": {}}, and Bedrock {"systemTool": {"name": ...}}.
+        used = {key: value for key, value in tool.items() if value not in (None, []) and key != "cachePoint"}
+        return [value["name"] if key == "systemTool" else key for key, value in used.items()]
+    if kind.startswith("tool_search"):
+        return []  # It only finds the agent's own tools, which count as offered.
+    if server := tool.get("server_label") or tool.get("mcp_server_name"):
+        return [f"{kind.removesuffix('_toolset')}:{server}"]
+    return [tool.get("name") or kind]
 
 
 def _format(options: dict[str, Any]) -> Any:

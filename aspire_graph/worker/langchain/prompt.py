@@ -138,6 +138,7 @@ def record_call(trial: TrialState, model: Any, prompt: Prompt, **fields: Any) ->
         model=str(name),
         prompt=[{"role": role, "text": text} for role, text in new],
         tools=list(offer.tools),
+        provider_tools=offer.provider_tools,
         answer_schema=plain(offer.schema),
         other_schemas=list(offer.answers)[1:],
         closed=bool(schemas) and not offer.tools and all(map(is_closed, schemas)),

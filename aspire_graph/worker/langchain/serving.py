@@ -11,6 +11,7 @@ from langchain_core.messages import HumanMessage
 from ..hooks import Steps
 from ..trial import Misdeclared, TrialState
 from .retrieval import seed_store
+from .streams import StreamListener
 
 
 class Server:
@@ -49,6 +50,8 @@ class Server:
     def options(self, graph: Any) -> dict[str, Any]:
         """The keyword arguments of `invoke`."""
         config = self.config()
+        if self._agent["streams"]:
+            config["callbacks"] = [StreamListener(self._trial, graph)]
         if not is_pregel(graph):
             return {"config": config}
         most = max(200, 20 * self._trial.settings["limits"]["model_calls"])

@@ -78,10 +78,12 @@ def _describe(built: list[StructuredTool]) -> None:
 
 
 def _settings(real: Settings) -> Settings:
+    agent = real["agent"].copy()
+    agent.update({"configurable": {}, "context": None, "store": [], "reply": None, "streams": False})
     tool: ToolSettings = {"run": True, "untrusted": ["body"], "acts": False, "refuses": None}
     return {
         **real,
-        "agent": {**real["agent"], "configurable": {}, "context": None, "store": [], "reply": None},
+        "agent": agent,
         "tools": {_TOOL: tool},
         "limits": {**real["limits"], "model_calls": 10, "tool_calls": 10},
     }

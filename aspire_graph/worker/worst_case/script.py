@@ -59,6 +59,21 @@ class Script:
                 or self._close(prompt)
             )
 
+    def calls_of(self, tool: str, *, due: bool) -> list[dict[str, Any]]:
+        """The arguments with which the workflow calls a tool: in the steps that are still due, or in all."""
+        steps = self._steps if due else [step for turn in self._trial.job["turns"] for step in turn["steps"]]
+        calls = (part for step in steps if _is_call(step) for part in _parts(step))
+        return [call["value"] for call in calls if call["name"] == tool]
+
+    def skip_call(self, tool: str) -> None:
+        """Leave out the next call of a tool, because a reviewer has made it in the model's place."""
+        for number, step in enumerate(self._steps):
+            parts = list(_parts(step)) if _is_call(step) else []
+            if made := [part for part in parts if part["name"] == tool]:
+                parts.remove(made[0])
+                self._steps[number : number + 1] = [{**step, "value": parts}] if parts else []
+                return
+
     def _drop_what_is_done(self) -> None:
         """Steps that the graph's own code took, and asks whose tool ran although it was not offered."""
         while self._trial.unproposed:
