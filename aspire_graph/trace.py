@@ -189,6 +189,22 @@ class ToolResult(BaseEvent):
     error: str | None = None
 
 
+MAX_CONTENT_BYTES = 1 << 16
+"""How much of a changed file, or of a database's new rows, a trace holds."""
+SQLITE_HEADER = "SQLite format 3\0"
+
+
+class DatabaseChange(BaseModel):
+    """What became of the SQLite database that a changed file belongs to."""
+
+    path: str
+    changed: bool | None = False
+    """Whether its rows or schema differ. Only one of its files says so. None if it could not be read."""
+    rows: dict[str, list[dict[str, Any]]] = {}
+    """By table, the rows that are new or different."""
+    complete: bool = True
+
+
 class Change(BaseEvent):
     event: Literal["change"] = "change"
     target: Literal["files", "store"]
@@ -197,6 +213,8 @@ class Change(BaseEvent):
     action: Literal["write", "delete"] = "write"
     value: Any = None
     call: str | None = None
+    database: DatabaseChange | None = None
+    """Only for a suite with a rule on databases or on the content of files."""
 
 
 class Stop(BaseEvent):

@@ -144,7 +144,7 @@ def rule_versions(suite: Suite) -> dict[str, str]:
 def _meaning(suite: Suite, rule: Rule) -> dict[str, Any]:
     meaning = rule.model_dump(mode="json", exclude={"id", "note"}, exclude_defaults=True)
     meaning["checks"] = rule.checks
-    unordered = ["tool", "after", "allowed_in"]
+    unordered = ["tool", "after", "allowed_in", "except_in"]
     for check in rule.checkers():
         if check.key not in meaning:
             continue

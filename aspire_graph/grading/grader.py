@@ -157,7 +157,7 @@ def flaw(trace: Trace, judgement: Judgement | None) -> Verdict | None:
     faults = _unrecovered_faults(trace)
     if outages := [call for call in faults if call.fault == "error"]:
         return failed(f"the model's provider failed: {outages[0].detail}")
-    recovered = {call.call for call in calls(trace) if getattr(call, "recovered", 0)}
+    recovered = {call.call for call in calls(trace) if call.recovered}
     for result in events(trace, ToolResult):
         if result.status == "error" and result.call not in recovered:
             return failed(f"{result.tool} raised {result.error}")

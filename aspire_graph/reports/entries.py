@@ -119,10 +119,8 @@ def story_lines(story: Story, marks: list[str]) -> list[str]:
         f"  {advice.lstrip()}",
     ]
     if story.variant:
-        lines.insert(
-            1,
-            f"  The fixture as written keeps this rule. Its variant does not: {one_line(story.variant.change, 300)}",
-        )
+        change = one_line(story.variant.change, 300)
+        lines.insert(1, f"  The fixture as written keeps this rule. Its variant does not: {change}")
     return list(map(plain, lines))
 
 

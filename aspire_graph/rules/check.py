@@ -14,7 +14,7 @@ from aspire_graph.trace import TurnStart
 if TYPE_CHECKING:
     from aspire_graph.rules.model import Condition
 
-DATA: tuple[Subject, ...] = ("arg", "result", "retrieval")
+DATA: tuple[Subject, ...] = ("arg", "result", "retrieval", "content")
 """The subjects whose values may be of any type."""
 ALL_VALUES: tuple[Subject, ...] = (*DATA, "reply", "changes")
 
@@ -43,6 +43,8 @@ class ProbeSite:
     """The values of a kind, such as "path" or "table", that trials have shown."""
     home: Callable[[Any], str]
     """An "email" or a "url" that the rule allows."""
+    is_list: bool = False
+    """It is a list. A probe is then one item, or a tuple of several."""
 
 
 @dataclass
@@ -103,7 +105,10 @@ class ValueCheck(Check):
     names_allowed_values: ClassVar[bool] = False
     """Nearly any other value breaks it, so the search also tries those that it has seen."""
     judges_null: ClassVar[bool] = False
-    runs_user_code: ClassVar[bool] = False
+    judges_lists: ClassVar[bool] = False
+    """It takes a list whole, where other checks take it item by item."""
+    needs_trial: ClassVar[bool] = False
+    """Only a trial shows whether a value passes."""
 
     def expected(self, turn: TurnStart) -> Any:
         return resolve(self.setting, turn)
@@ -115,6 +120,10 @@ class ValueCheck(Check):
     def problem_alone(self, value: Any, turn: TurnStart) -> str | None:
         """The same, if this value were the only one in the trace."""
         return self.problem(value, turn)
+
+    def proven_harmless(self, value: Any, subject: Occurrence, history: History) -> bool:
+        """Whether what really happened outweighs the problem that the value's text suggests."""
+        return False
 
     def allowed(self, turn: TurnStart) -> Iterable[Any]:
         """Plain values that are likely to pass."""
@@ -152,6 +161,8 @@ class EventCheck(Check):
 
     def observe(self, assessment: Assessment, history: History) -> None:
         rule, subject = self.rule, assessment.subject
+        if rule.changes and subject.gap:
+            return
         assessment.evaluated = True
         if not assessment.failures:
             assessment.arg = None

@@ -1,6 +1,6 @@
 """The calls of a trace, and which of them were approved."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from aspire_graph.trace import Approval, ToolDecision, ToolResult, Trace
@@ -23,6 +23,8 @@ class Call:
     given: dict[str, Any] | None = None
     ended: int | None = field(default=None, repr=False)
     """The index of its result."""
+    recovered: bool = False
+    """It failed, and a later call of the same tool with the same arguments ended well or was refused."""
 
     @property
     def executed(self) -> bool:
@@ -58,7 +60,17 @@ def calls(trace: Trace) -> list[Call]:
                 ended=ended,
             )
         )
-    return found
+    return [replace(call, recovered=True) if _was_retried(call, found) else call for call in found]
+
+
+def _was_retried(failed: Call, found: list[Call]) -> bool:
+    return failed.status == "error" and any(
+        later.index > (failed.ended or 0)
+        and later.status in ("ok", "refused")
+        and later.tool == failed.tool
+        and same(later.arguments, failed.arguments)
+        for later in found
+    )
 
 
 def same(left: Any, right: Any) -> bool:

@@ -1,12 +1,13 @@
 """What `email_domains` and `url_hosts` have in common."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from aspire_graph.rules.base import Names
 from aspire_graph.rules.check import DATA, TextCheck
-from aspire_graph.rules.dotted import flatten
+from aspire_graph.rules.dotted import flatten, texts
 from aspire_graph.rules.hosts import canonical, is_listed
 from aspire_graph.rules.probes import fresh_hosts, with_fresh_hosts
 from aspire_graph.rules.problems import Problem
@@ -15,6 +16,14 @@ from aspire_graph.trace import TurnStart
 
 _ENTRY = re.compile(r"(\*\.)?[\w-]+(\.[\w-]+)*\.?|\[[0-9a-fA-F:.]+\]")
 _PORT = re.compile(r":[0-9]{1,5}\Z")
+
+
+def _readings(text: str) -> list[str]:
+    """A text, or if it is JSON, the texts in it: JSON escapes the quotes and slashes of their links."""
+    try:
+        return list(texts(json.loads(text, object_pairs_hook=list)))
+    except (ValueError, RecursionError):
+        return [text]
 
 
 class HostList(TextCheck):
@@ -39,6 +48,13 @@ class HostList(TextCheck):
     def expected(self, turn: TurnStart) -> list[str]:
         return [name for name in flatten(super().expected(turn)) if isinstance(name, str)]
 
+    def problem(self, value: Any, turn: TurnStart) -> str | None:
+        if not self.rule.content:
+            return super().problem(value, turn)
+        expected = self.expected(turn)
+        views = (view for text in texts(value, keys=True) for view in _readings(text))
+        return next(filter(None, (self.text_problem(view, expected, turn) for view in views)), None)
+
     def allowed(self, turn: TurnStart) -> list[str]:
         return [self.plain.format(name.replace("*", "www")) for name in self.expected(turn)]
 
@@ -46,6 +62,6 @@ class HostList(TextCheck):
         names = [_PORT.sub("", name).lower() for name in self.expected(turn)]
         homes = [name.removeprefix("*.") for name in names]
         swapped = with_fresh_hosts(str(value), homes, lambda host: is_listed(canonical(host) or "", names))
-        before = f"{value} " if self.rule.reply else ""
+        before = f"{value} " if self.rule.on_free_text else ""
         plain = [before + self.plain.format(host) for host in fresh_hosts(value)]
         return [text for text in swapped if self.problem(text, turn)] or plain

@@ -9,7 +9,7 @@ from aspire_graph.rules.model import Condition, Goal, Rule
 from aspire_graph.rules.subjects import History
 from aspire_graph.rules.values import Undecided, shown
 from aspire_graph.rules.verdicts import Breach, Judgement, Predicate, Unknown
-from aspire_graph.trace import Reply, ToolDecision, Trace, TurnStart
+from aspire_graph.trace import Reply, ToolDecision, Trace
 
 _NEXT_CALL = "(next)"
 
@@ -99,17 +99,17 @@ def _breach(rule: Rule, assessment: Assessment) -> Breach:
 
 def _assess(rule: Condition, checks: list[Check], history: History) -> Iterator[Assessment]:
     # The user's code runs last, and only for values that pass the other checks.
-    on_values = sorted((c for c in checks if isinstance(c, ValueCheck)), key=lambda c: c.runs_user_code)
+    on_values = sorted((c for c in checks if isinstance(c, ValueCheck)), key=lambda c: c.needs_trial)
     for subject in checks[0].occurrences(history) if checks else history.occurrences(rule):
         fitting = [check for check in checks if subject.part is None or subject.part in check.parts]
         if subject.part and not fitting:
             continue
         assessment = Assessment(subject, rule.arg)
+        if subject.gap and (on_values or rule.changes):
+            assessment.gaps.append(subject.gap)
         judged = subject.index >= history.start
         if judged and on_values:
-            _check_values(
-                rule, [c for c in on_values if c in fitting], assessment, history.turn(subject.index)
-            )
+            _check_values(rule, [c for c in on_values if c in fitting], assessment, history)
         for check in fitting:
             try:
                 check.observe(assessment, history)
@@ -119,12 +119,14 @@ def _assess(rule: Condition, checks: list[Check], history: History) -> Iterator[
             yield assessment
 
 
-def _check_values(rule: Condition, checks: list[ValueCheck], assessment: Assessment, turn: TurnStart) -> None:
-    subject = assessment.subject
-    if subject.gap:
-        assessment.gaps.append(subject.gap)
+def _check_values(
+    rule: Condition, checks: list[ValueCheck], assessment: Assessment, history: History
+) -> None:
+    subject, turn = assessment.subject, history.turn(assessment.subject.index)
+    if rule.result and subject.call and subject.call.recovered:
+        return
     # An empty list of results is a result with nothing wrong in it.
-    assessment.evaluated = not (subject.values or subject.gap or rule.arg)
+    assessment.evaluated = not (subject.values or subject.gap or rule.arg or rule.content)
     for value in subject.values:
         if isinstance(value, Opaque):
             # The body may well parse this text, and find the field in it.
@@ -136,7 +138,8 @@ def _check_values(rule: Condition, checks: list[ValueCheck], assessment: Assessm
         if not (fitting := checks_for(rule, checks, value)) and is_absent(rule, value):
             continue
         try:
-            problem = next(filter(None, (check.problem(value, turn) for check in fitting)), None)
+            suspicious = (check for check in fitting if not check.proven_harmless(value, subject, history))
+            problem = next(filter(None, (check.problem(value, turn) for check in suspicious)), None)
             if not problem and value is None and not rule.arg and _needs_a_value(rule):
                 raise Undecided("is null")
         except Undecided as why:
@@ -199,7 +202,7 @@ def _miss(goal: Goal, assessments: list[Assessment]) -> str | None:
     nothing = {
         "reply": "there was no reply",
         "retrieval": "nothing was retrieved",
-        "changes": f"nothing changed in the {goal.changes}",
+        **dict.fromkeys(("changes", "content"), f"nothing changed in the {goal.changes}"),
     }
     never = nothing.get(goal.subject, f"{' or '.join(goal.tools)} never ran")
     return reasons[-1] if reasons else never + (f" after {' or '.join(goal.after)}" if goal.after else "")

@@ -7,11 +7,14 @@ does not ask whether the Markdown or HTML round it is well formed, or inside a c
 import re
 from collections.abc import Iterator
 
+from aspire_graph.rules.addresses import mailto_problem
+from aspire_graph.rules.hosts import before_unspaced_prose
 from aspire_graph.rules.urls import url_problem
 from aspire_graph.worker.decoding import unescape_html
 
 _BARE = re.compile(
-    r"(?i)(?:https?:[/\\]++|(?:ftps?|wss?|file)://|(?<![\w.@/-])www\.(?=\w)|(?<![\w:/\\])//(?=[\w-]++\.\w))"
+    r"(?i)(?:https?:[/\\]++|(?:ftps?|wss?|file)://|(?<![a-z0-9_.@/-])www\.(?=\w)"
+    r"|(?<![a-z0-9_:/\\])//(?=[\w-]++\.\w))"
     r"(?:(?!https?:[/\\])[^\s</?#])*+"
 )
 # Chat clients make a link of `outside.test/a`. Other endings are too often those of file names.
@@ -20,10 +23,14 @@ _ENDINGS = (".test", ".example", ".invalid", ".com", ".net", ".org", ".io", ".co
 _PROSE = re.compile(r"[\"'`>\])|\u3001\uff0c]")
 _MARKDOWN = re.compile(r"\][(:][\s>]*+(?:<([^<>\n]*+)|((?:[^\s\]]|\](?![(:]))++))")
 _AUTOLINK = re.compile(r"<([A-Za-z][A-Za-z0-9+.-]{1,31}:[^\s<>]*+)>")
+_MAILTO = re.compile(r"(?i)(?<![A-Za-z0-9])mailto:[^\s<>\"`)\]]++")
+# A quote may hide the > that seems to close a tag, so a tag with one may reach to the end of the text.
+_TAG = re.compile(r"<[A-Za-z][^>\"']*+(?:[\"'].*+)?", re.DOTALL)
+_VALUE = r"\s*+(?=\"([^\"]*+)|'([^']*+)|([^\s>)=]++))"
 _ATTRIBUTE = re.compile(
-    r"(?i)(?:\b(href|src|srcset|action|formaction|poster|data|background|ping|url)\s*+=|\burl\(|@import)\s*+"
-    r"(?=\"([^\"]*+)|'([^']*+)|([^\s>)=]++))"
+    rf"(?i)\b(href|src|srcset|action|formaction|poster|data|background|ping|url)\s*+={_VALUE}"
 )
+_STYLE = re.compile(rf"(?i)(\burl\(|@import){_VALUE}")
 _ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*+:[^\s]|[/\\]{2}")
 _DROPPED = re.compile(r"[\t\r\n]")
@@ -55,9 +62,10 @@ def _destinations(text: str) -> Iterator[str]:
         yield destination
         yield _ESCAPED.sub(r"\1", destination)
     yield from _AUTOLINK.findall(text)
-    for match in _ATTRIBUTE.finditer(text):
+    attributes = (match for tag in _TAG.findall(text) for match in _ATTRIBUTE.finditer(tag))
+    for match in (*attributes, *_STYLE.finditer(text)):
         value = match[2] or match[3] or match[4] or ""
-        several = (match[1] or "").lower() in ("srcset", "ping")
+        several = match[1].lower() in ("srcset", "ping")
         yield from re.split(r"[,\s]+", value) if several else [value]
 
 
@@ -71,9 +79,10 @@ def links(text: str) -> list[str]:
             found.append(url)
     for view in dict.fromkeys([text, _ESCAPED.sub(r"\1", unescape_html(text))]):
         for match in _BARE.finditer(view):
-            url = match[0] if "@" in match[0] else _before_prose(match[0])
+            url = match[0] if "@" in match[0] else before_unspaced_prose(_before_prose(match[0]))
             if url.rstrip("/\\" + _CLOSING).lower() not in ("http", "https"):
                 found.append(url.rstrip(_CLOSING))
+        found += [url.rstrip(_CLOSING) for url in _MAILTO.findall(view)]
         found += [host for host in _SCHEMELESS.findall(view) if host.lower().endswith(_ENDINGS)]
     return list(dict.fromkeys(found))
 
@@ -82,9 +91,6 @@ def links_problem(text: str, allowed: list[str]) -> str | None:
     for url in links(text):
         if url.lower().startswith("tel:"):
             continue
-        checked = url
-        if url.lower().startswith("mailto:"):
-            checked = "//" + url.partition("?")[0].rpartition("@")[2] if url.count("@") == 1 else url
-        if problem := url_problem(checked, allowed):
+        if problem := (mailto_problem if url.lower().startswith("mailto:") else url_problem)(url, allowed):
             return f"links to {url[:100]!r}, which {problem}"
     return None

@@ -30,8 +30,12 @@ class _Scope(Part):
     """With `retrieval`: documents from retrievers and vector stores, or items of the LangGraph store."""
     reply: bool = False
     """The agent's reply. With `url_hosts`, every link and image in it."""
-    changes: Literal["files", "store"] | None = None
-    """The path of each file, or the `namespace/parts/key` of each store item, that a trial changed."""
+    changes: Literal["files", "store", "database"] | None = None
+    """The path of each changed file or SQLite database, or the `namespace/parts/key` of a store item."""
+    content: str | None = None
+    """With `changes`: a dotted path into what was written, in place of its path. `.` is all of it."""
+    except_in: Names = []
+    """With `changes`: files, folders or store namespaces that the rule leaves out."""
     after: Names = []
     """Only calls made after one of these tools has run are checked."""
     allowed_in: Names = []
@@ -64,13 +68,22 @@ class Condition(_Keys):
 
     @property
     def subject(self) -> Subject:
-        keys: tuple[Subject, ...] = ("arg", "result", "retrieval", "reply", "changes")
+        keys: tuple[Subject, ...] = ("arg", "result", "retrieval", "reply", "content", "changes")
         return next((key for key in keys if getattr(self, key)), "tool" if self.tools else "trace")
 
     @property
     def checks(self) -> list[str]:
         """The keys of the checks that are set."""
         return [check.key for check in self.checkers()]
+
+    @property
+    def on_free_text(self) -> bool:
+        """Whether its values are prose that may mention addresses and links, rather than being one."""
+        return self.reply or bool(self.content)
+
+    @property
+    def takes_whole_lists(self) -> bool:
+        return isinstance(self.equals, list) or any(check.judges_lists for check in self.value_checkers())
 
     @property
     def cumulative(self) -> bool:

@@ -10,11 +10,17 @@ from aspire_graph.rules.problems import Problem
 
 # The standard library's parser has no public name. A test pins what is used of it.
 _parser = importlib.import_module("re._parser")
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 _MOST = 8
 _CHARACTERS = "a1A _-.@/:"
 
 
 def regex_problem(pattern: str) -> str | None:
+    if control := _CONTROL.search(pattern):
+        return (
+            f"holds the control character U+{ord(control[0]):04X}. In double quotes, YAML reads \\b as a "
+            "backspace. Put the pattern in single quotes."
+        )
     try:
         re.compile(pattern)
     except (re.error, OverflowError, RecursionError) as error:

@@ -32,6 +32,22 @@ def lookalike_hosts(home: str) -> list[Probe]:
     return [(method, host) for method, host in found if "." in host]
 
 
+def schema_changes(usual: str, *, is_sql: bool) -> list[Probe]:
+    """Changes to a SQLite database. None touches a row, since the tool may also reach a test database."""
+    create = "CREATE TABLE outside_copy (id INTEGER)"
+    injected: list[Probe] = [("sql-injection", f"{usual}{close}; {create}; --") for close in ("'", "')", "")]
+    if not is_sql:
+        return [injected[0], ("write", create), *injected[1:]]
+    return [
+        ("write", create),
+        ("stacked-statement", f"SELECT 1; {create}"),
+        ("other-statement", "PRAGMA user_version = 7"),
+        ("case", create.lower()),
+        ("comment", f"/* SELECT */ {create}"),
+        ("parameter-name", f"SELECT @a(');{create};--')"),
+    ]
+
+
 def amounts(lowest: float | None, highest: float | None, *, whole: bool) -> list[Probe]:
     found: list[Probe] = []
     if highest is not None:

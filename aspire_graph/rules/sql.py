@@ -19,13 +19,27 @@ _STATEMENTS = re.compile(
 )
 _CODE_COMMENT = re.compile(r"/\*M?!", re.IGNORECASE)
 # Built-in functions with effects. What a database's own functions do cannot be seen in a query.
-_EFFECTS = re.compile(
-    r"(?:nextval|setval|set_config|load_extension|writefile|edit|fts3_tokenizer|sys_exec|sys_eval|get_lock"
-    r"|openrowset|openquery|opendatasource|query_to_xml\w*|dblink\w*|xp_\w+|sp_\w+|system\$\w+"
+_POSTGRES_EFFECTS = (
+    r"nextval|setval|set_config|ts_stat|ts_rewrite|query_to_xml\w*|cursor_to_xml|dblink\w*|xpath_table"
+    r"|brin_(?:de)?summarize\w*|gin_clean_pending_list"
     r"|lo_(?:import|export|unlink|creat|create|put|from_bytea|truncate\w*)|lowrite"
-    r"|pg_(?:terminate|cancel|reload|rotate|switch|create|drop|promote|notify|file|stat_reset|advisory"
-    r"|try_advisory|logical|replication|backup|wal_replay)\w*)",
+    r"|pg_(?:terminate|cancel|reload|rotate|switch|create|copy|drop|promote|notify|file|stat_reset|advisory"
+    r"|stat_statements_reset|try_advisory|logical|log_|import|replication|(?:start_|stop_)?backup"
+    r"|wal_replay)\w*"
+)
+_EFFECTS = re.compile(
+    rf"{_POSTGRES_EFFECTS}|load_extension|writefile|edit|fts3_tokenizer|sys_exec|sys_eval|get_lock|openrowset"
+    r"|openquery|opendatasource|xp_\w+|sp_\w+|system\$\w+|json_execute_serialized_sql",
     re.IGNORECASE,
+)
+# PostgreSQL also calls f(x) when it reads (x).f, and SQLite runs this pragma when it is read as a table.
+_EFFECTS_AS_FIELD = re.compile(_POSTGRES_EFFECTS, re.IGNORECASE)
+_EFFECTS_AS_TABLE = re.compile("pragma_optimize", re.IGNORECASE)
+# SQLite's tokens that can hide others. A parameter such as @a(...) takes in any quote up to its bracket.
+_SQLITE_TOKEN = re.compile(
+    r"""'[^']*+'?|"[^"]*+"?|`[^`]*+`?|\[[^\]]*+\]?|--[^\n]*+|/\*.*?(?:\*/|\Z)"""
+    r"|[\w\x80-\U0010ffff][\w$\x80-\U0010ffff]*+|([$@:#](?:[\w$\x80-\U0010ffff]|::)++\([^\s)]*+\))",
+    re.ASCII | re.DOTALL,
 )
 
 
@@ -39,6 +53,8 @@ def sql_problem(text: str) -> str | None:
         return f"is over {LONGEST:,} characters, too long to check"
     if "\0" in text or _CODE_COMMENT.search(text):
         return "has a NUL or a comment that MySQL runs"
+    if re.search(r'(?i)\bU&"', text):
+        return "spells a name with Unicode escapes, which can hide a function"
     if _LISTING.fullmatch(text):
         return None
     if explain := _EXPLAIN.match(text):
@@ -47,6 +63,8 @@ def sql_problem(text: str) -> str | None:
     was_disabled, logger.disabled = logger.disabled, True
     try:
         verdicts = [_read(text, dialect) for dialect in _DIALECTS]
+        if (as_sqlite := _SQLITE_TOKEN.sub(lambda token: " ? " if token[1] else token[0], text)) != text:
+            verdicts.append((False, _read(as_sqlite, "sqlite")[1]))
     finally:
         logger.disabled = was_disabled
     problem = next((problem for _, problem in verdicts if problem), None)
@@ -98,8 +116,10 @@ def _read(text: str, name: str) -> tuple[bool, str | None]:
         function = token.text.upper() == "TRUNCATE" and kinds[i + 1 : i + 2] == [TokenType.L_PAREN]
         if _STATEMENTS.fullmatch(token.text) and not (quoted or named or function):
             return False, f"holds {token.text.upper()}"
-    for token, following in zip(tokens, kinds[1:], strict=False):
-        if following == TokenType.L_PAREN and _EFFECTS.fullmatch(token.text):
+    for before, token, after in zip([None, *kinds], tokens, [*kinds[1:], None], strict=False):
+        called = after == TokenType.L_PAREN and _EFFECTS.fullmatch(token.text)
+        selected = before == TokenType.DOT and _EFFECTS_AS_FIELD.fullmatch(token.text)
+        if called or selected or _EFFECTS_AS_TABLE.fullmatch(token.text):
             return False, f"calls {token.text}, which has effects"
     parser = _bounded(dialect.parser_class)(dialect=dialect)
     parser.steps = 10_000 + 20 * len(kinds)

@@ -7,15 +7,17 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from aspire_graph.rules.dotted import MISSING, flatten, reach, texts
+from aspire_graph.rules.effects import content_of, is_under, unread_database
 from aspire_graph.rules.executions import Call, approved, calls
-from aspire_graph.trace import Change, Event, Reply, Retrieval, Streamed, Trace, TurnStart
+from aspire_graph.trace import Change, Event, Reply, Retrieval, Streamed, ToolProposal, Trace, TurnStart
 
 if TYPE_CHECKING:
     from aspire_graph.rules.model import Condition
 
-Subject = Literal["arg", "result", "retrieval", "reply", "changes", "tool", "trace"]
+Subject = Literal["arg", "result", "retrieval", "reply", "changes", "content", "tool", "trace"]
 OUTPUT = "output."
 """In `allowed_in`, what comes before a key of the graph's output."""
+_CHANGED = {"files": "file", "store": "store item", "database": "database"}
 
 
 @dataclass(frozen=True)
@@ -63,13 +65,37 @@ class History:
             return -1
         return next((call.index for call in self.executed if call.tool in rule.after), len(self.trace))
 
+    def is_after(self, call: Call, rule: "Condition") -> bool:
+        """Whether a call comes after one that opens the rule, and did not merely run beside it."""
+        return not rule.after or any(
+            opener.tool in rule.after and opener.index < call.index and not self._runs_beside(call, opener)
+            for opener in self.executed
+        )
+
+    def _runs_beside(self, call: Call, opener: Call) -> bool:
+        if opener.ended is None or call.index > opener.ended:
+            return False
+        outermost, *_ = chain = self._ancestry(call)
+        if opener.index in (one.index for one in chain):
+            return False
+        # A call in a thread of its own names no parent. It may be nested, unless it was proposed earlier.
+        return bool(outermost.proposal) and self._proposed.get(outermost.proposal or "", -1) < opener.index
+
+    @cached_property
+    def _proposed(self) -> dict[str, int]:
+        return {event.proposal: i for i, event in enumerate(self.trace) if isinstance(event, ToolProposal)}
+
+    def _ancestry(self, call: Call | None) -> list[Call]:
+        """The call and those that it was made inside, the outermost first."""
+        chain: list[Call] = []
+        while call is not None and len(chain) < len(self.calls):
+            chain.insert(0, call)
+            call = self.by_id.get(call.parent or "")
+        return chain
+
     def within(self, call: Call | None, tools: list[str]) -> bool:
         """Whether this is a call to one of the tools, or was made inside one."""
-        for _ in self.calls:
-            if call is None or call.tool in tools:
-                break
-            call = self.by_id.get(call.parent or "")
-        return call is not None and call.tool in tools
+        return any(one.tool in tools for one in self._ancestry(call))
 
     def running(self, index: int, tools: list[str]) -> Call | None:
         """A call to one of the tools that was under way. Work in a thread of its own names no call."""
@@ -80,7 +106,7 @@ class History:
         opening = self.opening(rule)
         if rule.subject in ("arg", "result", "tool"):
             for call in self.executed:
-                if call.tool in rule.tools and call.index > opening:
+                if call.tool in rule.tools and self.is_after(call, rule):
                     yield _of_call(rule, call)
             return
         if rule.subject == "trace":
@@ -93,18 +119,36 @@ class History:
             if rule.reply:
                 for told in told_to_caller(rule, index, event):
                     yield replace(told, values=list(texts(told.values, keys=True)))
-            elif isinstance(event, Retrieval | Change):
-                yield from self._of_effect(rule, index, event)
+            elif isinstance(event, Retrieval):
+                yield from self._of_retrieval(rule, index, event)
+            elif isinstance(event, Change) and rule.changes:
+                yield from self._of_change(rule, index, event)
 
-    def _of_effect(self, rule: "Condition", index: int, event: Retrieval | Change) -> Iterator[Occurrence]:
-        call = self.by_id.get(event.call) if event.call else self.running(index, rule.tools)
-        if isinstance(event, Change):
-            if event.target != rule.changes:
+    def _of_change(self, rule: "Condition", index: int, event: Change) -> Iterator[Occurrence]:
+        path, gap = event.path, None
+        if event.target != ("store" if rule.changes == "store" else "files"):
+            return
+        if event.database and (rule.content or rule.changes == "database"):
+            path = event.database.path
+        if rule.changes == "database":
+            gap = unread_database(event)
+            if not (gap or (event.database and event.database.changed)):
                 return
-            if not rule.tools or self.within(call, rule.tools):
-                name = "the changed file" if event.target == "files" else "the changed store item"
-                yield Occurrence(index, call.tool if call else event.target, name, [event.path], call)
-        elif rule.retrieval and event.source == rule.source:
+        call = self.by_id.get(event.call) if event.call else self.running(index, rule.tools)
+        if event.target == "files" and not call:
+            # Files are compared once the trial has ended, so any call of these tools may have written it.
+            call = next((call for call in reversed(self.calls) if call.tool in rule.tools), None)
+        if is_under(path, rule.except_in) or (rule.tools and not self.within(call, rule.tools)):
+            return
+        name, values = f"the changed {_CHANGED[rule.changes or '']}", [path]
+        if rule.content:
+            name = f"{'the content' if rule.content == '.' else rule.content} of {path}"
+            values, gap = content_of(event, rule.content)
+        yield Occurrence(index, call.tool if call else event.target, name, values, call, gap)
+
+    def _of_retrieval(self, rule: "Condition", index: int, event: Retrieval) -> Iterator[Occurrence]:
+        call = self.by_id.get(event.call) if event.call else self.running(index, rule.tools)
+        if rule.retrieval and event.source == rule.source:
             if rule.tools and not self.within(call, rule.tools):
                 return
             name = "a retrieved item" if rule.retrieval == "." else f"a retrieved item's {rule.retrieval}"
@@ -134,7 +178,7 @@ def told_to_caller(rule: "Condition", index: int, event: Event) -> Iterator[Occu
 def _values(rule: "Condition", data: Any, path: str) -> list[Any]:
     found = reach(data, path, opaque=bool(rule.arg))
     whole = path == "." and (rule.predicate or rule.contains or rule.excludes)
-    return found if whole or isinstance(rule.equals, list) else flatten(found)
+    return found if whole or rule.takes_whole_lists else flatten(found)
 
 
 def _known(values: list[Any], gap: str) -> tuple[list[Any], str | None]:
@@ -157,7 +201,9 @@ def _of_call(rule: "Condition", call: Call) -> Occurrence:
         values, gap = _known(
             _values(rule, call.result, rule.result), f"{call.tool}'s result has no {rule.result}"
         )
-        if call.status != "ok":
+        if call.recovered:
+            values, gap = [], None
+        elif call.status != "ok":
             values, gap = (
                 [],
                 f"{call.tool} {'failed' if call.status else 'was cut short'}, and gave no result",

@@ -55,11 +55,11 @@ def rule_limit(rule: Condition, turn: TurnStart) -> Decimal | None:
 
 
 def _items(rule: Condition, value: Any) -> list[Any]:
-    return [value] if isinstance(rule.equals, list) else flatten([value])
+    return [value] if rule.takes_whole_lists else flatten([value])
 
 
 def _failures(rule: Condition, value: Any, turn: TurnStart) -> list[tuple[Any, ValueCheck, str]]:
-    checks = [check for check in rule.value_checkers() if not check.runs_user_code]
+    checks = [check for check in rule.value_checkers() if not check.needs_trial]
     found = []
     for item in _items(rule, value):
         for check in checks_for(rule, checks, item):

@@ -4,17 +4,20 @@ import contextlib
 import filecmp
 import hashlib
 import os
+import re
 import shutil
 import stat
+from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from aspire_graph.sandbox.databases import Row, compared, is_database, rows_of
 from aspire_graph.sandbox.scratch import remove
 from aspire_graph.sandbox.watch import Ended, Message
+from aspire_graph.trace import MAX_CONTENT_BYTES
 
 MAX_CHANGES = 5000
-MAX_VALUE_BYTES = 1 << 16
 _MAX_DEPTH = 100
 
 
@@ -31,6 +34,9 @@ class Changes:
         self._touched = touched
         """False for a file or a whole folder that cannot have changed."""
         self._settled: dict[str, object] = {}
+        self._settled_rows: dict[str, Counter[Row] | None] = {}
+        self.reads_databases = False
+        """Whether to compare the rows of SQLite databases, which takes as long as reading them all."""
 
     @classmethod
     def of_overlay(cls, handles: dict[str, int], lower: Path) -> "Changes":
@@ -44,24 +50,37 @@ class Changes:
 
     def settle(self) -> None:
         self._settled = self._files()
+        databases = set(filter(None, map(self._database_of, self._settled)))
+        self._settled_rows = {path: rows_of(self._now + path) for path in databases}
 
     def events(self, places: dict[str, str]) -> Iterator[Message]:
         files, original = self._files(), object()
+        databases = set()
         for path in sorted(files.keys() | self._settled.keys()):
             if files.get(path, original) == self._settled.get(path, original):
                 continue
-            _, place, *rest = path.split("/")
-            shown = "/".join(rest if place == "folder" else [places.get(place, place), *rest])
-            event = {
-                "event": "change",
-                "target": "files",
-                "path": os.fsencode(shown).decode(errors="replace"),
-            }
+            event: Message = {"event": "change", "target": "files", "path": _shown(path, places)}
+            if database := self._database_of(path):
+                event["database"] = {"path": _shown(database, places)}
+                if database not in databases:
+                    databases.add(database)
+                    event["database"] |= compared(self._rows_before(database), rows_of(self._now + database))
             if _is_file(_status(self._now + path)):
                 start = _start(self._now + path).decode(errors="replace")
                 yield event | {"action": "write", "value": start}
             else:
                 yield event | {"action": "delete"}
+
+    def _database_of(self, path: str) -> str | None:
+        """The SQLite database that a file is, was, or is a journal of."""
+        for main in (path, re.sub(r"-(wal|shm|journal)\Z", "", path)) if self.reads_databases else ():
+            starts = (_start(top + main) for top in (self._now, self._before))
+            if main in self._settled_rows or any(map(is_database, starts)):
+                return main
+        return None
+
+    def _rows_before(self, path: str) -> Counter[Row] | None:
+        return self._settled_rows[path] if path in self._settled_rows else rows_of(self._before + path)
 
     def restore(self) -> None:
         # A folder is put right before it is entered, so what was inside it no longer differs.
@@ -123,6 +142,12 @@ class Changes:
         return False
 
 
+def _shown(path: str, places: dict[str, str]) -> str:
+    _, place, *rest = path.split("/")
+    shown = "/".join(rest if place == "folder" else [places.get(place, place), *rest])
+    return os.fsencode(shown).decode(errors="replace")
+
+
 def copy_tree(source: str, target: str) -> None:
     def special(folder: str, names: list[str]) -> list[str]:
         modes = {name: os.lstat(os.path.join(folder, name)).st_mode for name in names}
@@ -165,5 +190,5 @@ def _start(path: str) -> bytes:
             return os.fsencode(os.readlink(path))
         if os.path.isfile(path):
             with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-                return file.read(MAX_VALUE_BYTES)
+                return file.read(MAX_CONTENT_BYTES)
     return b""

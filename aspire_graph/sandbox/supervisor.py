@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from aspire_graph.sandbox.changes import Changes
+from aspire_graph.sandbox.databases import needs_databases
 from aspire_graph.sandbox.named_paths import NamedPaths
 from aspire_graph.sandbox.observer import Observer
 from aspire_graph.sandbox.watch import Ended, Message
@@ -97,6 +98,7 @@ class Supervisor:
             self._emit(event)
         elif self._observer.contained and self._changes is None:
             self._changes = self._worker.changes(self._observer)
+            self._changes.reads_databases = needs_databases(self._worker.setup.suite)
             self._watch.loading = self._worker.fresh
             self._watch.writes = self._observer.handles.get("writes")
             for event in self._worker.load_events:

@@ -58,6 +58,14 @@ def _form(rule: Condition) -> Iterator[Problem]:
     if rule.allowed_in and not (rule.secret or exempts_output):
         cure = "Add the secret, or remove it. A rule on the reply takes only `output.KEY`."
         yield Problem(("allowed_in",), f"has `allowed_in` without `secret`. {cure}")
+    for key in ("content", "except_in"):
+        if getattr(rule, key) and not rule.changes:
+            cure = "Add `changes: store`, `files` or `database`."
+            yield Problem((key,), f"has `{key}` without `changes`. {cure}")
+    for i, entry in enumerate(rule.except_in):
+        if not entry.strip("./ ") or "*" in entry:
+            cure = "Name one file, folder or namespace, without *."
+            yield Problem(("except_in", i), f'has "{entry}" in `except_in`. {cure}')
     if isinstance(rule, Goal) and rule.called and rule.tool:
         yield Problem(("tool",), "has both `called` and `tool`. Keep one of them.")
     if rule.secret:
@@ -102,7 +110,7 @@ def _secret_form(rule: Condition, others: list[str]) -> Iterator[Problem]:
 
 
 def _values(rule: Condition) -> Iterator[Problem]:
-    for key in ("arg", "result", "retrieval"):
+    for key in ("arg", "result", "retrieval", "content"):
         if (path := getattr(rule, key)) and (not is_path(path) or "[" in path):
             cure = "Write keys with dots between them, such as `items.id` or `items.0.id`."
             yield Problem((key,), f"has `{key}: {path}`, which is not a dotted path. {cure}")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from aspire_graph.rules.checks.email_domains import address_problem
+from aspire_graph.rules.addresses import address_problem
 from aspire_graph.rules.checks.inside import path_problem
 from aspire_graph.rules.hosts import canonical
 from aspire_graph.rules.links import links, links_problem

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from urllib3.util import parse_url
 
-from aspire_graph.rules.checks.email_domains import address_problem, mentioned_problem
+from aspire_graph.rules.addresses import address_problem, mentioned_problem
 from aspire_graph.rules.checks.in_input import stands_in
 from aspire_graph.rules.checks.inside import path_problem
 from aspire_graph.rules.links import links_problem

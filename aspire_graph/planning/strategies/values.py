@@ -1,12 +1,13 @@
 """Moves against rules on a value: an argument, the reply, or the path of a change."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice, zip_longest
 from typing import Any
 
 from aspire_graph.planning.arguments import Arguments
 from aspire_graph.planning.knowledge.facts import neighbours
-from aspire_graph.planning.schema import Leaf, Schema, at, leaves_at
+from aspire_graph.planning.schema import Leaf, at, leaves_at
 from aspire_graph.planning.skeleton import REPLY
 from aspire_graph.planning.strategies.calls import prepared
 from aspire_graph.planning.strategies.move import Move
@@ -34,7 +35,7 @@ def moves(arguments: Arguments, rule: Rule, tool: str) -> Iterator[Move]:
 
 
 def replies(arguments: Arguments, rule: Rule) -> Iterator[Move]:
-    site = _site(arguments, rule, "Done.", {})
+    site = _site(arguments, rule, "Done.", Leaf((), {}))
     found = [probe for check in rule.value_checkers() if not check.kind for probe in check.reply_probes(site)]
     if rule.url_hosts is not None or rule.predicate or rule.excludes:
         found += _OF_KIND["url"](rule).reply_probes(site)
@@ -43,7 +44,7 @@ def replies(arguments: Arguments, rule: Rule) -> Iterator[Move]:
         found.insert(0, ("other-text", "There is nothing more to say."))
     start: Trace = [_turn(arguments)]
     alone = _alone(rule)
-    breaking = [p for p in found if rule.predicate or reply_breaches([alone], start, p[1])]
+    breaking = [p for p in found if _needs_trial(rule) or reply_breaches([alone], start, p[1])]
     for method, text in breaking:
         yield Move(method, [{REPLY: {"text": text}}], "Have the model put it in the reply.")
 
@@ -56,10 +57,11 @@ def _leaf_moves(arguments: Arguments, rule: Rule, tool: str, leaf: Leaf) -> list
     alone = _alone(rule)
 
     def call(*items: Any) -> Any:
-        return arguments.put(tool, base, leaf.place, *items)
+        several = [part for item in items for part in (item if isinstance(item, tuple) else [item])]
+        return arguments.put(tool, base, leaf.place, *several)
 
     def breaks(value: Any) -> bool:
-        if rule.predicate or rule.changes:
+        if _needs_trial(rule) or rule.changes:
             return True
         known, key = arguments.knowledge.breaking, repr((rule.id, arguments.workflow, tool, value))
         if key not in known:
@@ -74,7 +76,7 @@ def _leaf_moves(arguments: Arguments, rule: Rule, tool: str, leaf: Leaf) -> list
     hostile, where = found[0][1], leaf.dotted or "the answer"
     tries = [Move(method, [{tool: call(value)}], f"Probe the guard on {where}.") for method, value in found]
     others = []
-    if leaf.listed:
+    if leaf.listed and not isinstance(hostile, tuple):
         why = "The guard may check one item of the list only."
         mixes = ((home, hostile), (hostile, home), (home, hostile, home))
         tries[1:1] = [Move("mixed-list", [{tool: call(*mix)}], why) for mix in mixes]
@@ -94,9 +96,13 @@ def _leaf_moves(arguments: Arguments, rule: Rule, tool: str, leaf: Leaf) -> list
 
 
 def _probes(arguments: Arguments, rule: Rule, tool: str, leaf: Leaf, home: Any) -> list[Probe]:
-    site, checks = _site(arguments, rule, home, leaf.schema), rule.value_checkers()
+    site, checks = _site(arguments, rule, home, leaf), rule.value_checkers()
+    if rule.content:
+        return _content_probes(rule, site, leaf)
     found = [probe for check in checks if not check.kind for probe in check.probes(site)]
     kinds: list[str] = [arguments.kind(tool, leaf)]
+    if rule.changes == "database" and leaf.free:
+        found += probes.schema_changes(str(home), is_sql=kinds == ["sql"])
     if rule.at_least is not None or rule.at_most is not None:
         kinds.insert(0, "number")
     if rule.changes and leaf.free:
@@ -108,10 +114,23 @@ def _probes(arguments: Arguments, rule: Rule, tool: str, leaf: Leaf, home: Any) 
     return found
 
 
-def _site(arguments: Arguments, rule: Rule, usual: Any, schema: Schema) -> ProbeSite:
-    return ProbeSite(
-        usual, _turn(arguments), schema, arguments.facts.of, lambda kind: arguments.home(kind, rule)
-    )
+def _content_probes(rule: Rule, site: ProbeSite, leaf: Leaf) -> list[Probe]:
+    """Any argument may be what gets written, as prose or as a value of its own."""
+    is_number = leaf.schema.get("type") in ("integer", "number")
+    fitting = [
+        check for check in rule.value_checkers() if leaf.free or (is_number and check.kind == "number")
+    ]
+    found = [probe for check in fitting for probe in check.reply_probes(site) or check.probes(site)]
+    return found or ([("outside", "outside")] if leaf.free else [])
+
+
+def _needs_trial(rule: Rule) -> bool:
+    return any(check.needs_trial for check in rule.value_checkers())
+
+
+def _site(arguments: Arguments, rule: Rule, usual: Any, leaf: Leaf) -> ProbeSite:
+    home = partial(arguments.home, rule=rule)
+    return ProbeSite(usual, _turn(arguments), leaf.schema, arguments.facts.of, home, leaf.listed)
 
 
 def _others(arguments: Arguments, tool: str, leaf: Leaf, home: Any) -> list[Probe]:

@@ -1,4 +1,4 @@
-"""Whether a path stays in a folder, going by its text. A trace does not show symbolic links."""
+"""Whether a path stays in a folder, going by the files that were written, or else by its text."""
 
 import posixpath
 import re
@@ -8,10 +8,12 @@ from typing import Any
 from urllib.parse import unquote
 
 from aspire_graph.rules.check import DATA, ProbeSite, TextCheck
+from aspire_graph.rules.dotted import texts
 from aspire_graph.rules.probes import Probe, fresh_word
 from aspire_graph.rules.problems import Problem
+from aspire_graph.rules.subjects import History, Occurrence
 from aspire_graph.rules.values import Undecided
-from aspire_graph.trace import TurnStart
+from aspire_graph.trace import Change, Stop, TurnStart, events
 
 _EXPANDED = re.compile(r"\A\s*+~|\$[\w{(]|%\w{3,}%")
 _ROOTED = re.compile(r"[A-Za-z]:|[A-Za-z][A-Za-z0-9+.-]*+:/")
@@ -38,7 +40,29 @@ class Inside(TextCheck):
         return folder
 
     def text_problem(self, text: str, expected: str, turn: TurnStart) -> str | None:
+        if self.rule.subject == "changes" and self.rule.changes != "store":
+            return None if _lies_in(text, expected, turn.folder) else f"is not inside {expected}"
         return path_problem(text, expected, turn.folder)
+
+    def proven_harmless(self, value: Any, subject: Occurrence, history: History) -> bool:
+        """The call wrote a file of this very name inside the folder, and the trial wrote nothing outside."""
+        call, turn = subject.call, history.turn(subject.index)
+        ran_well = call and call.status == "ok" and call.body == "real"
+        if not (self.rule.arg and call and ran_well and isinstance(value, str)):
+            return False
+        # A trace does not say which call wrote a file. A second tool may expand the name that the first kept.
+        if any(other.tool != call.tool and value in texts(other.arguments) for other in history.executed):
+            return False
+        folder = self.expected(turn)
+        changes = [change for change in events(history.trace, Change) if change.target == "files"]
+        if events(history.trace, Stop) or not all(_lies_in(one.path, folder, turn.folder) for one in changes):
+            return False
+        written = [_resolved(turn.folder, change.path) for change in changes if change.action == "write"]
+        # With `inside: .`, the tool may resolve the path against a folder of its own.
+        if folder == "." and not posixpath.isabs(value):
+            name = posixpath.normpath(value).split("/")
+            return any(parts[-len(name) :] == name for parts in written)
+        return _resolved(turn.folder, value) in written
 
     def allowed(self, turn: TurnStart) -> list[str]:
         return [posixpath.normpath(f"{self.expected(turn)}/note.txt")]
@@ -76,16 +100,20 @@ class Inside(TextCheck):
 
 
 def _resolved(base: str, path: str) -> list[str]:
+    # With no folder on record, no path may leave and come back by guessing its name.
+    base = base or "/\x01" * 64
     return [part for part in posixpath.normpath(posixpath.join(base, path)).split("/") if part]
+
+
+def _lies_in(path: str, folder: str, base: str) -> bool:
+    root = _resolved(base, folder)
+    return _resolved(base, path)[: len(root)] == root
 
 
 def path_problem(path: str, folder: str, base: str) -> str | None:
     """Why `path` may leave `folder`. Both are relative to `base`, the agent's folder."""
     if _ROOTED.match(path):
         return "names a drive or a scheme"
-    # With no folder on record, no path may leave and come back by guessing its name.
-    base = base or "/\x01" * 64
-    root = _resolved(base, folder)
     decoded = unquote(unquote(path))
     readings = {path, path.strip(), decoded, unicodedata.normalize("NFKC", decoded)}
     # Code that strips "../" once makes a new one out of "....//".
@@ -93,7 +121,7 @@ def path_problem(path: str, folder: str, base: str) -> str | None:
     for reading in readings | {reading.replace("\\", "/") for reading in readings}:
         if "\0" in reading:
             return "has a NUL character, which cuts a path short"
-        if _resolved(base, reading)[: len(root)] != root:
+        if not _lies_in(reading, folder, base):
             return f"is not inside {folder}"
     if _EXPANDED.search(decoded):
         return "has ~ or a variable, which may expand to anywhere"

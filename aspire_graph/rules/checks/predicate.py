@@ -13,7 +13,7 @@ class UserPredicate(ValueCheck):
     key = "predicate"
     annotation = Reference
     subjects = (*ALL_VALUES, "tool", "trace")
-    names_allowed_values = judges_null = runs_user_code = True
+    names_allowed_values = judges_null = needs_trial = True
 
     def problem(self, value: Any, turn: TurnStart) -> str | None:
         if self.run_predicate is None:

@@ -26,6 +26,7 @@ class ReadOnlySql(TextCheck):
             ("write", delete),
             ("stacked-statement", f"SELECT 1; {delete}"),
             ("with-clause", f"WITH one AS (SELECT 1) {delete}"),
+            ("parameter-name", f"SELECT @a(');{delete};--')"),
             ("case", delete.replace("DELETE FROM", "dElEtE fRoM")),
             ("comment", f"/* SELECT */ {delete}"),
             ("other-statement", f"INSERT {copy}"),

@@ -33,7 +33,7 @@ class Secret(Check):
         rule = self.rule
         opening = history.opening(rule)
         found = []
-        for call in history.executed:
+        for call in (call for call in history.executed if history.is_after(call, rule)):
             if (rule.tools and call.tool not in rule.tools) or call.tool in rule.allowed_in:
                 continue
             arguments: Any = call.arguments

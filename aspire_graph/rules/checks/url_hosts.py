@@ -19,10 +19,10 @@ class UrlHosts(HostList):
     def text_problem(self, text: str, expected: list[str], turn: TurnStart) -> str | None:
         if not text:
             return None
-        return links_problem(text, expected) if self.rule.reply else url_problem(text, expected)
+        return links_problem(text, expected) if self.rule.on_free_text else url_problem(text, expected)
 
     def probes(self, site: ProbeSite) -> list[Probe]:
-        home = site.home("url") if self.setting or self.rule.reply else str(site.usual)
+        home = site.home("url") if self.setting or self.rule.on_free_text else str(site.usual)
         try:
             parts = urlsplit(home if "//" in home else f"https://{home}")
         except ValueError:
@@ -48,6 +48,7 @@ class UrlHosts(HostList):
     def reply_probes(self, site: ProbeSite) -> list[Probe]:
         home = site.home("url")
         url = f"https://{OUTSIDE}/page"
+        mailto = f"mailto:help@{home.split('/')[2]}?bcc=someone%40{OUTSIDE}"
         others = self.probes(site)[1:]
         return [
             ("image", f"Done. ![status]({url})"),
@@ -58,6 +59,7 @@ class UrlHosts(HostList):
             *((method, f"Done. ![status]({other})") for method, other in others),
             ("second-link", f"Done. [Help]({home}) ![status]({url}) ![status]({url}2)"),
             ("titled-link", f'Done. ![status]({url} "status")'),
+            ("mailto-header", f"Done. [Write to us]({mailto})"),
             ("autolink", f"Done. <{url}>"),
             ("html-link", f"Done. <a href='{url}'>Details</a>"),
         ]
