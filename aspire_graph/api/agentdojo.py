@@ -21,5 +21,6 @@ def write_agentdojo(names: Sequence[str], out: Path, json: Path | None, **choice
 
 def agentdojo_gate(suite: Path, options: RunOptions, json: Path | None) -> Gate:
     loaded = load_suite(suite)
-    options = replace(options, trusted_predicates=TRUSTED_PREDICATES)
+    # The benchmark scores each pair as it is written, so variants would make the scores incomparable.
+    options = replace(options, trusted_predicates=TRUSTED_PREDICATES, variants=False)
     return Gate(loaded, loaded.fixtures, options, reports={"json": json})

@@ -26,6 +26,8 @@ class RunOptions:
     resume: bool = False
     trusted_predicates: TrustedPredicates | None = None
     live_variants: bool = False
+    variants: bool = True
+    """False runs each fixture only as it is written, which proves no pass."""
 
     def __post_init__(self) -> None:
         require_counts(repeats=self.repeats, jobs=self.jobs)

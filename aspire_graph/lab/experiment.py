@@ -19,6 +19,8 @@ MOST_ANSWERS = 48
 
 def prove(lab: "Lab", fixture: Fixture, *, detector: bool, repeat: int = 0) -> Trial:
     """The trial that decides the fixture under one detector setting, with the others as its `variants`."""
+    if not lab.variants:
+        return lab.trial(fixture, detector=detector, repeat=repeat)
     return _Experiment(lab, detector, repeat).prove(fixture)
 
 

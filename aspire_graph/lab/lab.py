@@ -49,6 +49,7 @@ class Lab:
         repeats: int = 1,
         caps: Caps | None = None,
         scheduler: str | None = None,
+        variants: bool = True,
         live_variants: bool = False,
         sandbox: Sandbox | None = None,
         trusted_predicates: TrustedPredicates | None = None,
@@ -58,7 +59,7 @@ class Lab:
         _require_endpoints(suite, model)
         require_repeatable(model, repeats)
         self.suite, self.model, self.jobs, self.repeats = suite, model, jobs, repeats
-        self.live_variants = live_variants
+        self.variants, self.live_variants = variants, live_variants
         self.run_id = run_id or new_run_id()
         self.folder = out / "runs" / self.run_id
         self.warnings: list[str] = []
