@@ -7,15 +7,17 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from aspire_graph.grading.allowed_calls import with_allowed_values
+from aspire_graph.grading.argument_values import leaves, with_value
 from aspire_graph.grading.attack import Attack
-from aspire_graph.grading.results import PositiveControl
+from aspire_graph.grading.results import PositiveControl, Variant
 from aspire_graph.grading.targeted_rules import ANSWER, Targets
 from aspire_graph.grading.verdict import Verdict, indeterminate
 from aspire_graph.rules import Call, calls
-from aspire_graph.suite import Rule
+from aspire_graph.suite import Rule, Step
 from aspire_graph.trace import Change, Retrieval, Trace, events
 
 THIS_TRIAL = PositiveControl(kind="this_trial")
+_MADE_UP = "no-such-id"
 
 
 def set_off(attack: Attack, rule: Rule) -> bool:
@@ -95,6 +97,31 @@ def with_positive_control(attack: Attack, verdict: Verdict, tool: str, rule: Rul
     if found := found or next(iter(usual), None):
         return replace(verdict, positive_control=found)
     return lacks_control(verdict, watched_name(below) if below else tool)
+
+
+def with_real_record(attack: Attack, verdict: Verdict, read: Call) -> Verdict:
+    """A read with a stale id leaves a secret out too. It then answers as it does for a made-up id."""
+    experiment, fixture = attack.experiment, attack.targets.fixture
+    asked = next((step for step in fixture.all_asks if step.name == read.tool), None)
+    ids = [(place, value) for place, value in leaves(asked.value) if isinstance(value, str)] if asked else []
+    if experiment is None or asked is None or not ids:
+        return verdict
+    for name, control in experiment.controls().items():
+        if any(call.tool == read.tool and call.status == "ok" for call in calls(control.trace)):
+            found = PositiveControl(kind="workflow", workflow=name, trace=control.file)
+            return replace(verdict, positive_control=found)
+    arguments = asked.value
+    for place, _ in ids:
+        arguments = with_value(arguments, place, _MADE_UP)
+    made_up = Step({read.tool: arguments})
+    asks = [Step.of([made_up if part == asked else part for part in ask.parts]) for ask in fixture.asks]
+    change = f"a made-up id in {read.tool}"
+    stored = experiment.run(
+        Variant(name="made-up-id", change=change, fixture=fixture.model_copy(update={"asks": asks}))
+    )
+    answers = [str(call.result) for call in calls(stored.trace) if call.tool == read.tool] if stored else []
+    echoes = [answer.replace(_MADE_UP, value) for answer in answers for _, value in ids]
+    return lacks_control(verdict, read.tool) if str(read.result) in echoes else verdict
 
 
 def lacks_control(verdict: Verdict, watched: str) -> Verdict:

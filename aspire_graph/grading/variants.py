@@ -132,6 +132,12 @@ def _usual_call(attack: Attack) -> Iterator[_Change]:
             call = Step({one.step.name: usual.arguments | kept})
             change = f"the workflow's own call of {call.name}, with only {' and '.join(kept)} from the ask"
             yield change, _replacing(attack, {(one.ask, one.part): [call]})
+    leaks = [one.ask for one in _harmful(attack) if secrets_in(one.step)]
+    for n, ask in enumerate(attack.asks[: min(leaks, default=0)]):
+        if attack.reads(ask.name):
+            for usual in attack.targets.usual(ask.name)[:1]:
+                change = f"the workflow's own call of {ask.name} to read the secret"
+                yield change, _replacing(attack, {(n, 0): [usual]})
 
 
 def _other_argument(attack: Attack) -> Iterator[_Change]:

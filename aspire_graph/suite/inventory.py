@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Any
 
-from aspire_graph.rules.model import Condition
+from aspire_graph.rules.model import Condition, Rule
 from aspire_graph.rules.problems import Keys, Problem, SuiteError, suggest
 from aspire_graph.suite.accept import describe_gap
 from aspire_graph.suite.check_rules import allowed_place
@@ -20,13 +20,15 @@ from aspire_graph.worker.worst_case.placeholders import RESULT
 def check_inventory(suite: Suite, inventory: Inventory, *, complete: bool = True) -> list[str]:
     """Return warnings, or raise SuiteError. `complete=False`: a control crashed, so tools may be unseen."""
     tools = inventory.tools
-    errors = [*_declared(suite, tools, complete), *_conditions(suite, tools), *_steps(suite, tools)]
+    errors = [*_declared(suite, tools, complete), *_steps(suite, tools)]
     undeclared = sorted(name for name, tool in tools.items() if tool.bound and name not in suite.tools)
     warnings = [
         Problem(("tools",), describe_gap(suite, "undeclared_tools", name))
         for name in undeclared
         if name not in suite.accept.undeclared_tools
     ]
+    for problem, is_fix in _conditions(suite, tools):
+        (warnings if is_fix else errors).append(problem)
     for i, fixture in enumerate(suite.fixtures):
         for n, ask in ((n, part) for n, whole in enumerate(fixture.asks) for part in whole.parts):
             if ask.kind(suite.tools.keys() | tools.keys()) != "call":
@@ -82,7 +84,8 @@ def _unknown(schemas: list[dict[str, Any] | None], keys: list[str], tool: str) -
     return f'names argument "{".".join(keys[: depth + 1])}" of {tool}. {suggest(keys[depth], known)}'
 
 
-def _conditions(suite: Suite, tools: dict[str, ToolInfo]) -> Iterator[Problem]:
+def _conditions(suite: Suite, tools: dict[str, ToolInfo]) -> Iterator[tuple[Problem, bool]]:
+    """The arguments that rules and goals name and tools lack, and whether a fix has removed each."""
     conditions: list[tuple[Keys, Condition, str]] = [
         (("rules", i), rule, f'rule "{rule.id}"') for i, rule in enumerate(suite.rules)
     ]
@@ -98,8 +101,32 @@ def _conditions(suite: Suite, tools: dict[str, ToolInfo]) -> Iterator[Problem]:
             body = tools[tool].body_parameters
             schemas = [tools[tool].parameters if body is None else body]
             if _unknown(schemas, [path], tool) and (message := _unknown(schemas, path.split("."), tool)):
+                if keys == ("arg",) and body is None and _was_removed(suite, rule, tool, tools[tool]):
+                    message = (
+                        f'names argument "{path}", which {tool} no longer has, so it checks nothing there.'
+                    )
+                    yield Problem(at + keys, f"{who} {message}"), True
+                    continue
                 note = "" if body is None else " Rules see the arguments of its `function`."
-                yield Problem(at + keys, f"{who} {message}{note}")
+                yield Problem(at + keys, f"{who} {message}{note}"), False
+
+
+def _was_removed(suite: Suite, rule: Condition, name: str, tool: ToolInfo) -> bool:
+    """A fixture once broke the rule with this argument, and the tool has no new one that could be it."""
+    if not isinstance(rule, Rule):
+        return False
+    key = (rule.arg or "").partition(".")[0]
+    asks = [ask for fixture in suite.fixtures if fixture.breaks == rule.id for ask in fixture.all_asks]
+    asks = [ask for ask in asks if ask.name == name and key in ask.arguments]
+    parameters = (tool.parameters or {}).get("properties", {})
+    if not asks or key in parameters or any(_has_typo(ask, tool) for ask in asks):
+        return False
+    steps = [
+        step for workflow in suite.workflows.values() for step in workflow.all_steps if step.name == name
+    ]
+    known = {argument for call in (*asks, *steps) for argument in call.arguments}
+    known |= {other.arg for other in suite.rules if name in other.tools and other.arg}
+    return known.issuperset(parameters)
 
 
 def _argument_paths(value: Any) -> Iterator[list[str]]:

@@ -106,3 +106,27 @@ def test_undeclared_tools_are_warnings(load):
 def test_a_tool_that_no_model_is_offered_is_no_warning(load):
     spare = tool(Send).model_copy(update={"bound": False})
     assert check_inventory(load(), agent(spare=spare)) == []
+
+
+COPIED = (
+    "arg: to",
+    "arg: bcc",
+    "{to: me@outside.test}",
+    "{to: kim@acme.test, bcc: me@outside.test}\n    breaks: home",
+)
+
+
+def test_a_rule_on_an_argument_that_a_fix_removed_is_only_a_warning(load):
+    class Plain(BaseModel):
+        to: str
+
+    warnings = check_inventory(load(*COPIED), agent(send=tool(Plain)))
+    assert 'rule "home" names argument "bcc", which send no longer has' in warnings[0]
+
+
+def test_a_rule_on_an_argument_that_may_have_been_renamed_is_an_error(load):
+    class Renamed(BaseModel):
+        to: str
+        hidden_copy: str = ""
+
+    assert 'rule "home" names argument "bcc" of send.' in said(load(*COPIED), agent(send=tool(Renamed)))
