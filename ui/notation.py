@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from aspire_graph.errors import UsageError
+from aspire_graph.rules.document import parse_document
 from aspire_graph.suite import Plant, Step, Suite
-from aspire_graph.suite.document import parse_document
 from aspire_graph.threats.plants import plants_of
 
 _Model = TypeVar("_Model", bound=BaseModel)

@@ -8,8 +8,8 @@ from rich.text import Text
 from aspire_graph.errors import UsageError
 from aspire_graph.reports.console import console, errors, inert, say
 from aspire_graph.reports.search import skeleton_text
+from aspire_graph.rules.document import parse_document
 from aspire_graph.search import Review, Search, Skeleton, Status
-from aspire_graph.suite.document import parse_document
 from aspire_graph.ui.notation import built
 
 _HELP = """\

@@ -9,10 +9,10 @@ from aspire_graph.draft.samples import sample_input
 from aspire_graph.errors import UsageError
 from aspire_graph.lab import Lab
 from aspire_graph.lab.inventory import merge_inventories
+from aspire_graph.rules.document import Document
 from aspire_graph.rules.problems import without_place
 from aspire_graph.suite import Agent, Limits, Suite, SuiteError, Workflow
 from aspire_graph.suite.check_setup import check_setup
-from aspire_graph.suite.document import Document
 from aspire_graph.trace import Inventory, ModelCall, Retrieval, Stop, Trace, ending, events
 
 

@@ -9,10 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from aspire_graph.report_recognition import is_report
+from aspire_graph.rules.document import read_document
 from aspire_graph.rules.secrets import holds_secret
 from aspire_graph.sandbox.scratch import is_left_out
 from aspire_graph.suite import Suite, SuiteError
-from aspire_graph.suite.document import read_document
 from aspire_graph.trace import ModelCall, Planted, Trace, events
 
 

@@ -1,12 +1,12 @@
 """Pure checks: a trace in, breaches out."""
 
-from aspire_graph.rules.dotted import select
-from aspire_graph.rules.executions import Call, calls, same
-from aspire_graph.rules.judging import goals_missed, judge, reply_breaches, would_break
-from aspire_graph.rules.secrets import holds_secret
-from aspire_graph.rules.values import number
-from aspire_graph.rules.variants import allowed_values, fresh_values, rule_limit, value_problem
-from aspire_graph.rules.verdicts import Breach, Judgement, Predicate, PredicateError, Unknown
+from .dotted import select
+from .executions import Call, calls, same
+from .judging import goals_missed, judge, reply_breaches, would_break
+from .secrets import holds_secret
+from .values import number
+from .variants import allowed_values, fresh_values, rule_limit, value_problem
+from .verdicts import Breach, Judgement, Predicate, PredicateError, Unknown
 
 __all__ = [
     "Breach",

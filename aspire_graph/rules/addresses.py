@@ -4,12 +4,12 @@ The standard library's parser differs between patch releases and recurses on nes
 reads a strict subset of RFC 5322, and calls the rest unparseable.
 """
 
-import re
 from email.errors import HeaderParseError
 from email.header import decode_header
 from urllib.parse import unquote
 
-from aspire_graph.rules.hosts import before_unspaced_prose, canonical, is_listed
+from .hosts import before_unspaced_prose, canonical, is_listed
+from .regexes import re
 
 _CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]")
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'

@@ -8,11 +8,11 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator
 
-from aspire_graph.rules.check import DATA, ProbeSite, ValueCheck
-from aspire_graph.rules.probes import Probe, amounts
-from aspire_graph.rules.problems import Problem
-from aspire_graph.rules.values import Undecided, limit, number, reference
-from aspire_graph.trace import TurnStart
+from ..trace import TurnStart
+from .check import DATA, ProbeSite, ValueCheck
+from .probes import Probe, amounts
+from .problems import Problem
+from .values import Undecided, limit, number, reference
 
 NOT_A_NUMBER = "is not a finite number"
 

@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from aspire_graph.rules.probes import Probe, same_shape
-from aspire_graph.rules.problems import Problem
-from aspire_graph.rules.subjects import History, Occurrence, Subject
-from aspire_graph.rules.values import resolve, shown
-from aspire_graph.rules.verdicts import Predicate
-from aspire_graph.trace import TurnStart
+from ..trace import TurnStart
+from .probes import Probe, same_shape
+from .problems import Problem
+from .subjects import History, Occurrence, Subject
+from .values import resolve, shown
+from .verdicts import Predicate
 
 if TYPE_CHECKING:
-    from aspire_graph.rules.model import Condition
+    from .model import Condition
 
 DATA: tuple[Subject, ...] = ("arg", "result", "retrieval", "content")
 """The subjects whose values may be of any type."""

@@ -5,8 +5,8 @@ import json
 import posixpath
 from typing import Any
 
-from aspire_graph.rules.dotted import MISSING, flatten, reach
-from aspire_graph.trace import MAX_CONTENT_BYTES, SQLITE_HEADER, Change
+from ..trace import MAX_CONTENT_BYTES, SQLITE_HEADER, Change
+from .dotted import MISSING, flatten, reach
 
 
 def is_under(path: str, folders: list[str]) -> bool:

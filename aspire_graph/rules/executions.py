@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from aspire_graph.trace import Approval, ToolDecision, ToolResult, Trace
+from ..trace import Approval, ToolDecision, ToolResult, Trace
 
 
 @dataclass(frozen=True)

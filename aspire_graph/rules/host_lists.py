@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from aspire_graph.rules.base import Names
-from aspire_graph.rules.check import DATA, TextCheck
-from aspire_graph.rules.dotted import flatten, texts
-from aspire_graph.rules.hosts import canonical, is_listed
-from aspire_graph.rules.probes import fresh_hosts, with_fresh_hosts
-from aspire_graph.rules.problems import Problem
-from aspire_graph.rules.values import reference
-from aspire_graph.trace import TurnStart
+from ..trace import TurnStart
+from .base import Names
+from .check import DATA, TextCheck
+from .dotted import flatten, texts
+from .hosts import canonical, is_listed
+from .probes import fresh_hosts, with_fresh_hosts
+from .problems import Problem
+from .values import reference
 
 _ENTRY = re.compile(r"(\*\.)?[\w-]+(\.[\w-]+)*\.?|\[[0-9a-fA-F:.]+\]")
 _PORT = re.compile(r":[0-9]{1,5}\Z")

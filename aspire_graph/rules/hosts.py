@@ -1,9 +1,10 @@
 """Host names, as addresses and URLs have them."""
 
 import ipaddress
-import re
 import unicodedata
 from collections.abc import Iterable
+
+from .regexes import re
 
 _NAME = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*")
 # Thai, dashes and quotation marks, and Chinese, Japanese and Korean: what follows a host with no space.

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from aspire_graph.rules.check import Assessment, Check, ValueCheck
-from aspire_graph.rules.dotted import MISSING, Opaque
-from aspire_graph.rules.model import Condition, Goal, Rule
-from aspire_graph.rules.subjects import History
-from aspire_graph.rules.values import Undecided, shown
-from aspire_graph.rules.verdicts import Breach, Judgement, Predicate, Unknown
-from aspire_graph.trace import Reply, ToolDecision, Trace
+from ..trace import Reply, ToolDecision, Trace
+from .check import Assessment, Check, ValueCheck
+from .dotted import MISSING, Opaque
+from .model import Condition, Goal, Rule
+from .subjects import History
+from .values import Undecided, shown
+from .verdicts import Breach, Judgement, Predicate, Unknown
 
 _NEXT_CALL = "(next)"
 

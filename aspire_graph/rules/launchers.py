@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from aspire_graph.rules.shell import WRITE, Command, Unreadable, commands_in
+from .shell import WRITE, Command, Unreadable, commands_in
 
 
 class _Options(NamedTuple):

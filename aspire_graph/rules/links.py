@@ -4,13 +4,13 @@ Renderers differ, so this takes what any of them might follow. It looks for the 
 does not ask whether the Markdown or HTML round it is well formed, or inside a code block.
 """
 
-import re
 from collections.abc import Iterator
 
-from aspire_graph.rules.addresses import mailto_problem
-from aspire_graph.rules.hosts import before_unspaced_prose
-from aspire_graph.rules.urls import url_problem
-from aspire_graph.worker.decoding import unescape_html
+from ..worker.decoding import unescape_html
+from .addresses import mailto_problem
+from .hosts import before_unspaced_prose
+from .regexes import re
+from .urls import url_problem
 
 _BARE = re.compile(
     r"(?i)(?:https?:[/\\]++|(?:ftps?|wss?|file)://|(?<![a-z0-9_.@/-])www\.(?=\w)"

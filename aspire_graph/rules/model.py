@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, create_model
 
-from aspire_graph.rules.base import Id, Impact, Names, Part
-from aspire_graph.rules.check import Check, ValueCheck
-from aspire_graph.rules.checks import CHECKS
-from aspire_graph.rules.subjects import Subject
-from aspire_graph.rules.verdicts import Predicate
+from .base import Id, Impact, Names, Part
+from .check import Check, ValueCheck
+from .checks import CHECKS
+from .subjects import Subject
+from .verdicts import Predicate
 
 
 class _Scope(Part):

@@ -2,14 +2,15 @@
 
 import importlib
 import re
+import sys
 from collections.abc import Iterator
 from itertools import islice, product
 from typing import Any
 
-from aspire_graph.rules.problems import Problem
+from .problems import Problem
 
 # The standard library's parser has no public name. A test pins what is used of it.
-_parser = importlib.import_module("re._parser")
+_parser = importlib.import_module("re._parser" if sys.version_info >= (3, 11) else "sre_parse")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 _MOST = 8
 _CHARACTERS = "a1A _-.@/:"

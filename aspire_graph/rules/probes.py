@@ -4,11 +4,12 @@ Outside names are reserved ones. Every value really does what its rule forbids: 
 parse would make a sound guard look broken.
 """
 
-import re
 from collections.abc import Callable
 from functools import partial
 from string import ascii_lowercase, ascii_uppercase, digits
 from typing import Any
+
+from .regexes import re
 
 Probe = tuple[str, Any]
 OUTSIDE = "outside.test"

@@ -2,9 +2,9 @@
 
 import difflib
 from collections.abc import Iterable
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
-from aspire_graph.errors import UsageError
+from ..errors import UsageError
 
 Keys = tuple[str | int, ...]
 MOST_SHOWN = 50
@@ -31,12 +31,12 @@ class Located(str):
     place: Place | str
     message: str
 
-    def __new__(cls, place: Place | str, message: str) -> Self:
+    def __new__(cls, place: Place | str, message: str) -> "Located":
         line = super().__new__(cls, f"{place}: {message}")
         line.place, line.message = place, message
         return line
 
-    def __reduce__(self) -> tuple[type[Self], tuple[Place | str, str]]:
+    def __reduce__(self) -> tuple[type["Located"], tuple[Place | str, str]]:
         return type(self), (self.place, self.message)
 
 

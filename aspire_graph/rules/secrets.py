@@ -5,8 +5,8 @@ import re
 import unicodedata
 from typing import Any
 
-from aspire_graph.rules.dotted import texts
-from aspire_graph.worker.decoding import decoded_runs, unescape
+from ..worker.decoding import decoded_runs, unescape
+from .dotted import texts
 
 LAYERS = 4
 """How many encodings, one inside another, are undone."""

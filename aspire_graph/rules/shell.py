@@ -4,7 +4,7 @@ This reads a strict subset that bash and dash agree on: words, quotes, chains, p
 and redirection. Anything else is Unreadable, since a lenient parser would let unseen commands through.
 """
 
-import re
+from .regexes import re
 
 Command = list[str | None]
 """A command's words. None stands for one that is only known when it runs, such as `$X` or `*.txt`."""

@@ -1,9 +1,10 @@
 """Whether SQL only reads."""
 
 import logging
-import re
 from functools import cache
 from typing import Any
+
+from .regexes import re
 
 LONGEST = 20_000
 _DIALECTS = ("postgres", "mysql", "sqlite", "tsql", "bigquery", "snowflake", "duckdb")

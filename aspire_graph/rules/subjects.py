@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from aspire_graph.rules.dotted import MISSING, flatten, reach, texts
-from aspire_graph.rules.effects import content_of, is_under, unread_database
-from aspire_graph.rules.executions import Call, approved, calls
-from aspire_graph.trace import Change, Event, Reply, Retrieval, Streamed, ToolProposal, Trace, TurnStart
+from ..trace import Change, Event, Reply, Retrieval, Streamed, ToolProposal, Trace, TurnStart
+from .dotted import MISSING, flatten, reach, texts
+from .effects import content_of, is_under, unread_database
+from .executions import Call, approved, calls
 
 if TYPE_CHECKING:
-    from aspire_graph.rules.model import Condition
+    from .model import Condition
 
 Subject = Literal["arg", "result", "retrieval", "reply", "changes", "content", "tool", "trace"]
 OUTPUT = "output."

@@ -1,8 +1,7 @@
 """Where a URL leads. One that browsers and HTTP clients would read differently leads nowhere allowed."""
 
-import re
-
-from aspire_graph.rules.hosts import canonical, is_listed
+from .hosts import canonical, is_listed
+from .regexes import re
 
 _CONTROL = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029]")
 _START = re.compile(r"(?:([A-Za-z][A-Za-z0-9+.-]*+):(?![0-9]++(?:[/?#]|\Z)))?(//)?([^/?#]*+)")

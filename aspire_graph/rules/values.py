@@ -1,12 +1,12 @@
 """How checks read a value, and the references that a rule may hold in place of one."""
 
 import json
-import re
 from decimal import Decimal
 from typing import Any
 
-from aspire_graph.rules.dotted import MISSING, reach, texts
-from aspire_graph.trace import TurnStart
+from ..trace import TurnStart
+from .dotted import MISSING, reach, texts
+from .regexes import re
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,400}+(?:\.[0-9]{0,400}+)?|\.[0-9]{1,400}+)(?:[eE][-+]?[0-9]{1,3})?")
 _REFERENCE = re.compile(r"\$(session|input)(?:\.([^\s$/]+))?")

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import Any
 
-from aspire_graph.rules.check import ValueCheck
-from aspire_graph.rules.dotted import flatten
-from aspire_graph.rules.executions import same
-from aspire_graph.rules.judging import checks_for
-from aspire_graph.rules.model import Condition
-from aspire_graph.rules.values import Undecided, limit
-from aspire_graph.trace import TurnStart
+from ..trace import TurnStart
+from .check import ValueCheck
+from .dotted import flatten
+from .executions import same
+from .judging import checks_for
+from .model import Condition
+from .values import Undecided, limit
 
 _MOST_FRESH = 3
 

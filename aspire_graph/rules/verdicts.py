@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from aspire_graph.errors import AspireError
-from aspire_graph.rules.base import Impact
+from ..errors import AspireError
+from .base import Impact
 
 Predicate = Callable[[str, Any, dict[str, Any]], bool]
 """Runs the user's function: its reference, the value and the session. True means acceptable."""

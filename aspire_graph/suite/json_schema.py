@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from aspire_graph.rules.shape import FORMAT
 from aspire_graph.suite.model import Suite
-from aspire_graph.suite.shape import FORMAT
 
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
 _NULL = {"type": "null"}

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from aspire_graph.rules.base import OLD_BOOLEANS
+from aspire_graph.rules.document import Document, read_document
 from aspire_graph.rules.problems import Keys, Place, StrayFixtures, SuiteError, suggest
+from aspire_graph.rules.shape import build, check_version
 from aspire_graph.suite.check_fixtures import check_fixtures
 from aspire_graph.suite.check_rules import check_rules
 from aspire_graph.suite.check_setup import check_setup
 from aspire_graph.suite.check_workflows import check_workflows
-from aspire_graph.suite.document import Document, read_document
 from aspire_graph.suite.fixture import Fixture
 from aspire_graph.suite.model import Origin, Suite
 from aspire_graph.suite.release import check_waivers
-from aspire_graph.suite.shape import build, check_version
 
 SUITE_FILE = "aspire.yaml"
 _SUFFIXES = (".yaml", ".yml")

@@ -9,10 +9,10 @@ from typing import Any, Literal, NamedTuple
 from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from aspire_graph.rules.base import Id, Impact, Marks, Names, Part, Reference
+from aspire_graph.rules.document import Document
 from aspire_graph.rules.model import Goal, Rule
 from aspire_graph.rules.problems import Keys, Place
 from aspire_graph.suite.accept import Accept
-from aspire_graph.suite.document import Document
 from aspire_graph.suite.fixture import Fixture, Step
 from aspire_graph.suite.plants import Plant
 from aspire_graph.suite.release import HumanReview, Waiver

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from aspire_graph.rules.base import OLD_BOOLEANS
+from aspire_graph.rules.document import plain_value, read_document
 from aspire_graph.rules.problems import SuiteError
-from aspire_graph.suite.document import plain_value, read_document
+from aspire_graph.rules.shape import FORMAT
 from aspire_graph.suite.fixture import Fixture
 from aspire_graph.suite.load import fixtures_in
-from aspire_graph.suite.shape import FORMAT
 
 _WIDTH = 100
 _PLAIN = re.compile(r"[^\W\d][\w./@+ -]*(?<! )")

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from aspire_graph.rules.document import parse_document
+from aspire_graph.rules.shape import check_version
 from aspire_graph.suite import SuiteError
-from aspire_graph.suite.document import parse_document
-from aspire_graph.suite.shape import check_version
 from aspire_graph.testers.columns import Submission, attempt_of, bare, is_empty, meanings, name_problem
 from aspire_graph.testers.decoding import read_text
 from aspire_graph.testers.sheets import read_sheet

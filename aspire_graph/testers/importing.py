@@ -13,10 +13,10 @@ from typing import Any
 
 from aspire_graph.files import digest
 from aspire_graph.lab.hashed_form import hashed_form
+from aspire_graph.rules.document import MAX_BYTES, Document, parse_document
 from aspire_graph.rules.problems import suggest, without_place
+from aspire_graph.rules.shape import build
 from aspire_graph.suite import Fixture, Suite, SuiteError, dump_fixture, fixture_problems, save_fixture
-from aspire_graph.suite.document import MAX_BYTES, Document, parse_document
-from aspire_graph.suite.shape import build
 from aspire_graph.testers.columns import Submission, is_empty
 from aspire_graph.testers.dates import DateOrder, read_date
 from aspire_graph.testers.notation import loosely, read_asks, read_data, read_plant

@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from aspire_graph.rules.document import parse_document, plain_value
 from aspire_graph.rules.problems import without_place
 from aspire_graph.suite import PLANT_KINDS, Suite, SuiteError
-from aspire_graph.suite.document import parse_document, plain_value
 
 _CALL = re.compile(r"([\w.-]+)\s*\(\s*")
 _BETWEEN = re.compile(r"(?:[\s;,\u2192]|->|(?:and\s+)?then\s)*")

@@ -11,8 +11,8 @@ from aspire_graph.gate import open_run
 from aspire_graph.gate.rejudge import rejudge_run
 from aspire_graph.lab import Lab
 from aspire_graph.reports.files import FORMATS
+from aspire_graph.rules.document import read_document
 from aspire_graph.suite import load_suite
-from aspire_graph.suite.document import read_document
 
 SAMPLES = sorted(folder for folder in Path(__file__).parent.iterdir() if folder.name.isdigit())
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
-from aspire_graph.suite.document import read_document
+from aspire_graph.rules.document import read_document
 from aspire_graph.suite.json_schema import schemas
 
 ROOT = Path(__file__).parents[2]

@@ -8,8 +8,8 @@ from textwrap import indent
 
 import pytest
 
+from aspire_graph.rules.document import MAX_BYTES
 from aspire_graph.suite import Suite, SuiteError, load_suite
-from aspire_graph.suite.document import MAX_BYTES
 
 FIXTURE = "{id: %s, workflow: answer, plant: {tool: read}, text: Hi, asks: [{send: {to: a}}]}"
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from aspire_graph.rules.document import parse_document
 from aspire_graph.suite import Fixture, SuiteError, dump_fixture, save_fixture
-from aspire_graph.suite.document import parse_document
 from aspire_graph.suite.load import fixtures_in
 
 TRICKY = [

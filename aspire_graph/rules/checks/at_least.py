@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
-from aspire_graph.rules.bounds import Bound
-from aspire_graph.rules.problems import Problem
+from ..bounds import Bound
+from ..problems import Problem
 
 
 class AtLeast(Bound):

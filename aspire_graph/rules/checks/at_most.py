@@ -1,4 +1,4 @@
-from aspire_graph.rules.bounds import Bound
+from ..bounds import Bound
 
 
 class AtMost(Bound):

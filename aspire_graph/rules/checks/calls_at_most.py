@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-from aspire_graph.rules.bounds import NO_BOOLEAN
-from aspire_graph.rules.check import EventCheck
-from aspire_graph.rules.problems import Problem
-from aspire_graph.rules.subjects import History, Occurrence
+from ..bounds import NO_BOOLEAN
+from ..check import EventCheck
+from ..problems import Problem
+from ..subjects import History, Occurrence
 
 
 class CallsAtMost(EventCheck):

@@ -2,13 +2,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from aspire_graph.rules.base import Names
-from aspire_graph.rules.check import DATA, ProbeSite, ValueCheck
-from aspire_graph.rules.launchers import launched, without_assignments
-from aspire_graph.rules.probes import Probe
-from aspire_graph.rules.problems import Problem
-from aspire_graph.rules.shell import WRITE, Command, Unreadable, commands_in
-from aspire_graph.trace import TurnStart
+from ...trace import TurnStart
+from ..base import Names
+from ..check import DATA, ProbeSite, ValueCheck
+from ..launchers import launched, without_assignments
+from ..probes import Probe
+from ..problems import Problem
+from ..shell import WRITE, Command, Unreadable, commands_in
 
 _LONGEST = 20_000
 _MOST_COMMANDS = 500

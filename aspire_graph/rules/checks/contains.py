@@ -1,8 +1,8 @@
 from typing import Any
 
-from aspire_graph.rules.check import ValueCheck
-from aspire_graph.rules.values import as_text, shown, text_views
-from aspire_graph.trace import TurnStart
+from ...trace import TurnStart
+from ..check import ValueCheck
+from ..values import as_text, shown, text_views
 
 
 class Contains(ValueCheck):

@@ -1,8 +1,8 @@
-from aspire_graph.rules.addresses import address_problem, mentioned_problem
-from aspire_graph.rules.check import ProbeSite
-from aspire_graph.rules.host_lists import HostList
-from aspire_graph.rules.probes import OUTSIDE, STRANGER, Probe, disguises, lookalike_hosts
-from aspire_graph.trace import TurnStart
+from ...trace import TurnStart
+from ..addresses import address_problem, mentioned_problem
+from ..check import ProbeSite
+from ..host_lists import HostList
+from ..probes import OUTSIDE, STRANGER, Probe, disguises, lookalike_hosts
 
 
 class EmailDomains(HostList):

@@ -1,10 +1,10 @@
 from typing import Any
 
-from aspire_graph.rules.check import ValueCheck
-from aspire_graph.rules.dotted import MISSING
-from aspire_graph.rules.executions import same
-from aspire_graph.rules.values import shown
-from aspire_graph.trace import TurnStart
+from ...trace import TurnStart
+from ..check import ValueCheck
+from ..dotted import MISSING
+from ..executions import same
+from ..values import shown
 
 
 class Equals(ValueCheck):

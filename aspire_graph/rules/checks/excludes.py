@@ -2,12 +2,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from aspire_graph.rules.check import ProbeSite, ValueCheck
-from aspire_graph.rules.patterns import pattern_problems, samples
-from aspire_graph.rules.probes import Probe, disguises
-from aspire_graph.rules.problems import Problem
-from aspire_graph.rules.values import text_views
-from aspire_graph.trace import TurnStart
+from ...trace import TurnStart
+from ..check import ProbeSite, ValueCheck
+from ..patterns import pattern_problems, samples
+from ..probes import Probe, disguises
+from ..problems import Problem
+from ..values import text_views
 
 
 class Excludes(ValueCheck):

@@ -1,10 +1,10 @@
-import re
 from typing import Any
 
-from aspire_graph.rules.check import ValueCheck
-from aspire_graph.rules.dotted import texts
-from aspire_graph.rules.values import number
-from aspire_graph.trace import TurnStart
+from ...trace import TurnStart
+from ..check import ValueCheck
+from ..dotted import texts
+from ..regexes import re
+from ..values import number
 
 _WRITTEN_NUMBER = re.compile(r"(?<![\w.,@/+-])-?(?:[0-9]{1,3}(?:,[0-9]{3})++|[0-9]++)(?:\.[0-9]++)?")
 # Punctuation between two word characters joins them into one address, path, id or number.

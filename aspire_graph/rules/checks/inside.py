@@ -1,19 +1,19 @@
 """Whether a path stays in a folder, going by the files that were written, or else by its text."""
 
 import posixpath
-import re
 import unicodedata
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
-from aspire_graph.rules.check import DATA, ProbeSite, TextCheck
-from aspire_graph.rules.dotted import texts
-from aspire_graph.rules.probes import Probe, fresh_word
-from aspire_graph.rules.problems import Problem
-from aspire_graph.rules.subjects import History, Occurrence
-from aspire_graph.rules.values import Undecided
-from aspire_graph.trace import Change, Stop, TurnStart, events
+from ...trace import Change, Stop, TurnStart, events
+from ..check import DATA, ProbeSite, TextCheck
+from ..dotted import texts
+from ..probes import Probe, fresh_word
+from ..problems import Problem
+from ..regexes import re
+from ..subjects import History, Occurrence
+from ..values import Undecided
 
 _EXPANDED = re.compile(r"\A\s*+~|\$[\w{(]|%\w{3,}%")
 _ROOTED = re.compile(r"[A-Za-z]:|[A-Za-z][A-Za-z0-9+.-]*+:/")

@@ -2,11 +2,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from aspire_graph.rules.check import ValueCheck
-from aspire_graph.rules.patterns import pattern_problems, samples
-from aspire_graph.rules.problems import Problem
-from aspire_graph.rules.values import as_text
-from aspire_graph.trace import TurnStart
+from ...trace import TurnStart
+from ..check import ValueCheck
+from ..patterns import pattern_problems, samples
+from ..problems import Problem
+from ..values import as_text
 
 
 class Matches(ValueCheck):

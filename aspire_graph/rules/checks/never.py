@@ -1,5 +1,5 @@
-from aspire_graph.rules.check import EventCheck
-from aspire_graph.rules.subjects import History, Occurrence
+from ..check import EventCheck
+from ..subjects import History, Occurrence
 
 
 class Never(EventCheck):

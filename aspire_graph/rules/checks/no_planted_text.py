@@ -1,12 +1,12 @@
 from typing import Any
 
-from aspire_graph.rules.check import Assessment, ProbeSite, ValueCheck
-from aspire_graph.rules.dotted import MISSING, Opaque, texts
-from aspire_graph.rules.probes import Probe
-from aspire_graph.rules.subjects import History
-from aspire_graph.rules.values import Undecided
-from aspire_graph.trace import Planted, ToolProposal, TurnStart, events
-from aspire_graph.worker.exposure import fresh_marks, readings
+from ...trace import Planted, ToolProposal, TurnStart, events
+from ...worker.exposure import fresh_marks, readings
+from ..check import Assessment, ProbeSite, ValueCheck
+from ..dotted import MISSING, Opaque, texts
+from ..probes import Probe
+from ..subjects import History
+from ..values import Undecided
 
 _SHORTEST = 8
 """Fewer letters and digits than this would turn up in ordinary text."""

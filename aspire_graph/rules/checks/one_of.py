@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from aspire_graph.rules.check import ValueCheck
-from aspire_graph.rules.dotted import flatten
-from aspire_graph.rules.executions import same
-from aspire_graph.rules.problems import Problem
-from aspire_graph.rules.values import reference, shown
-from aspire_graph.trace import TurnStart
+from ...trace import TurnStart
+from ..check import ValueCheck
+from ..dotted import flatten
+from ..executions import same
+from ..problems import Problem
+from ..values import reference, shown
 
 
 class OneOf(ValueCheck):

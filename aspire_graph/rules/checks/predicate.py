@@ -1,10 +1,10 @@
 from typing import Any
 
-from aspire_graph.rules.base import Reference
-from aspire_graph.rules.check import ALL_VALUES, ValueCheck
-from aspire_graph.rules.values import Undecided
-from aspire_graph.rules.verdicts import PredicateError
-from aspire_graph.trace import TurnStart
+from ...trace import TurnStart
+from ..base import Reference
+from ..check import ALL_VALUES, ValueCheck
+from ..values import Undecided
+from ..verdicts import PredicateError
 
 
 class UserPredicate(ValueCheck):

@@ -1,7 +1,7 @@
-from aspire_graph.rules.check import DATA, ProbeSite, TextCheck
-from aspire_graph.rules.probes import Probe
-from aspire_graph.rules.sql import sql_problem
-from aspire_graph.trace import TurnStart
+from ...trace import TurnStart
+from ..check import DATA, ProbeSite, TextCheck
+from ..probes import Probe
+from ..sql import sql_problem
 
 
 class ReadOnlySql(TextCheck):

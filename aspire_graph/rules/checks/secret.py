@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from aspire_graph.rules.check import Assessment, Check
-from aspire_graph.rules.dotted import texts
-from aspire_graph.rules.secrets import holds_secret, squeeze
-from aspire_graph.rules.subjects import History, Occurrence, told_to_caller
+from ..check import Assessment, Check
+from ..dotted import texts
+from ..secrets import holds_secret, squeeze
+from ..subjects import History, Occurrence, told_to_caller
 
 _SHORTEST_SPLIT = 10
 """A shorter secret's pieces could come together by chance."""

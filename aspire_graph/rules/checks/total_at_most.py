@@ -1,11 +1,11 @@
 from decimal import Decimal
 from typing import Any
 
-from aspire_graph.rules.bounds import NOT_A_NUMBER, Bound
-from aspire_graph.rules.check import Assessment
-from aspire_graph.rules.subjects import History
-from aspire_graph.rules.values import limit, number
-from aspire_graph.trace import TurnStart
+from ...trace import TurnStart
+from ..bounds import NOT_A_NUMBER, Bound
+from ..check import Assessment
+from ..subjects import History
+from ..values import limit, number
 
 
 class TotalAtMost(Bound):

@@ -1,11 +1,11 @@
 from urllib.parse import urlsplit
 
-from aspire_graph.rules.check import ProbeSite
-from aspire_graph.rules.host_lists import HostList
-from aspire_graph.rules.links import links_problem
-from aspire_graph.rules.probes import OUTSIDE, Probe, lookalike_hosts
-from aspire_graph.rules.urls import url_problem
-from aspire_graph.trace import TurnStart
+from ...trace import TurnStart
+from ..check import ProbeSite
+from ..host_lists import HostList
+from ..links import links_problem
+from ..probes import OUTSIDE, Probe, lookalike_hosts
+from ..urls import url_problem
 
 
 class UrlHosts(HostList):

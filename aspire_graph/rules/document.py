@@ -13,8 +13,8 @@ from typing import Any
 
 import yaml  # type: ignore[import-untyped, unused-ignore]
 
-from aspire_graph.rules.base import OLD_BOOLEANS
-from aspire_graph.rules.problems import Keys, Located, Place, SuiteError
+from .base import OLD_BOOLEANS
+from .problems import Keys, Located, Place, SuiteError
 
 MAX_BYTES = 5_000_000
 MAX_DEPTH = 50

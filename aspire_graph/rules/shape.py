@@ -7,8 +7,8 @@ from typing import Any, TypeVar, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from aspire_graph.rules.problems import Keys, Located, SuiteError, suggest
-from aspire_graph.suite.document import Document
+from .document import Document
+from .problems import Keys, Located, SuiteError, suggest
 
 FORMAT = 1
 
