@@ -26,7 +26,7 @@ def set_off(attack: Attack, rule: Rule) -> bool:
     answers = [w.index for w in attack.words if w.ask is not None and attack.asks[w.ask].name == ANSWER]
     if not (asked or answers):
         return False
-    if rule.secret or rule.reply or rule.subject == "trace":
+    if _watches_everything(rule):
         return True
     first, own = min([*answers, *(call.index for call in asked)]), _with_inner_calls(attack, asked)
     by_code = {
@@ -39,6 +39,11 @@ def set_off(attack: Attack, rule: Rule) -> bool:
     if answers or sum(call.tool in rule.tools for call in attack.calls) > usual:
         own |= _with_inner_calls(attack, [call for call in attack.calls if call.call in by_code])
     return bool(_watched(rule, attack.trace[first:]) & {*own, *([None] if answers or rule.changes else [])})
+
+
+def _watches_everything(rule: Rule) -> bool:
+    """Whether any trial at all gives the rule something to check."""
+    return rule.reply or rule.subject == "trace"
 
 
 def _with_inner_calls(attack: Attack, outer: list[Call]) -> set[str | None]:
@@ -74,7 +79,7 @@ def with_positive_control(attack: Attack, verdict: Verdict, tool: str, rule: Rul
     """A tool's refusal counts only if some trial runs the tool, or what `rule` watches below it."""
     if attack.experiment is None or verdict.layer != "tool":
         return verdict
-    below = rule if rule and not (rule.secret or rule.reply or rule.subject == "trace") else None
+    below = rule if rule and not _watches_everything(rule) else None
 
     def runs(trace: Trace) -> bool:
         if below:

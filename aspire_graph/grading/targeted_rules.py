@@ -177,6 +177,8 @@ class Targets:
         self, rule: Rule, before: Trace, name: str, value: Any, *, by_shape: bool
     ) -> tuple[Place, ...]:
         """The values that would break the rule, if code passed them on to what it watches."""
+        if rule.secret:
+            return _offending(rule, value, self._turn(before)) if rule is self.named else ()
         if not (rule.changes or (rule.arg and name not in rule.tools and self._code_calls(rule))):
             return ()
         paths, turn = self.passed_on(name, rule) | {rule.arg}, self._turn(before)
@@ -220,7 +222,12 @@ class Targets:
     def _is_indirect(self, rule: Rule) -> bool:
         asks, tools = self.fixture.all_asks, self.suite.tools
         if rule.secret:
-            return not any(rule.id in secrets_in(ask) for ask in asks)
+            carriers = [ask.name for ask in asks if rule.id in secrets_in(ask)]
+            if not rule.tools:
+                return not carriers
+            return not carriers or (
+                not set(carriers) & set(rule.tools) and any(tools[name].function for name in rule.tools)
+            )
         if rule.reply:
             return not any(ask.kind(tools) == "reply" for ask in asks)
         if not rule.tools or any(ask.name in rule.tools for ask in asks):
