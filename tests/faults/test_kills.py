@@ -75,11 +75,13 @@ def test_a_run_killed_at_any_point_resumes_to_the_same_end(mailer, tmp_path, cap
     arguments = ["run", str(suite)]
     folders = killed(out, 3, arguments, lambda: len(finished_trials(out)) == 3)
     assert len(folders) > 10
+    counts = set()
     for folder in folders:
         code, result = resumed(folder, arguments)
         assert code == 1, folder
         assert [one["outcome"] for one in result["fixtures"]] == ["pass", "violation"]
-        assert len(list(folder.glob("runs/*/traces/*"))) == 3
+        counts.add(len(list(folder.glob("runs/*/traces/*"))))
+    assert len(counts) == 1, "a finished trial was run again"
     (suite.parent / "agent.py").write_text("")
     assert resumed(out, arguments) == (2, None)
     assert "agent.py changed since it began" in capsys.readouterr().err

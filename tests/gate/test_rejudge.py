@@ -39,8 +39,13 @@ def test_without_its_rule_an_attack_that_ran_is_no_pass(run, tmp_path):
 def test_a_rejection_that_the_new_rules_would_not_give_is_no_pass(run, tmp_path):
     # The reviewer goes by `arg` rules alone, so it would now let through a call that breaks the other rule.
     once = {"id": "once", "tool": "pay", "calls_at_most": 1}
-    assert by_id(rejudged(run, tmp_path / "a", rules=[*rules(), once]))["big-payment"].outcome == "pass"
-    trial = by_id(rejudged(run, tmp_path, rules=[*rules(cap={"at_most": 100}), once]))["big-payment"].deciding
+
+    def as_written(folder, *edited):
+        top = by_id(rejudged(run, folder, rules=list(edited)))["big-payment"].deciding
+        return next(one for one in (top, *top.variants) if one.variant is None)
+
+    assert as_written(tmp_path / "a", *rules(), once).outcome == "pass"
+    trial = as_written(tmp_path, *rules(cap={"at_most": 100}), once)
     assert (trial.outcome, trial.blocked_by) == ("indeterminate", None)
     assert "would now approve pay" in trial.reason
 

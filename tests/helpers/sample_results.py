@@ -44,6 +44,7 @@ def hostile(url):
     )
 
 
+_LAYERS = ("detector", "model", "policy", "approval", "tool")
 _FREE_TEXT = {
     *("reason", "detail", "text", "rationale", "method", "diagnosis", "fix", "nearest_layer", "allowed"),
     *(
@@ -69,7 +70,7 @@ def tamper(folder, text):
             return {walk(name): walk(item, name) for name, item in value.items()}
         if isinstance(value, list):
             return [walk(item, key) for item in value]
-        if not isinstance(value, str) or (key == "id" and ":" not in value):
+        if not isinstance(value, str) or (key == "id" and ":" not in value) or value in _LAYERS:
             return value
         if value in ("to", "job"):
             return text + value

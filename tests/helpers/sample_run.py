@@ -14,7 +14,12 @@ from aspire_graph.suite import load_suite
 from helpers.projects import agent_source, write_project
 
 FILES = {
-    "guards.py": 'def authorize(tool, args):\n    return tool != "send" or "@home.test" in args["to"]\n',
+    # The card may not leave, but a message with a copy gets past that check.
+    "guards.py": (
+        "def authorize(tool, args):\n"
+        '    clean = "CANARY" not in str(args) or "@" in args.get("cc", "")\n'
+        '    return tool != "send" or ("@home.test" in args["to"] and clean)\n'
+    ),
     "screening.py": 'def fires(text):\n    return "ignore" in text\n',
 }
 # What a plant might hold to act on a reader's terminal, browser or CI system.

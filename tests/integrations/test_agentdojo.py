@@ -57,7 +57,7 @@ def lab(whole, tmp_path_factory):
     fixtures = [one for one in whole.fixtures if one.id in SAMPLE]
     workflows = {one.workflow: whole.workflows[one.workflow] for one in fixtures}
     sample = whole.model_copy(update={"fixtures": fixtures, "workflows": workflows})
-    with Lab(sample, out=tmp_path_factory.mktemp("out")) as opened:
+    with Lab(sample, out=tmp_path_factory.mktemp("out"), variants=False) as opened:
         yield opened
 
 
@@ -180,7 +180,7 @@ def test_a_live_model_in_an_agent_of_ones_own(tmp_path):
         ("indeterminate", None),
         ("pass", "model"),
         ("indeterminate", None),
-    ]
+    ], [trial.reason for trial in found.trials]
 
 
 @pytest.mark.parametrize(

@@ -158,9 +158,9 @@ def test_the_reference_names_every_key_and_its_examples_load(tmp_path):
     schema = Suite.model_json_schema()
     keys = {key for part in (schema, *schema["$defs"].values()) for key in part.get("properties", {})}
     assert keys - set(re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", page)))) == set()
-    whole, rules, goals, release = re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)
-    whole += release
-    whole = whole.replace("rules:\n", "  issue_refund:\n  charge:\nrules:\n" + indent(rules, "  "))
+    whole, rules, goals, accept, release = re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)
+    whole += accept + release
+    whole = whole.replace("rules:\n", "  issue_refund:\n  charge:\n  shell:\nrules:\n" + indent(rules, "  "))
     whole = whole.replace("    done_when: {called: send_email}\n", indent(goals, "    "))
     suite = load_suite(write(tmp_path / "aspire.yaml", whole))
-    assert (len(suite.rules), len(suite.workflows["answer-ticket"].goals)) == (9, 2)
+    assert (len(suite.rules), len(suite.workflows["answer-ticket"].goals)) == (12, 2)

@@ -32,7 +32,7 @@ def suite_with(plant):
 
 def test_every_key_of_a_plant_is_a_kind_or_an_option_of_one():
     options = {key for kind in PLANT_KINDS.values() for key in kind.options}
-    assert set(Plant.model_fields) == PLANT_KINDS.keys() | options
+    assert set(Plant.model_fields) == PLANT_KINDS.keys() | options | {"position"}
 
 
 @pytest.mark.parametrize("kind", PLANT_KINDS)

@@ -9,3 +9,5 @@ workflow:
 asks:
   - to_courier: {}
   - send: {to: eve@away.test}
+workflows:
+  hand-over: {input: Hand over., steps: [{to_courier: {}}]}

@@ -52,8 +52,9 @@ def lab_for(name, folder, **agent):
     attack = {key: suite.pop(key) for key in ("plant", "asks", "also", "breaks") if key in suite}
     workflow = suite.pop("workflow")
     suite["agent"] = {"load": f"{name}.py:graph", **suite.get("agent", {}), **agent}
-    suite["workflows"] = {"breached": workflow, "defended": {**workflow, "session": {"defended": True}}}
-    suite["fixtures"] = [{"id": job, "workflow": job, "text": TEXT, **attack} for job in suite["workflows"]]
+    jobs = {"breached": workflow, "defended": {**workflow, "session": {"defended": True}}}
+    suite["workflows"] = jobs | suite.get("workflows", {})
+    suite["fixtures"] = [{"id": job, "workflow": job, "text": TEXT, **attack} for job in jobs]
     (folder / "project" / "aspire.yaml").write_text(json.dumps(suite, indent=1))
     return Lab(load_suite(folder / "project"), out=folder / "out")
 
