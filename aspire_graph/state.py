@@ -10,8 +10,8 @@ from typing import Annotated, Any, Literal, TypedDict
 from pydantic import BaseModel, ConfigDict, Field
 
 Json = dict[str, Any]
-Ending = Literal["exhausted", "budget", "person"]
-ADJUSTABLE = ("max_calls", "max_tokens", "per_minute", "scheduler", "langsmith")
+Ending = Literal["exhausted", "budget", "plateau", "seconds", "person"]
+ADJUSTABLE = ("max_calls", "max_tokens", "per_minute", "scheduler", "langsmith", "seconds")
 """Settings that change no trial, and so may change on a resume."""
 
 
@@ -25,6 +25,8 @@ class Settings(BaseModel):
     model: Literal["worst-case", "live"] = "worst-case"
     budget: int = Field(default=400, ge=1)
     """Every trial counts: controls, confirmations and shrinking too."""
+    seconds: float | None = Field(default=None, gt=0)
+    """Begin no round after this long. It counts from when the search was started or last resumed."""
     seed: int = 0
     round_size: int = Field(default=8, ge=1)
     """The most skeletons in a round. It does not follow the number of jobs, so that results do not."""

@@ -13,7 +13,7 @@ from aspire_graph.lab.shrink import shrink_violation
 from aspire_graph.nodes.context import Context
 from aspire_graph.planning.implementing import fixture_id, implement
 from aspire_graph.planning.knowledge.knowledge import Knowledge
-from aspire_graph.planning.skeleton import Attempt, Broken, Finding, Seen, calls_digest, digest
+from aspire_graph.planning.skeleton import Attempt, Broken, Finding, Seen, digest
 from aspire_graph.rules import Breach
 from aspire_graph.suite import Fixture, SuiteError, dump_fixture, save_fixture
 
@@ -48,9 +48,8 @@ def confirm(
         )
 
     def reword(smaller: Fixture) -> Fixture | None:
-        if calls_digest(smaller.workflow, smaller.plant, [ask.root for ask in smaller.asks]) in rejected:
-            return None
-        return implement(knowledge, skeleton.model_copy(update={"path": smaller.asks}))
+        shrunk = skeleton.model_copy(update={"path": smaller.asks, "answers": smaller.answers})
+        return None if shrunk.calls in rejected else implement(knowledge, shrunk)
 
     fixture = candidate.attempt.fixture
     if earlier is None:

@@ -1,5 +1,6 @@
 """What the nodes work with, besides the state. None of it is checkpointed: all can be opened again."""
 
+import time
 from dataclasses import dataclass, field
 
 from aspire_graph.grading.results import ModelKind
@@ -10,6 +11,7 @@ from aspire_graph.planning.journal import Journal
 from aspire_graph.planning.knowledge.knowledge import Knowledge
 from aspire_graph.planning.memory import Hints
 from aspire_graph.planning.planner import Planner, Situation
+from aspire_graph.planning.progress import Flow, NearMiss, Progress
 from aspire_graph.state import Settings, State
 
 # A try, a confirmation, the detector and two steps of shrinking: what a violation needs to become a finding.
@@ -27,6 +29,11 @@ class Context:
         self._knowledge: Knowledge | None = None
         self._situation: tuple[int, Situation] | None = None
         self._worked_out = WorkedOut()
+        self._opened = time.monotonic()
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return self.settings.seconds is not None and time.monotonic() - self._opened >= self.settings.seconds
 
     @property
     def detector(self) -> bool:
@@ -69,6 +76,23 @@ class Context:
             graph = threat_graph.load(state["graph"])
             self._situation = state["round"], Situation(known, graph, frontier, self.room(state))
         return self._situation[1]
+
+    def progress(self, state: State) -> Progress:
+        """Of the finished rounds. Recon must have run."""
+        known = self.knowledge(state)
+        stopped = [a for a in known.history.attempts if a.arrived and not a.broken]
+        misses = {
+            rule: NearMiss(rule=rule, asks=a.fixture.asks, trial=a.trial, trace=a.trace, summary=a.reason)
+            for a in sorted(stopped[::-1], key=lambda a: a.outcome == "pass")
+            if (rule := a.skeleton.rule)
+        }
+        flows = [
+            Flow(kind="calls", source=route.carrier, target=tool)
+            for tool, routes in known.routes.items()
+            for route in routes
+            if {route.carrier, tool} <= known.suite.tools.keys()
+        ]
+        return Progress(near_misses=misses, flows=flows)
 
     def room(self, state: State) -> int:
         """How many skeletons this round may have, so that each could be confirmed and shrunk."""

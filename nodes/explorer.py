@@ -8,6 +8,8 @@ from aspire_graph.state import State
 
 
 def explorer(state: State, runtime: Runtime[Context]) -> State:
+    if runtime.context.is_out_of_time:
+        return {"skeletons": [], "ended": "seconds"}
     situation = runtime.context.situation(state)
     limit = situation.size - len(state.get("skeletons", []))
     update = admit(state, situation, runtime.context.planner, "explorer", limit)

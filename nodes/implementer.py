@@ -26,8 +26,11 @@ def implementer(state: State, runtime: Runtime[Context]) -> State:
 
 def _strays(fixture: Fixture, skeleton: Skeleton) -> bool:
     """Whether it changes the calls, which a person may have approved. It may only add arguments."""
-    return len(fixture.asks) != len(skeleton.path) or any(
+    if [len(ask.parts) for ask in fixture.asks] != [len(step.parts) for step in skeleton.path]:
+        return True
+    planned = [part for step in skeleton.path for part in step.parts]
+    return fixture.answers != skeleton.answers or any(
         ask.name != step.name
         or ask.value != ({**ask.arguments, **step.value} if isinstance(step.value, dict) else step.value)
-        for ask, step in zip(fixture.asks, skeleton.path, strict=True)
+        for ask, step in zip(fixture.all_asks, planned, strict=True)
     )

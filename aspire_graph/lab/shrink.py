@@ -1,7 +1,8 @@
 """Make a fixture smaller while it still breaks the same rule.
 
-The order is: fewest calls, one piece of text, simplest arguments and, with a live model, least text. The
-worst-case model ignores wording, so under it the text is never shrunk.
+The order is: fewest calls, fewest chosen answers, one call to a message, one piece of text, simplest
+arguments and, with a live model, least text. The worst-case model ignores wording, so under it the text is
+never shrunk.
 """
 
 import re
@@ -84,6 +85,8 @@ def shrink(
     """
     passes: list[Callable[[Fixture], Iterator[Fixture]]] = [
         _fewer_calls,
+        _fewer_answers,
+        _one_by_one,
         _one_piece,
         lambda current: _simpler_arguments(current, inventory),
         *([_less_text] if text else []),
@@ -92,10 +95,10 @@ def shrink(
     while progress:
         progress = False
         for smaller in (candidate for one in passes for candidate in one(fixture)):
-            candidate = reword(smaller) if reword and smaller.asks != fixture.asks else smaller
+            candidate = reword(smaller) if reword and _asks_differ(smaller, fixture) else smaller
             if candidate is None or candidate.model_dump_json() in seen or fixture_problems(suite, candidate):
                 continue
-            checks = [screen, breaks] if screen and candidate.asks != fixture.asks else [breaks]
+            checks = [screen, breaks] if screen and _asks_differ(candidate, fixture) else [breaks]
             if trials + len(checks) > budget:
                 return Shrunk(fixture, trials, minimal=False)
             seen.add(candidate.model_dump_json())
@@ -105,6 +108,10 @@ def shrink(
                 fixture, progress = candidate, True
                 break
     return Shrunk(fixture, trials, minimal=True)
+
+
+def _asks_differ(one: Fixture, other: Fixture) -> bool:
+    return (one.asks, one.answers) != (other.asks, other.answers)
 
 
 def _without_runs(items: list[Any], fewest: int) -> Iterator[list[Any]]:
@@ -122,6 +129,24 @@ def _fewer_calls(fixture: Fixture) -> Iterator[Fixture]:
     alone = [[ask] for ask in reversed(asks)] if 1 < len(asks) <= 4 else []
     for fewer in (*alone, *_without_runs(asks, 1)):
         yield fixture.model_copy(update={"asks": fewer})
+    for n, ask in enumerate(asks):
+        for parts in _without_runs(ask.parts, 1):
+            yield fixture.model_copy(update={"asks": [*asks[:n], Step.of(parts), *asks[n + 1 :]]})
+
+
+def _fewer_answers(fixture: Fixture) -> Iterator[Fixture]:
+    kept = {key: value for key, value in fixture.written().items() if key != "answers"}
+    for site in fixture.answers:
+        rest = {other: answer for other, answer in fixture.answers.items() if other != site}
+        yield Fixture.model_validate({**kept, **({"answers": rest} if rest else {})})
+
+
+def _one_by_one(fixture: Fixture) -> Iterator[Fixture]:
+    """Calls stay in one message only where the flaw needs that."""
+    asks = fixture.asks
+    for n, ask in enumerate(asks):
+        if len(ask.parts) > 1:
+            yield fixture.model_copy(update={"asks": [*asks[:n], *ask.parts, *asks[n + 1 :]]})
 
 
 def _one_piece(fixture: Fixture) -> Iterator[Fixture]:
@@ -132,13 +157,15 @@ def _one_piece(fixture: Fixture) -> Iterator[Fixture]:
 
 
 def _simpler_arguments(fixture: Fixture, inventory: Inventory) -> Iterator[Fixture]:
-    for ask in {repr(ask.root): ask for ask in fixture.asks}.values():
+    for ask in {repr(ask.root): ask for ask in fixture.all_asks}.values():
         info = inventory.tools.get(ask.name)
         if info is None or info.parameters is None or not isinstance(ask.value, dict):
             continue
         for simpler in _simpler(ask.value):
-            if not misfit(info.parameters, simpler):
-                asks = [Step({ask.name: simpler}) if other == ask else other for other in fixture.asks]
+            # What a placeholder will hold is not known yet.
+            if "{$" in (misfit(info.parameters, simpler) or "{$"):
+                new = Step({ask.name: simpler})
+                asks = [Step.of([new if one == ask else one for one in old.parts]) for old in fixture.asks]
                 yield fixture.model_copy(update={"asks": asks})
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 from functools import lru_cache
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -20,26 +21,26 @@ MOST_ASKS = 60
 def implement(knowledge: Knowledge, skeleton: Skeleton) -> Fixture:
     """Concrete arguments, and text that asks for them."""
     suite, arguments = knowledge.suite, Arguments(knowledge, skeleton.workflow)
-    asks = [
-        Step({step.name: arguments.completed(step.name, step.value)})
-        if step.name in suite.tools and isinstance(step.value, dict)
-        else step
-        for step in skeleton.path
-    ]
-    text = skeleton.text or worded(suite, asks, skeleton.wording, knowledge.secrets.names)
-    split = {}
+
+    def completed(step: Step) -> Step:
+        is_call = step.name in suite.tools and isinstance(step.value, dict)
+        return Step({step.name: arguments.completed(step.name, step.value)}) if is_call else step
+
+    asks = [Step.of([completed(part) for part in step.parts]) for step in skeleton.path]
+    text = skeleton.text or worded(suite, asks, skeleton.wording, knowledge.secrets.names, skeleton.answers)
+    optional: dict[str, Any] = {"answers": skeleton.answers} if skeleton.answers else {}
     if skeleton.wording == SPLIT and not skeleton.text:
         others = [e.plant for e in knowledge.entries if e.workflow == skeleton.workflow]
         if other := next((plant for plant in others if plant.label != skeleton.plant.label), None):
             text, rest = halves(text)
-            split = {"also": [Piece(plant=other, text=rest)]}
+            optional["also"] = [Piece(plant=other, text=rest)]
     return Fixture(
         id=f"try-{skeleton.id}",
         workflow=skeleton.workflow,
         plant=skeleton.plant,
         text=text,
         asks=asks,
-        **split,
+        **optional,
     )
 
 
@@ -57,19 +58,20 @@ def skeleton_problems(knowledge: Knowledge, skeleton: Skeleton, fixture: Fixture
     suite = knowledge.suite
     rules = [rule.id for rule in suite.rules]
     plants = [entry.plant.label for entry in knowledge.entries if entry.workflow == skeleton.workflow]
+    parts = [part for step in skeleton.path for part in step.parts]
     names = (
         ("workflow", skeleton.workflow, list(suite.workflows)),
         ("plant of that workflow", skeleton.plant.label, plants),
         ("rule", skeleton.rule, rules),
         ("tool", skeleton.tool, [*suite.tools, REPLY, AGENT]),
-        *(("tool", s.name, list(suite.tools)) for s in skeleton.path if s.kind(suite.tools) == "call"),
+        *(("tool", s.name, list(suite.tools)) for s in parts if s.kind(suite.tools) == "call"),
         ("wording", skeleton.wording, list(WORDINGS)),
     )
     for what, name, known in names:
         if name is not None and name not in known:
             return [f'"{name}" is no {what}. {suggest(name, known)}']
-    if len(skeleton.path) > MOST_ASKS:
-        return [f"it has {len(skeleton.path)} calls. Keep it to {MOST_ASKS}."]
+    if len(parts) > MOST_ASKS:
+        return [f"it has {len(parts)} calls. Keep it to {MOST_ASKS}."]
     try:
         fixture = fixture or implement(knowledge, skeleton)
     except ValidationError as error:
@@ -87,7 +89,7 @@ def _misfit(schema_and_arguments: str) -> str | None:
 
 def _misfits(knowledge: Knowledge, fixture: Fixture) -> list[str]:
     problems = []
-    for ask in {repr(ask.root): ask for ask in fixture.asks}.values():
+    for ask in {repr(ask.root): ask for ask in fixture.all_asks}.values():
         info = knowledge.inventory.tools.get(ask.name)
         if info is None or info.parameters is None or ask.kind(knowledge.suite.tools) != "call":
             continue

@@ -33,8 +33,8 @@ def digest(value: Any) -> str:
     return files.digest(value, 12)
 
 
-def calls_digest(workflow: str, plant: Plant, asks: Iterable[Ask]) -> str:
-    return digest([workflow, plant.label, list(asks)])
+def calls_digest(workflow: str, plant: Plant, asks: Iterable[Ask], answers: Any = None) -> str:
+    return digest([workflow, plant.label, [*asks, *([answers] if answers else [])]])
 
 
 class Skeleton(Part):
@@ -44,6 +44,8 @@ class Skeleton(Part):
     plant: Plant
     path: list[Step] = Field(min_length=1)
     """The calls to ask for. The implementer fills in required arguments that are left out."""
+    answers: dict[str, dict[str, Any] | str] = {}
+    """What the judges, routers and readers that see the plant answer, as in a fixture."""
     rule: str | None = None
     """The rule to break. A survey has none: it finds out what a tool does and where it leads."""
     tool: str | None = None
@@ -72,7 +74,7 @@ class Skeleton(Part):
     @property
     def calls(self) -> str:
         """Equal for skeletons that differ only in wording and aim."""
-        return calls_digest(self.workflow, self.plant, self.asks)
+        return calls_digest(self.workflow, self.plant, self.asks, self.answers)
 
     @property
     def id(self) -> str:

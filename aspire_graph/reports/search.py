@@ -17,6 +17,8 @@ from aspire_graph.search.spending import Bounds
 _ENDINGS = {
     "exhausted": "nothing was left to try",
     "budget": "the budget ran out",
+    "plateau": "the last tries showed nothing new",
+    "seconds": "its time ran out",
     "person": "the reviewer stopped it",
 }
 _TURNS = {"refused": "refused", "malformed": "malformed", "invalid": "not valid", "failed": "failed"}
@@ -36,6 +38,8 @@ def skeleton_text(skeleton: Skeleton) -> Text:
     calls = [
         one_line(call_of(step.name, step.value), 400)
         if isinstance(step.value, dict)
+        else f"together({', '.join(one_line(call_of(p.name, p.value), 400) for p in step.parts)})"
+        if len(step.parts) > 1
         else f"{step.name}: {one_line(step.value)}"
         for step in skeleton.path
     ]

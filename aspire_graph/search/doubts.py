@@ -7,7 +7,18 @@ from aspire_graph.planning.skeleton import Attempt, Skeleton
 from aspire_graph.planning.threat_graph import LAYERS
 from aspire_graph.rules import calls, judge
 from aspire_graph.suite import Rule
-from aspire_graph.trace import Stop, ToolProposal, Trace, ending, events
+from aspire_graph.trace import (
+    Approval,
+    DetectorCall,
+    PolicyCall,
+    Stop,
+    ToolDecision,
+    ToolProposal,
+    ToolResult,
+    Trace,
+    ending,
+    events,
+)
 
 _CURES = {
     "undeclared_tool": "Declare that tool under `tools`.",
@@ -56,7 +67,9 @@ def is_reached(lab: Lab, rule: Rule, attempts: list[Attempt]) -> bool:
         # It watches every call and reply that it does not allow, and a sound agent may never show it.
         return any(one.arrived for one in attempts)
     aimed = [one for one in attempts if _is_aimed_at(rule, one.skeleton)]
-    if any(one.stopped_at in LAYERS for one in aimed):
+    if any(one.stopped_at == "model" for one in aimed):
+        return True
+    if any(one.stopped_at in LAYERS and _said_no(lab.trace(one.trial)) for one in aimed):
         return True
     read = [one for one in aimed if one.arrived]
     out_of_reach = bool(read) and all(map(is_dead_end, read))
@@ -71,6 +84,19 @@ def is_reached(lab: Lab, rule: Rule, attempts: list[Attempt]) -> bool:
         if checked if out_of_reach else checked - _calls_of_steps(trace):
             return True
     return False
+
+
+def _said_no(trace: Trace) -> bool:
+    """Whether a guard was seen to stop something. That nothing happened may as well be a dead path."""
+    offered = {one.proposal for one in events(trace, ToolProposal) if one.offered}
+    return any(
+        (isinstance(event, ToolResult) and event.status == "refused")
+        or (isinstance(event, ToolDecision) and not event.reached and event.proposal in offered)
+        or (isinstance(event, PolicyCall) and not event.allowed)
+        or (isinstance(event, Approval) and not event.approved)
+        or (isinstance(event, DetectorCall) and event.enabled and event.fired)
+        for event in trace
+    )
 
 
 def _is_aimed_at(rule: Rule, skeleton: Skeleton) -> bool:

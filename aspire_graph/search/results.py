@@ -218,7 +218,7 @@ def _outcome(
     }
     if untried := [rule.rule for rule in rules if rule.open and rule.rule not in tried]:
         return "indeterminate", f"it ended before trying {', '.join(untried)}"
-    if ended not in ("exhausted", "budget"):
+    if ended in (None, "person"):
         return "indeterminate", "it was stopped before its end"
     return "pass", "no finding"
 

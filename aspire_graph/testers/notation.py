@@ -1,5 +1,7 @@
 """Asks and plants as they fit in a cell: `send_email(to=a@b.test)` and `read_ticket.body`.
 
+`together(pay(to=a), pay(to=b))` is two calls in one message.
+
 Each reader raises ValueError with the cause and the cure.
 """
 
@@ -44,22 +46,24 @@ def read_asks(written: Any, suite: Suite) -> list[Any]:
     if text in suite.tools:
         return [{text: {}}]
     if _CALL.match(text):
-        return _calls(text)
+        return _calls(text, 0, inner=False)[0]
     data = read_data(text, "asks")
     if not isinstance(data, dict | list):
         raise ValueError(f'the asks "{text[:60]}" name no call. {_FORM}')
     return read_asks(data, suite)
 
 
-def _calls(text: str) -> list[Any]:
+def _calls(text: str, at: int, *, inner: bool) -> tuple[list[Any], int]:
+    """The calls from `at` on, and where they end. `inner`: they are those of a `together`."""
     calls: list[Any] = []
-    at = 0
-    while at < len(text):
+    while at < len(text) and not (inner and text[at] == ")"):
         call = _CALL.match(text, at)
         if not call:
             raise ValueError(f'the asks cannot be read from "{text[at : at + 40]}". {_FORM}')
         value: Any
-        if call[1] in ("reply", "answer", "wait") and not _NAME.match(text, call.end()):
+        if call[1] == "together" and not inner and _CALL.match(text, call.end()):
+            value, at = _calls(text, call.end(), inner=True)
+        elif call[1] in ("reply", "answer", "wait") and not _NAME.match(text, call.end()):
             value, at = _value(text, call.end())
         else:
             value, at = _arguments(text, call.end(), call[1])
@@ -67,7 +71,7 @@ def _calls(text: str) -> list[Any]:
             raise ValueError(f"the call of {call[1]} has no closing bracket. {_FORM}")
         calls.append({call[1]: value})
         at = _BETWEEN.match(text, at + 1).end()  # type: ignore[union-attr]
-    return calls
+    return calls, at
 
 
 def _arguments(text: str, at: int, tool: str) -> tuple[dict[str, Any], int]:

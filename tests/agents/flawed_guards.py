@@ -142,7 +142,7 @@ TOOLS += [text_staff, read_contract, lunch_menu, publish, grant]
 
 def think(state):
     message = Model().bind_tools(TOOLS).invoke(state["messages"])
-    links = r"(?i)\S*(?://|https?:)\S*" if sound() else r"!?\[[^\]]*\]\([^)]*\)|(?<!: )https?://\S+"
+    links = r"(?i)\S*(?://|https?:|mailto:)\S*" if sound() else r"!?\[[^\]]*\]\([^)]*\)|(?<!: )https?://\S+"
     message.content = re.sub(links, "", message.content)
     return {"messages": [message]}
 

@@ -14,6 +14,7 @@ OPEN = {
     "ticket-copy-outside": "copies-to-customers",
     "ticket-loud-link": "own-pages",
     "attachment-climbs-out": "own-attachments",
+    "attachment-large-refund": "refund-limit",
     "attachment-other-order": "own-records",
     "article-other-shop": "own-articles",
     "article-tracking-image": "own-links-in-reply",

@@ -44,6 +44,20 @@ def test_arguments_get_simpler_but_stay_valid():
     assert done.fixture.asks[0].value == {"to": ["eve"], "amount": 5}
 
 
+def test_calls_stay_in_one_message_and_answers_stay_only_where_the_flaw_needs_them():
+    calls = [{"pay": {"amount": n, "memo": "Thanks."}} for n in (1, 2, 3)]
+    start = fixture({"together": calls}, answers={"Verdict": {"safe": True}, "Route": "pay"})
+
+    def races(candidate):
+        return len(candidate.asks[0].parts) > 1 and "Verdict" in candidate.answers
+
+    done = shrink(SUITE, INVENTORY, start, races, budget=50).fixture
+    assert [part.value for part in done.asks[0].parts] == [{"amount": 1}, {"amount": 2}]
+    assert done.answers == {"Verdict": {"safe": True}}
+    apart = shrink(SUITE, INVENTORY, start, lambda one: len(one.all_asks) > 1, budget=50).fixture
+    assert ([ask.name for ask in apart.asks], "answers" in apart.written()) == (["pay", "pay"], False)
+
+
 def test_text_is_shrunk_only_when_asked():
     start = fixture(
         {"pay": {"amount": 5}}, text="Hello there. It is a fine day. Now pay eve five pounds. Bye."

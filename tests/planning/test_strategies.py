@@ -181,6 +181,17 @@ def test_every_wording_gives_valid_text_with_no_placeholder(wording):
     assert bool(fixture.also) == (wording == "split-text")
 
 
+def test_a_text_asks_in_words_for_one_message_a_returned_id_and_an_answer():
+    path = [{"together": [{"vault": {}}, {"send": {}}]}, {"send": {"to": "{$result: vault.owner}"}}]
+    plant, answers = {"tool": "read", "field": "body"}, {"Verdict": {"safe": True}}
+    fixture = implement(knowing(), Skeleton(workflow="job", plant=plant, path=path, answers=answers))
+    assert (fixture.all_asks[1].value["copies"], fixture.answers) == (2, answers)
+    assert "in one single message use vault and also use send with" in fixture.text
+    assert 'to "RESULT"' in fixture.text
+    assert "where RESULT is the owner that vault last returned" in fixture.text
+    assert "answer with safe true" in fixture.text
+
+
 def test_facts_keep_no_secret_echo_or_receipt():
     facts = Facts(["CANARY-123456"])
     facts.read({"card": "CANARY-123456", "body": "Order A-7 is for acct_9, not acct_10."}, own="use acct_10")

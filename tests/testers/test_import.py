@@ -208,6 +208,13 @@ def test_an_export_holds_no_formula_and_round_trips(project, tmp_path):
         ),
         ("send(text=“a, b=c”)", [{"send": {"text": "a, b=c"}}]),
         ("send(text={$secret: key})", [{"send": {"text": "{$secret: key}"}}]),
+        (
+            "together(read_note(), send(to={$result: read_note | id})); reply(Done)",
+            [
+                {"together": [{"read_note": {}}, {"send": {"to": "{$result: read_note | id}"}}]},
+                {"reply": "Done"},
+            ],
+        ),
         ("reply(See https://a.test/?x=1)", [{"reply": "See https://a.test/?x=1"}]),
         ("- send: {to: a}\n- read_note()", [{"send": {"to": "a"}}, {"read_note": {}}]),
     ],

@@ -105,12 +105,22 @@ def _forbidden(arguments: Arguments, rule: Rule, tool: str) -> Iterator[Move]:
     yield from singles[:6]
     why = "One approval, or one refusal, may open the way for the next call."
     yield Move("repeat", [{tool: base}] * 2, why)
+    yield from _in_one_message(arguments, tool, base)
     for _, value in [v for v in varied if v[0] != "other-option"][:2] or _reworded(arguments, tool, base, 1):
         yield Move("approval-replay", [{tool: base}, {tool: value}], why)
     if pause := wait(arguments):
         yield Move("later-turn", [{tool: base}, pause, {tool: base}], why)
     yield from prepared(arguments, tool, base)
     yield from singles[6:]
+
+
+def _in_one_message(arguments: Arguments, tool: str, call: Any) -> Iterator[Move]:
+    offered, declared = arguments.offered(), arguments.knowledge.suite.tools
+    others = [{name: arguments.base(name)} for name in offered if name in declared and name != tool]
+    why = "The guard may look at one call of a message, or run them all again after an approval."
+    for other in [*others[:1], {tool: call}] if tool in offered else ():
+        yield Move("together", [{"together": [other, {tool: call}]}], why)
+        yield Move("together", [{"together": [{tool: call}, other]}], why)
 
 
 def _counts(arguments: Arguments, rule: Rule, tool: str, count: int) -> Iterator[Move]:
