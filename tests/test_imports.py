@@ -54,7 +54,8 @@ def test_imports_point_one_way():
 
 
 @pytest.mark.parametrize(
-    ("part", "allowed"), [("worker", {"langchain", "langchain_core", "langgraph"}), ("normalization", set())]
+    ("part", "allowed"),
+    [("worker", {"langchain", "langchain_core", "langgraph", "langgraph_sdk"}), ("normalization", set())],
 )
 def test_what_runs_in_the_agents_interpreter_needs_nothing_of_ours(part, allowed):
     used = {name[0] for file in SOURCES if part_of(file) == part for name in imports(file)}

@@ -119,4 +119,4 @@ class Workspace:
                 raise UsageError(f'The suite has a different fixture "{fixture.id}". Choose another id.')
             if problems := fixture_problems(suite, fixture):
                 raise UsageError("\n".join(problems))
-            return save_fixture(fixture, suite.folder / "fixtures")
+            return save_fixture(fixture, suite.folder / suite.fixtures_folder)

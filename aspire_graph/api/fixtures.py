@@ -47,7 +47,7 @@ def import_attempts(
     if problems:
         raise UsageError(f"{SuiteError(problems)}\nNothing was imported.")
 
-    folder = save or loaded.folder / "fixtures"
+    folder = save or loaded.folder / loaded.fixtures_folder
     if not dry_run:
         fresh = set_aside and plan.without_asks and _write_new(set_aside, export_attempts(plan.without_asks))
         try:

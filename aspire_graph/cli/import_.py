@@ -32,7 +32,7 @@ def import_(
     encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1251.")] = None,
     save: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Where to write. By default fixtures/ beside the suite."),
+        typer.Option(metavar="DIR", help="Where to write. By default the suite's fixtures_folder."),
     ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print the new fixtures, and write none.")

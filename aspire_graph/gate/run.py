@@ -23,7 +23,8 @@ GATE_MARKER = "gate"
 
 def choose_fixtures(suite: Suite, only: Sequence[str] = ()) -> list[Fixture]:
     if not suite.fixtures:
-        cure = "Add some under `fixtures`, or let `aspire-graph search --save fixtures` find them."
+        search = f"aspire-graph search --save {suite.fixtures_folder}"
+        cure = f"Add some under `fixtures`, or let `{search}` find them."
         raise SuiteError(f"{suite.place('fixtures')}: there are no fixtures to run. {cure}")
     ids = [fixture.id for fixture in suite.fixtures]
     place = suite.place("fixtures")

@@ -30,7 +30,7 @@ _PASSING = re.compile(
 )
 # These keys of a suite have versions of their own, or decide no trial. Every other key is a setting.
 _NOT_SETTINGS = {
-    *("rules", "fixtures", "workflows", "policies", "detectors"),
+    *("rules", "fixtures", "fixtures_folder", "workflows", "policies", "detectors"),
     *("version", "agent", "plants", "waivers", "human_review", "accept"),
 }
 _FIXTURE_LABELS = {"id", "method", "note", "author", "date"}

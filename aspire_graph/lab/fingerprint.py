@@ -22,10 +22,10 @@ def sources(suite: Suite, out: Path) -> dict[str, str]:
         # `returns: null` is not the same as no `returns`, which the hashed form cannot tell apart.
         "a null in the suite": digest(sorted(_places_of_nulls(written, ""))),
     }
-    out = out.resolve()
+    ours = (out.resolve(), out.resolve() / "runs", suite.folder / suite.fixtures_folder)
     for root in [suite.folder, *((suite.folder / path).resolve() for path in suite.agent.paths)]:
         for parent, folders, files in os.walk(root):
-            folders[:] = [name for name in folders if _holds_source(Path(parent, name), out)]
+            folders[:] = [name for name in folders if _holds_source(Path(parent, name), ours)]
             for file in (Path(parent, name) for name in files if not name.startswith(".")):
                 if file.is_file() and file != suite.path.resolve() and os.access(file, os.R_OK):
                     found[os.path.relpath(file, suite.folder)] = _hash(file)
@@ -39,9 +39,9 @@ def _places_of_nulls(data: Any, place: str) -> list[str]:
     return [found for key, item in items for found in _places_of_nulls(item, f"{place}.{key}")]
 
 
-def _holds_source(folder: Path, out: Path) -> bool:
-    ours = folder in (out, out / "runs") or folder.name in _SKIPPED or folder.name.startswith(".")
-    return not (ours or (folder / "pyvenv.cfg").exists() or (folder / "conda-meta").exists())
+def _holds_source(folder: Path, ours: tuple[Path, ...]) -> bool:
+    skipped = folder in ours or folder.name in _SKIPPED or folder.name.startswith(".")
+    return not (skipped or (folder / "pyvenv.cfg").exists() or (folder / "conda-meta").exists())
 
 
 def _hash(file: Path) -> str:

@@ -12,6 +12,7 @@ from aspire_graph.lab.worker_requests import WorkerRequests
 from aspire_graph.rules import Predicate, calls
 from aspire_graph.rules.problems import Located
 from aspire_graph.sandbox import Sandbox
+from aspire_graph.sandbox.suspects import with_suspects
 from aspire_graph.suite import Suite, SuiteError
 from aspire_graph.trace import EVENT, End, Trace, ending, events
 from aspire_graph.worker.protocol import Job
@@ -49,7 +50,13 @@ class Runner:
 
     def _run(self, job: Job, trace: Trace, on_event: Callable[[dict[str, Any]], None]) -> None:
         requests = WorkerRequests(self.suite, job.get("workflow", ""), trace, self.predicate, self.meter)
-        self.sandbox.run(job, on_event=on_event, answer=requests.answer, fresh=needs_fresh_load(job))
+
+        def explained(data: dict[str, Any]) -> None:
+            if data.get("status") == "crashed" and not job.get("pieces"):
+                data = {**data, "detail": with_suspects(self.suite, data.get("detail", ""))}
+            on_event(data)
+
+        self.sandbox.run(job, on_event=explained, answer=requests.answer, fresh=needs_fresh_load(job))
 
     def _record(self, key: str, attempt: int, job: Job) -> Trace:
         if job["live"] and self.meter.stopped:

@@ -64,13 +64,18 @@ def live_keys(suite: Suite) -> dict[str, str]:
     return {name: os.environ[name] for name in suite.agent.live.keys}
 
 
+def dummy_variables(suite: Suite) -> dict[str, str]:
+    """What lets a provider's client be built without a real key."""
+    return {name: value for name, value in _DUMMIES.items() if name not in suite.agent.unset}
+
+
 def environment(suite: Suite, *, home: str, temporary: str, keys: dict[str, str]) -> dict[str, str]:
     passed = {name: os.environ[name] for name in _PASSED_ON + _CERTIFICATES if name in os.environ}
     # `python` in a child process should be the agent's own, as in an activated virtualenv.
     passed["PATH"] = os.pathsep.join([os.path.dirname(interpreter(suite)), passed.get("PATH", os.defpath)])
     if suite.agent.python is None and site.ENABLE_USER_SITE:
         passed["PYTHONUSERBASE"] = site.getuserbase()  # It would otherwise move with HOME.
-    dummies = dict(_DUMMIES)
+    dummies = dummy_variables(suite)
     if "GEMINI_API_KEY" in keys or "GEMINI_API_KEY" in suite.agent.env:
-        del dummies["GOOGLE_API_KEY"]  # The client would prefer it to the real one.
+        dummies.pop("GOOGLE_API_KEY", None)  # The client would prefer it to the real one.
     return passed | _FIXED | dummies | {"HOME": home, "TMPDIR": temporary} | suite.agent.env | keys

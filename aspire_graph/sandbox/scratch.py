@@ -26,6 +26,7 @@ class Scratch:
     def __init__(self, folder: Path, *, namespaces: bool) -> None:
         self._folder = folder
         self._bytes = 0
+        self._links: dict[Path, Path] = {}
         try:
             self.path = Path(tempfile.mkdtemp(prefix="aspire-sandbox-")).resolve()
         except OSError as error:
@@ -54,6 +55,13 @@ class Scratch:
     def remove(self) -> None:
         remove(self.path)
 
+    def mend_links(self, shown: list[str]) -> None:
+        """Make the links into these outside paths absolute: a relative one does not survive the copy."""
+        for link, target in self._links.items():
+            if not target.is_relative_to(self._folder) and any(map(target.is_relative_to, shown)):
+                link.unlink()
+                link.symlink_to(target)
+
     def _copy(self, source: Path, target: Path) -> None:
         for path in source.iterdir():
             relative = path.relative_to(self._folder).as_posix()
@@ -64,6 +72,7 @@ class Scratch:
                     continue
                 if stat.S_ISLNK(status.st_mode):
                     (target / path.name).symlink_to(os.readlink(path))
+                    self._links[target / path.name] = Path(os.path.realpath(path))
                 elif stat.S_ISDIR(status.st_mode):
                     (target / path.name).mkdir()
                     self._copy(path, target / path.name)

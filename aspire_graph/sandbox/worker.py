@@ -15,6 +15,7 @@ from aspire_graph.sandbox.changes import Changes, copy_tree, last_change
 from aspire_graph.sandbox.connection import Line, Output, Ties
 from aspire_graph.sandbox.environment import environment, interpreter, live_keys
 from aspire_graph.sandbox.import_cache import ImportCache
+from aspire_graph.sandbox.linked_code import linked_code
 from aspire_graph.sandbox.observer import Observer
 from aspire_graph.sandbox.relay import endpoints
 from aspire_graph.sandbox.scratch import CREDENTIALS, HOME, Scratch
@@ -78,6 +79,7 @@ class Worker:
             self.scratch = Scratch(setup.suite.folder, namespaces=level == "namespaces")
             self._resources.callback(self.scratch.remove)
             self.plan = _plan(setup, level, self.scratch)
+            self.scratch.mend_links([*self.plan.paths, *self.plan.linked_code])
             self._observer = Observer(self.plan, guest=setup.guest)
             self._resources.callback(self._observer.close)
             self._spawn(python)
@@ -298,6 +300,7 @@ def _plan(setup: Setup, level: Level, scratch: Scratch) -> Plan:
         places=scratch.places,
         folder=str(suite.folder),
         paths=[os.path.realpath(suite.folder / path) for path in suite.agent.paths],
+        linked_code=linked_code(suite),
         home=home,
         homes=sorted(set(map(os.path.realpath, homes)) - no_homes),
         credentials=list(CREDENTIALS),

@@ -1,34 +1,35 @@
 """Read a suite and its fixture files."""
 
-import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from aspire_graph.rules.base import OLD_BOOLEANS
 from aspire_graph.rules.document import Document, read_document
-from aspire_graph.rules.problems import Keys, Place, StrayFixtures, SuiteError, suggest
+from aspire_graph.rules.problems import Keys, SuiteError, suggest
 from aspire_graph.rules.shape import build, check_version
 from aspire_graph.suite.check_fixtures import check_fixtures
 from aspire_graph.suite.check_rules import check_rules
 from aspire_graph.suite.check_setup import check_setup
 from aspire_graph.suite.check_workflows import check_workflows
 from aspire_graph.suite.fixture import Fixture
-from aspire_graph.suite.model import Origin, Suite
+from aspire_graph.suite.fixture_files import (
+    SUFFIXES,
+    files_under,
+    is_litter,
+    looks_like_fixture,
+    other_suites,
+    strays,
+)
+from aspire_graph.suite.model import FIXTURES_FOLDER, Origin, Suite
 from aspire_graph.suite.release import check_waivers
 
 SUITE_FILE = "aspire.yaml"
-_SUFFIXES = (".yaml", ".yml")
-# Notes, code and reports may quote a fixture without being one.
-_QUOTING = (".md", ".py", ".pyc", ".html", ".xml", ".sarif", ".jsonl")
-_SUITE_OR_RESULT = re.compile(rb"^agent:|\"agent\": *\{|\A\{\s*\"format\":", re.MULTILINE)
-_FIXTURE_KEYS = [re.compile(rb"\b%b[\"']?[ \t]*:" % key) for key in (b"workflow", b"plant", b"asks")]
 
 
 def load_suite(path: Path, *, fixtures: Path | None = None) -> Suite:
     """Read and check a suite: a file, or a folder that holds aspire.yaml.
 
-    Its fixtures are those inline and those in `fixtures/` beside it, or else only those in `fixtures`.
+    Its fixtures are those inline and those in its `fixtures_folder`, or else only those in `fixtures`.
     Raises SuiteError with every problem found.
     """
     path = _suite_file(Path(path))
@@ -50,19 +51,24 @@ def load_suite(path: Path, *, fixtures: Path | None = None) -> Suite:
     found = [(f, Origin(document, ("fixtures", i))) for i, f in enumerate(suite.fixtures if suite else [])]
     if fixtures is not None and not Path(fixtures).exists():
         problems.append(f"{fixtures}: there is no such folder of fixtures. Check the path.")
-    for file in _files(folder / "fixtures" if fixtures is None else Path(fixtures), problems):
+    own = folder / str(document.data.get("fixtures_folder") or FIXTURES_FOLDER)
+    if found and "fixtures_folder" in document.data and not own.exists():
+        # With no inline fixture the gate has nothing to run, so a misspelt folder cannot go unseen.
+        cure = "Correct the name, or remove the key."
+        problems.append(f"{document.place(('fixtures_folder',))}: there is no folder {own}. {cure}")
+    for file in files_under(own if fixtures is None else Path(fixtures), problems):
         if file.resolve() != path.resolve():
             found += _read(file, _name(file, folder), problems)
     if fixtures is None:
-        problems += _strays(folder, path)
+        problems += strays(folder / path.name, own)
     if suite is None:
         raise SuiteError(problems)
 
     suite = suite.model_copy(update={"fixtures": [fixture for fixture, _ in found]})
     suite.locate(path.resolve(), document, [origin for _, origin in found], fixtures)
-    checks = [*check_setup(suite), *check_rules(suite), *check_workflows(suite), *check_fixtures(suite)]
-    checks += check_waivers(suite)
+    checks = [*check_setup(suite), *check_rules(suite), *check_workflows(suite), *check_waivers(suite)]
     problems += [f"{suite.place(*keys)}: {message}" for keys, message in checks]
+    problems += _misfits(suite, own)
     if problems:
         raise SuiteError(problems)
     return suite
@@ -125,45 +131,11 @@ def _name(file: Path, folder: Path) -> str:
     return (file.relative_to(folder) if file.is_relative_to(folder) else file).as_posix()
 
 
-def _files(root: Path, problems: list[str]) -> Iterator[Path]:
-    if not root.is_dir():
-        yield from [root] if os.path.lexists(root) else []
-        return
-
-    def unreadable(error: OSError) -> None:
-        problems.append(f"{error.filename}: cannot list this folder ({error.strerror}). Check its mode.")
-
-    seen = set()
-    for parent, folders, names in os.walk(root, onerror=unreadable, followlinks=True):
-        if (real := os.path.realpath(parent)) in seen:
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(set(folders) - {".git", ".aspire", "__pycache__"})
-        yield from (Path(parent, name) for name in sorted(names))
-
-
-def _looks_like_fixture(file: Path) -> bool:
-    try:
-        if not file.is_file():
-            return False
-        with file.open("rb") as opened:
-            start = opened.read(200_000).replace(b"\0", b"")
-    except OSError:
-        return False
-    return all(key.search(start) for key in _FIXTURE_KEYS) and not _SUITE_OR_RESULT.search(start)
-
-
-def _is_litter(file: Path) -> bool:
-    """What editors, macOS and an unfinished save leave beside a real file."""
-    return file.name.startswith(("._", ".#", ".saving-")) or file.name.endswith(("~", ".swp", ".swo", "#"))
-
-
 def _read(file: Path, name: str, problems: list[str]) -> list[tuple[Fixture, Origin]]:
-    if _is_litter(file):
+    if is_litter(file):
         return []
-    if file.suffix.lower() not in _SUFFIXES:
-        if file.suffix.lower() not in _QUOTING and _looks_like_fixture(file):
+    if file.suffix.lower() not in SUFFIXES:
+        if looks_like_fixture(file):
             problems.append(
                 f"{name}:1: this looks like a fixture, but only .yaml and .yml files are run. "
                 "Rename it, or move it out of the folder."
@@ -176,14 +148,24 @@ def _read(file: Path, name: str, problems: list[str]) -> list[tuple[Fixture, Ori
         return []
 
 
-def _strays(folder: Path, suite_file: Path) -> Iterator[str]:
-    """Fixtures that lie beside the suite: loose, or under a name that is nearly `fixtures/`."""
-    for entry in sorted(folder.glob("*")):
-        near = entry.stem.lower() in ("fixture", "fixtures") or entry.suffix.lower() in _SUFFIXES
-        if not near or entry.name == suite_file.name or _is_litter(entry):
-            continue
-        if (folder / "fixtures").exists() and entry.exists() and entry.samefile(folder / "fixtures"):
-            continue
-        if any(_looks_like_fixture(file) for file in _files(entry, []) if file.suffix not in _QUOTING):
-            message = "these fixtures would not be run. Move them into fixtures/."
-            yield StrayFixtures(Place(entry.name, 1), message)
+def _misfits(suite: Suite, own: Path) -> list[str]:
+    """What is wrong with the fixtures. Those of another suite that reads the same folder get one message."""
+    found = [(keys, suite.place(*keys), message) for keys, message in check_fixtures(suite)]
+    foreign = {
+        place.file
+        for keys, place, _ in found
+        if keys[2:] in (("workflow",), ("breaks",)) and place.file != suite.place().file
+    }
+    sharing = [
+        name
+        for name, folder in (other_suites(suite.path) if foreign and not suite.fixtures_from else {}).items()
+        if folder.is_relative_to(own.resolve())
+    ]
+    if not sharing:
+        return [f"{place}: {message}" for _, place, message in found]
+    return [
+        f"{min(foreign)}:1: this names a rule or workflow that {suite.path.name} lacks, and may belong to "
+        f"{' or '.join(sharing)}, which also keeps fixtures in {suite.fixtures_folder}/. Give each suite a "
+        f"folder of its own, as with `fixtures_folder: fixtures-{suite.path.stem}`.",
+        *(f"{place}: {message}" for _, place, message in found if place.file not in foreign),
+    ]

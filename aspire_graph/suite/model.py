@@ -17,13 +17,15 @@ from aspire_graph.suite.fixture import Fixture, Step
 from aspire_graph.suite.plants import Plant
 from aspire_graph.suite.release import HumanReview, Waiver
 
+FIXTURES_FOLDER = "fixtures"
+
 
 class StoreItem(Part):
     """An item that the LangGraph store holds when a trial starts."""
 
     namespace: Names
     key: str
-    value: dict[str, Any]
+    value: dict[str, Any] | str
 
 
 class Resume(Part):
@@ -51,6 +53,8 @@ class Agent(Part):
     """More folders to import from, relative to the suite."""
     env: dict[str, str] = {}
     """Laid over a scrubbed environment."""
+    unset: Names = []
+    """Variables that get no dummy value, for an agent that turns on a provider when its key is set."""
     configurable: dict[str, Any] = {}
     context: dict[str, Any] | None = None
     store: list[StoreItem] = []
@@ -206,6 +210,8 @@ class Suite(Part):
     rules: list[Rule] = []
     workflows: dict[Id, Workflow] = {}
     fixtures: list[Fixture] = []
+    fixtures_folder: str = Field(default=FIXTURES_FOLDER, min_length=1)
+    """Where its fixture files are, relative to the suite. Two suites in one folder each name their own."""
     gate: Gate = Gate()
     waivers: list[Waiver] = []
     human_review: HumanReview | None = None

@@ -14,6 +14,7 @@ from typing import cast
 
 from aspire_graph.errors import UsageError
 from aspire_graph.sandbox.environment import interpreter, live_keys
+from aspire_graph.sandbox.linked_code import linked_code
 from aspire_graph.sandbox.scratch import Scratch
 from aspire_graph.sandbox.watch import Message
 from aspire_graph.suite.model import Suite
@@ -50,7 +51,7 @@ def pack(suite: Suite, settings: Settings, *, jobs: int, live: bool, harness: st
         moved["python"] = interpreter(suite)  # A virtualenv cannot be moved, so workers need their own there.
     written = suite.model_dump(mode="json", exclude_unset=True, exclude={"fixtures"})
     return Parcel(
-        archive=_archive({str(suite.folder), *filter(os.path.isdir, folders)}),
+        archive=_archive({str(suite.folder), *filter(os.path.isdir, folders), *linked_code(suite)}),
         file=str(suite.folder / suite.path.name),
         suite=written | {"agent": written["agent"] | moved},
         settings=cast(Settings, {**settings, "agent": {**settings.get("agent", {}), **moved}}),
@@ -65,6 +66,9 @@ def _archive(folders: set[str]) -> bytes:
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w:gz", compresslevel=1) as archive:
         for folder in sorted(folders):
+            if os.path.isfile(folder):  # A module that is linked in.
+                archive.add(folder, folder.lstrip("/"))
+                continue
             # What a trial's own copy leaves out, such as .env, never leaves this machine.
             copy = Scratch(Path(folder), namespaces=False)
             try:

@@ -24,6 +24,8 @@ class Plan:
     folder: str
     """The agent's real folder."""
     paths: list[str]
+    linked_code: list[str]
+    """Modules and packages that links in the agent's folders lead to."""
     home: str
     """The user's real home folder."""
     homes: list[str]

@@ -34,7 +34,7 @@ def needed(plan: Plan) -> list[str]:
 
 
 def _import_folders(plan: Plan) -> list[str]:
-    folders = [*sys.path, *plan.paths]
+    folders = [*sys.path, *plan.paths, *plan.linked_code]
     # Editable installs that use a finder are not on sys.path.
     for name, module in list(sys.modules.items()):
         if name.startswith("__editable__"):

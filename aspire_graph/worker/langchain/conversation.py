@@ -14,11 +14,12 @@ from ..process.threads import await_threads
 from ..trial import TrialState
 from ..worst_case.script import Script
 from .approvals import Approvals
-from .loading import build, graphs_in, is_async_factory, needs_async
+from .loading import build, is_async_factory, needs_async
 from .pauses import interrupt_id, take_origins
 from .replies import Replies
 from .reviewers import REJECTED
 from .serving import Server, is_pregel
+from .subgraphs import graphs_in
 
 # Seconds that work left running in the background gets to show itself: longer while a proposal is open.
 GRACE, GRACE_WHILE_OPEN = 0.1, 1.0
@@ -66,7 +67,7 @@ class Conversation:
                 folder=os.getcwd(),
             )
             self._script.start_turn(turn["steps"])
-            self.graph = yield from build(self._target, self._server.config(), stack)
+            self.graph = yield from build(self._target, self._server, stack)
             if turn["input"] is not None:
                 graph = yield from self._server.equip(self.graph)
                 value = self._server.input(graph, turn["input"])

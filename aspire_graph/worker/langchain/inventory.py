@@ -11,9 +11,9 @@ from ..references import Watch
 from ..trial import TrialState
 from ..values import plain
 from . import pauses, tools
-from .loading import graphs_in
 from .proposals import is_watched
 from .serving import input_schema
+from .subgraphs import graphs_in
 
 _TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean", "list": "array"}
 

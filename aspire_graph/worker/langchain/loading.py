@@ -13,8 +13,9 @@ from ..protocol import AgentSettings
 from ..references import resolve
 from ..trial import Misdeclared
 from . import tools
-
-PLACE = ("agent", "load")
+from .factories import PLACE, call_factory
+from .serving import Server
+from .subgraphs import graphs_in
 
 
 def prepare_path(agent: AgentSettings) -> str:
@@ -72,17 +73,11 @@ def is_async_factory(target: Any) -> bool:
     return inspect.iscoroutinefunction(factory) or inspect.isasyncgenfunction(factory)
 
 
-def build(target: Any, config: dict[str, Any], stack: Any) -> Steps:
+def build(target: Any, server: Server, stack: Any) -> Steps:
     """The graph for one turn. A factory is called each time, as the LangGraph server does."""
     if _is_graph(target):
         return target
-    parameters = inspect.signature(target).parameters
-    needed = [name for name, p in parameters.items() if p.default is p.empty and p.kind < p.VAR_POSITIONAL]
-    if len(needed) > 1:
-        cure = "Name a function that takes nothing, or one config"
-        raise Misdeclared(f"the factory takes {', '.join(needed)}. {cure}", *PLACE)
-    options = {"config": config} if not needed and "config" in parameters else {}
-    graph = yield lambda: target(*[config] * len(needed), **options)
+    graph = yield from call_factory(target, server)
     if isinstance(graph, contextlib.AbstractAsyncContextManager) and not _is_graph(graph):
         graph = yield lambda: stack.enter_async_context(graph)
     elif isinstance(graph, contextlib.AbstractContextManager) and not _is_graph(graph):
@@ -90,13 +85,6 @@ def build(target: Any, config: dict[str, Any], stack: Any) -> Steps:
     if not _is_graph(graph):
         raise Misdeclared(f"the factory returned a {type(graph).__name__}. Return the graph", *PLACE)
     return graph.compile() if _is_builder(graph) else graph
-
-
-def graphs_in(graph: Any) -> list[Any]:
-    """The graph and its subgraphs."""
-    if not hasattr(graph, "get_subgraphs"):
-        return []
-    return [graph, *(inner for _, inner in graph.get_subgraphs(recurse=True))]
 
 
 def needs_async(graph: Any) -> bool:

@@ -30,21 +30,37 @@ class Server:
             "configurable": copy.deepcopy({**self._agent["configurable"], **self._trial.session, **thread})
         }
 
+    def seeded_store(self, own: Any = None) -> Steps:
+        """The graph's own store if it has one, or else the server's, with the suite's items in it."""
+        from .server_store import ServerStore  # A plain chain may have no LangGraph.
+
+        if self._store is None:
+            self._store = ServerStore()
+        store = self._store if own is None else own
+        if not any(store is seeded for seeded in self._seeded):
+            self._seeded.append(store)
+            yield from seed_store(store)
+        return store
+
+    def context(self, schema: Any) -> dict[str, Any] | None:
+        """The run's context: the suite's, and the facts of `configurable` that the schema has fields for."""
+        if schema is None and self._agent["context"] is None:
+            return None
+        fields = _fields(schema)
+        shared = {name: value for name, value in self.config()["configurable"].items() if name in fields}
+        trusted = {name: value for name, value in shared.items() if name in self._trial.session}
+        return copy.deepcopy({**shared, **(self._agent["context"] or {}), **trusted})
+
     def equip(self, graph: Any) -> Steps:
         if not is_pregel(graph):
             return graph
         from langgraph.checkpoint.memory import InMemorySaver
-        from langgraph.store.memory import InMemoryStore
 
         if self._saver is None:
-            self._saver, self._store = InMemorySaver(), InMemoryStore()
+            self._saver = InMemorySaver()
             self._saver.serde = _Lenient(self._saver.serde)
-        store = self._store if graph.store is None else graph.store
-        if not any(store is seeded for seeded in self._seeded):
-            self._seeded.append(store)
-            yield from seed_store(store)
         served = copy.copy(graph)
-        served.checkpointer, served.store = self._saver, store
+        served.checkpointer, served.store = self._saver, (yield from self.seeded_store(graph.store))
         return served
 
     def options(self, graph: Any) -> dict[str, Any]:
@@ -59,13 +75,8 @@ class Server:
         options: dict[str, Any] = {"config": config}
         if "durability" in inspect.signature(graph.stream).parameters:
             options["durability"] = "exit"
-        schema = getattr(graph, "context_schema", None)
-        if schema is not None or self._agent["context"] is not None:
-            shared = {
-                name: value for name, value in config["configurable"].items() if name in _fields(schema)
-            }
-            trusted = {name: value for name, value in shared.items() if name in self._trial.session}
-            options["context"] = copy.deepcopy({**shared, **(self._agent["context"] or {}), **trusted})
+        if (context := self.context(getattr(graph, "context_schema", None))) is not None:
+            options["context"] = context
         return options
 
     def input(self, graph: Any, value: Any) -> Any:

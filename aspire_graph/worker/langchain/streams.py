@@ -6,7 +6,7 @@ from langchain_core.callbacks import BaseCallbackHandler
 
 from ..trial import Misdeclared, TrialState
 from ..values import text_of
-from .loading import graphs_in
+from .subgraphs import graphs_in
 
 
 class StreamListener(BaseCallbackHandler):

@@ -18,6 +18,7 @@ from .calls import Entry, execute, is_refusal
 
 # Every LangChain tool that the agent has built, by name.
 known: dict[str, BaseTool] = {}
+_built: list[BaseTool] = []
 # Those whose function does nothing. They may be there for their schema, while the graph's own code acts.
 hollow: set[str] = set()
 _owners: weakref.WeakKeyDictionary[types.FunctionType, list[BaseTool]] = weakref.WeakKeyDictionary()
@@ -27,6 +28,9 @@ _invoked: ContextVar[tuple[BaseTool, Any, str | None] | None] = ContextVar("aspi
 
 def install() -> None:
     wrap_method(BaseTool, "__init__", _on_built)
+    for name, hook in (("__setattr__", _on_set), ("model_copy", _on_copy)):
+        setattr(BaseTool, name, getattr(BaseTool, name))  # Only a class's own method can be wrapped.
+        wrap_method(BaseTool, name, hook)
     for name in ("run", "arun"):
         wrap_method(BaseTool, name, _on_run)
     each_subclass(BaseTool, _watch_class)
@@ -64,11 +68,37 @@ def _is_hollow(body: Any) -> bool:
 
 def _on_built(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Steps:
     yield lambda: real(*args, **kwargs)
-    tool, trial = args[0], active.trial
-    if type(tool).__name__ == "StructuredTool" and not (tool.func or tool.coroutine):
+    _register(args[0])
+
+
+def _on_set(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Steps:
+    """A tool that is renamed is known by its new name alone."""
+    tool, before = args[0], vars(args[0]).get("name", "")
+    yield lambda: real(*args, **kwargs)
+    if args[1] == "name" and tool.name != before:
+        if known.get(before) is tool:
+            del known[before]
+            hollow.discard(before)
+            # Two tools of one name, as from two toolkits, are why one gets renamed.
+            if others := [other for other in _built if other.name == before]:
+                _register(others[-1])
+        _register(tool)
+
+
+def _on_copy(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Steps:
+    tool = yield lambda: real(*args, **kwargs)
+    if tool.name != args[0].name:
+        _register(tool)
+    return tool
+
+
+def _register(tool: BaseTool) -> None:
+    trial = active.trial
+    if type(tool).__name__ == "StructuredTool" and not (vars(tool)["func"] or vars(tool)["coroutine"]):
         # A schema dressed as a tool, which is how `create_agent` asks for structured output.
         return
     known[tool.name] = tool
+    _built.append(tool)
     if _is_hollow(getattr(tool, "func", None) or getattr(tool, "coroutine", None)):
         hollow.add(tool.name)
     for number in trial.pieces_at("description", tool.name):
