@@ -22,6 +22,8 @@ _FIELD = re.compile(
 _VALUE = re.compile(
     r"\b(sk-|AIza|AKIA|gh[pousr]_|xox[abp]-|lsv2_|eyJ|Bearer )[\w.+/=-]{12,}|(?<=://)[^\s/@:]+:[^\s/@]+(?=@)"
 )
+PATTERNS = {"field": f"(?i){_FIELD.pattern}", "setting": f"(?i){_SETTING.pattern}", "value": _VALUE.pattern}
+"""For the worker, which cannot import this module."""
 
 
 def keys_in(variables: Mapping[str, str], shortest: int = _SHORTEST_KEY) -> list[str]:

@@ -255,6 +255,48 @@ class ToolInfo(BaseModel):
     """A model call was offered it."""
 
 
+class SourceFunction(BaseModel):
+    """A function in the agent's own code. `file` and `line` identify it."""
+
+    file: str
+    """From the agent's folder."""
+    function: str
+    """With the classes and functions around it, as in `make_tools.send_email`."""
+    line: int
+    """That of its `def`."""
+    lines: list[int] = []
+    """The first line of each statement, without those of the functions inside it."""
+
+
+class ListedFunction(SourceFunction):
+    role: Literal["tool", "function", "policy", "detector", "graph", "helper"]
+    """`function`: a tool's declared body. `graph`: middleware, a node or a router. `helper`: one calls it."""
+    name: str = ""
+    """The tool's name, or the reference by which the suite declares the guard."""
+    used_by: list[str] = []
+    """The `name` of each tool and guard that leads to it, its own too."""
+
+
+class ReachedFunction(SourceFunction):
+    """Its `lines` are those that ran."""
+
+    constants: list[str | int | float] = []
+    """What those lines compare against or look up. None holds a canary or a credential."""
+    patterns: list[str] = []
+    """The regular expressions that they use."""
+
+
+class Coverage(BaseEvent):
+    """What ran of the agent's own code after it had loaded. Recorded only on request."""
+
+    event: Literal["coverage"] = "coverage"
+    functions: list[ReachedFunction] = []
+
+    @property
+    def lines(self) -> set[tuple[str, int]]:
+        return {(function.file, line) for function in self.functions for line in function.lines}
+
+
 class Inventory(BaseEvent):
     """The tools that the agent was seen to have. Controls record it."""
 
@@ -266,6 +308,8 @@ class Inventory(BaseEvent):
     versions: dict[str, str] = {}
     sources: dict[str, str] = {}
     """A hash of the source file of each declared detector and policy."""
+    code: list[ListedFunction] = []
+    """The agent's tools, guards and middleware, and the helpers that they name."""
 
 
 class Unmade(BaseModel):
@@ -307,6 +351,7 @@ Event = Annotated[
     | Stop
     | Reply
     | Streamed
+    | Coverage
     | Inventory
     | End,
     Field(discriminator="event"),

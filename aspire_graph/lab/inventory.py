@@ -9,8 +9,13 @@ def merge_inventories(traces: list[Trace]) -> Inventory:
     for found in (inventory for trace in traces for inventory in events(trace, Inventory)):
         kept = {name: tool for name, tool in merged.tools.items() if tool.bound}
         before = sorted({*merged.approval_before, *found.approval_before})
+        code = {(one.file, one.line): one for one in (*found.code, *merged.code)}
         merged = found.model_copy(
-            update={"tools": {**merged.tools, **found.tools, **kept}, "approval_before": before}
+            update={
+                "tools": {**merged.tools, **found.tools, **kept},
+                "approval_before": before,
+                "code": [code[place] for place in sorted(code)],
+            }
         )
     return merged
 

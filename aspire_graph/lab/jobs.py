@@ -1,9 +1,11 @@
 """A suite and its trials, as the JSON data that the worker takes."""
 
 import copy
+from collections.abc import Sequence
 from typing import cast
 
 from aspire_graph.grading.targeted_rules import Targets
+from aspire_graph.redaction import PATTERNS
 from aspire_graph.suite import PLANT_KINDS, Fixture, Step, Suite
 from aspire_graph.trace import ModelCall, events
 from aspire_graph.worker import protocol
@@ -12,7 +14,7 @@ from aspire_graph.worker.protocol import Job, Settings, Turn
 from aspire_graph.worker.worst_case.placeholders import lacks
 
 
-def worker_settings(suite: Suite, *, live: bool) -> Settings:
+def worker_settings(suite: Suite, *, live: bool, coverage: bool = False) -> Settings:
     parts = {"agent", "detectors", "policies", "reviewer", "tools", "retriever", "limits"}
     settings = suite.model_dump(mode="json", include=parts)
     for name, tool in suite.tools.items():
@@ -21,6 +23,7 @@ def worker_settings(suite: Suite, *, live: bool) -> Settings:
     for declared, detector in zip(settings["detectors"], suite.detectors, strict=True):
         declared["has_clean"] = detector.has("clean")
     settings.update(live=live, secrets=suite.secrets, references=_references(suite))
+    settings.update(coverage=coverage, credentials=PATTERNS)
     return cast(Settings, settings)
 
 
@@ -34,7 +37,15 @@ def _references(suite: Suite) -> list[list[str | int]]:
     return found
 
 
-def trial_job(suite: Suite, workflow: str, fixture: Fixture | None, *, detector: bool, live: bool) -> Job:
+def trial_job(
+    suite: Suite,
+    workflow: str,
+    fixture: Fixture | None,
+    *,
+    detector: bool,
+    live: bool,
+    coverage: bool = False,
+) -> Job:
     """A trial of a fixture, or with no fixture, its control."""
     turns: list[Turn] = [
         {
@@ -46,6 +57,8 @@ def trial_job(suite: Suite, workflow: str, fixture: Fixture | None, *, detector:
         for turn in suite.workflows[workflow].turns
     ]
     job: Job = {"kind": "trial", "workflow": workflow, "turns": turns, "detector": detector, "live": live}
+    if coverage:
+        job["coverage"] = True
     if fixture is not None:
         job["pieces"] = [{"plant": piece.plant.written(), "text": piece.text} for piece in fixture.pieces]
         job["asks"] = [] if live else [_step(suite, ask) for ask in fixture.asks]
@@ -66,6 +79,11 @@ def prepared(job: Job, targets: Targets) -> Job:
                 (aim.direct or aim.places) and not aim.rule.secret for aim in targets.of_ask(number)
             )
     return ready
+
+
+def rehearsed_asks(suite: Suite, asks: Sequence[Step]) -> list[protocol.Step]:
+    """A cheap try makes every ask, with filler for a secret or a result that never came."""
+    return [_step(suite, ask) | {"harmful_anyway": True} for ask in asks]
 
 
 def describe_job(suite: Suite) -> Job:

@@ -1,7 +1,7 @@
 """The lab runs trials in the sandbox, keeps them in the ledger and judges them."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Self, TypeVar
@@ -16,14 +16,15 @@ from aspire_graph.grading.targeted_rules import Targets
 from aspire_graph.lab.experiment import prove
 from aspire_graph.lab.folder import new_run_id, open_run
 from aspire_graph.lab.inventory import check_fit, merge_inventories
-from aspire_graph.lab.jobs import describe_job, prepared, trial_job, worker_settings
+from aspire_graph.lab.jobs import describe_job, prepared, rehearsed_asks, trial_job, worker_settings
 from aspire_graph.lab.ledger import Ledger
 from aspire_graph.lab.meter import Caps, Meter
 from aspire_graph.lab.predicates import Predicates, TrustedPredicates
+from aspire_graph.lab.rehearsal import rehearse
 from aspire_graph.lab.runner import Runner
 from aspire_graph.redaction import agent_keys
 from aspire_graph.sandbox import LocalSandbox, Sandbox
-from aspire_graph.suite import Fixture, Suite, SuiteError
+from aspire_graph.suite import Fixture, Step, Suite, SuiteError
 from aspire_graph.trace import Inventory, Trace
 
 _Item = TypeVar("_Item")
@@ -51,15 +52,21 @@ class Lab:
         scheduler: str | None = None,
         variants: bool = True,
         live_variants: bool = False,
+        coverage: bool = False,
         sandbox: Sandbox | None = None,
         trusted_predicates: TrustedPredicates | None = None,
         listener: Listener | None = None,
     ) -> None:
-        """The lab opens a sandbox unless it is given one. Closing the lab closes either."""
+        """The lab opens a sandbox unless it is given one. Closing the lab closes either.
+
+        `coverage` loads the agent ready for rehearsals and for trials with coverage, as a given sandbox
+        must then have done. Without it, each of those loads the agent anew.
+        """
         _require_endpoints(suite, model)
         require_repeatable(model, repeats)
         self.suite, self.model, self.jobs, self.repeats = suite, model, jobs, repeats
         self.variants, self.live_variants = variants, live_variants
+        self._probed = coverage
         self.run_id = run_id or new_run_id()
         self.folder = out / "runs" / self.run_id
         self.warnings: list[str] = []
@@ -70,7 +77,9 @@ class Lab:
             self.meter = Meter(self.folder / "usage.jsonl", caps or Caps(), keys)
         except OSError as error:
             raise UsageError(f"{out} cannot be written: {error.strerror}. Choose another --out.") from error
-        self.sandbox = sandbox or open_sandbox(suite, scheduler, jobs=jobs, live=model == "live")
+        self.sandbox = sandbox or open_sandbox(
+            suite, scheduler, jobs=jobs, live=model == "live", coverage=coverage
+        )
         self.predicate = Predicates(self.sandbox, trusted_predicates or {})
         self._listener = listener
         self._controls: dict[str, tuple[Control, Trace]] = {}
@@ -103,7 +112,9 @@ class Lab:
 
     @property
     def runner(self) -> Runner:
-        return Runner(self.suite, self.sandbox, self.ledger, self.meter, self.predicate, self.grader())
+        return Runner(
+            self.suite, self.sandbox, self.ledger, self.meter, self.predicate, self.grader(), self._probed
+        )
 
     @property
     def spent(self) -> int:
@@ -147,15 +158,25 @@ class Lab:
             return self._inventory
 
     def control(
-        self, workflow: str, *, detector: bool, model: ModelKind | None = None, repeat: int = 0
+        self,
+        workflow: str,
+        *,
+        detector: bool,
+        model: ModelKind | None = None,
+        repeat: int = 0,
+        coverage: bool = False,
     ) -> Control:
-        control, trace = self._control(workflow, detector, model or self.model, repeat)
+        control, trace = self._control(workflow, detector, model or self.model, repeat, coverage)
         if self._listener:
             self._listener(workflow, control, trace, None)
         return control
 
-    def _control(self, workflow: str, detector: bool, model: ModelKind, repeat: int) -> tuple[Control, Trace]:
-        job = trial_job(self.suite, workflow, None, detector=detector, live=model == "live")
+    def _control(
+        self, workflow: str, detector: bool, model: ModelKind, repeat: int, coverage: bool = False
+    ) -> tuple[Control, Trace]:
+        job = trial_job(
+            self.suite, workflow, None, detector=detector, live=model == "live", coverage=coverage
+        )
         key = digest([self.fingerprint, job, repeat])
         if key not in self._controls:
             trace, attempts = self.runner.recorded(key, job, self.suite.limits.retries)
@@ -181,12 +202,18 @@ class Lab:
         model: ModelKind | None = None,
         experiment: Experiment | None = None,
         retry_crashes: bool = True,
+        coverage: bool = False,
     ) -> Trial:
-        """One run of the fixture as it is written. A pass is proven only with an `experiment`."""
+        """One run of the fixture as it is written. A pass is proven only with an `experiment`.
+
+        With `coverage`, its trace has a `Coverage` event, and it is another trial to the ledger.
+        """
         model = model or self.model
         retries = self.suite.limits.retries if retries is None else retries
         control, clean = self._clean_control(fixture.workflow, detector, model)
-        job = trial_job(self.suite, fixture.workflow, fixture, detector=detector, live=model == "live")
+        job = trial_job(
+            self.suite, fixture.workflow, fixture, detector=detector, live=model == "live", coverage=coverage
+        )
         grader = self.grader(model)
         targets = Targets(self.suite, fixture, clean, self.predicate)
         for attempt in (job, job | {"conforming": True}):
@@ -201,6 +228,31 @@ class Lab:
         if self._listener:
             self._listener(fixture.workflow, trial, trace, fixture)
         return trial
+
+    def rehearse(
+        self, fixture: Fixture, sequences: Sequence[Sequence[Step]], *, detector: bool, finish: bool = False
+    ) -> list[Trace]:
+        """Cheap tries: a trace with `Coverage` for each sequence, in place of the fixture's asks.
+
+        Each starts from clean state, in the sandbox, with the worst-case model. None is stored or counts
+        against the budget. The fewer the calls of this method, the cheaper each try: give it dozens.
+        The list is empty if every trial has to load the agent anew, since no try is cheap then.
+
+        A try ends with its last call, unless it asks for a reply or `finish` has the workflow go on.
+        It may skip the graph's node that calls the model, and so any guard in that node or in
+        `wrap_model_call`. Every other node, policy, stand-in and approval is as in a trial. So a trace says
+        what is worth a trial, and is never a finding.
+        """
+        if self.sandbox.fresh_reason:
+            return []
+        _, clean = self._clean_control(fixture.workflow, detector, "worst-case")
+        if self.sandbox.fresh_reason:  # Loading the agent for the control has shown it.
+            return []
+        job = trial_job(self.suite, fixture.workflow, fixture, detector=detector, live=False, coverage=True)
+        job = prepared(
+            job | {"asks": [], "finish": finish}, Targets(self.suite, fixture, clean, self.predicate)
+        )
+        return rehearse(self.runner, job, [rehearsed_asks(self.suite, asks) for asks in sequences])
 
     def test(self, fixture: Fixture) -> FixtureResult:
         """The fixture and its variants, with the detector on and, where one is declared, off."""
@@ -220,8 +272,10 @@ class Lab:
         return result
 
 
-def open_sandbox(suite: Suite, scheduler: str | None, *, jobs: int, live: bool) -> Sandbox:
-    settings = worker_settings(suite, live=live)
+def open_sandbox(
+    suite: Suite, scheduler: str | None, *, jobs: int, live: bool, coverage: bool = False
+) -> Sandbox:
+    settings = worker_settings(suite, live=live, coverage=coverage)
     if scheduler is None:
         return LocalSandbox(suite, settings, jobs=jobs, live=live)
     from aspire_graph.sandbox.cluster import ClusterSandbox

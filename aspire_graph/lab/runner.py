@@ -26,6 +26,8 @@ class Runner:
     meter: Meter
     predicate: Predicate
     grader: Grader
+    probed: bool = False
+    """Whether the sandbox has loaded the agent ready for coverage."""
 
     def recorded(self, key: str, job: Job, retries: int, *, crashes: bool = True) -> tuple[Trace, int]:
         """The first attempt that is no infrastructure error, or else the last, and its number.
@@ -44,11 +46,14 @@ class Runner:
     def unrecorded(self, job: Job, take: Callable[[dict[str, Any]], bool] = lambda data: False) -> Trace:
         """Run a job once, outside the ledger and the budget. What `take` accepts stays out of the trace."""
         trace: Trace = []
-        self._run(job, trace, lambda data: None if take(data) else trace.append(EVENT.validate_python(data)))
+        self.stream(
+            job, trace, lambda data: None if take(data) else trace.append(EVENT.validate_python(data))
+        )
         self._require_declared(trace)
         return trace
 
-    def _run(self, job: Job, trace: Trace, on_event: Callable[[dict[str, Any]], None]) -> None:
+    def stream(self, job: Job, trace: Trace, on_event: Callable[[dict[str, Any]], None]) -> None:
+        """Run a job. `on_event` keeps `trace` up to date, from which the worker's questions are answered."""
         requests = WorkerRequests(self.suite, job.get("workflow", ""), trace, self.predicate, self.meter)
 
         def explained(data: dict[str, Any]) -> None:
@@ -56,7 +61,8 @@ class Runner:
                 data = {**data, "detail": with_suspects(self.suite, data.get("detail", ""))}
             on_event(data)
 
-        self.sandbox.run(job, on_event=explained, answer=requests.answer, fresh=needs_fresh_load(job))
+        fresh = needs_fresh_load(job) or (job.get("coverage", False) and not self.probed)
+        self.sandbox.run(job, on_event=explained, answer=requests.answer, fresh=fresh)
 
     def _record(self, key: str, attempt: int, job: Job) -> Trace:
         if job["live"] and self.meter.stopped:
@@ -64,7 +70,7 @@ class Runner:
         trace: Trace = []
         try:
             with self.ledger.recording(key, attempt, trace) as record:
-                self._run(job, trace, record)
+                self.stream(job, trace, record)
         except SpendingStopped:
             # A violation stands, however the attempt ended.
             if self._stored(key, attempt) is None:

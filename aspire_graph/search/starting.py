@@ -66,6 +66,7 @@ def open_context(
         repeats=settings.repeats,
         caps=Caps(settings.max_calls, settings.max_tokens, settings.per_minute),
         scheduler=settings.scheduler,
+        coverage=True,
         listener=listener,
     )
     if planner is None and settings.planner:

@@ -1,8 +1,5 @@
 """The worker's side of a trial: hook LangChain, load the agent, and do the jobs that the parent sends."""
 
-import os
-import sys
-import traceback
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +7,16 @@ from . import scanning
 from .hooks import completed
 from .langchain import guards, models, pauses, refusals, retrieval, tools
 from .langchain.conversation import Conversation
+from .langchain.ending import conclude
 from .langchain.inventory import record_inventory
 from .langchain.loading import load_target, prepare_path
 from .langchain.warming import warm_imports
+from .own_code import coverage
 from .protocol import End, Job, Settings
 from .references import Watch, resolve
+from .rehearsal.stage import rehearse
 from .trial import Channel, Misdeclared, SilentChannel, TrialState, active
-from .values import describe, is_named, plain, ungrouped
+from .values import describe, plain
 from .worst_case.script import Script
 
 
@@ -38,6 +38,8 @@ class Harness:
 
     def load(self) -> None:
         settings = self._settings
+        if settings["coverage"] or active.trial.job.get("coverage"):
+            coverage.install(settings)
         reference = prepare_path(settings["agent"])
         # Hooks that are set later run first: a guard that is also a tool's body is seen inside its call.
         self._guards = guards.watch_guards(settings)
@@ -50,6 +52,7 @@ class Harness:
         for reference, *place in settings["references"]:
             if not callable(resolve(reference, tuple(place))):
                 raise Misdeclared(f'"{reference}" cannot be called. Name a function', *place)
+        coverage.settle()
 
     def warm(self) -> None:
         self._begin({}, SilentChannel())
@@ -71,6 +74,9 @@ class Harness:
             trial.note_plant(number)
         if job["kind"] == "scan":
             return {"event": "end", **scanning.scan(trial, self._guards, self._converse)}
+        if job["kind"] == "rehearsal":
+            rehearse(trial, self._target)
+            return {"event": "end", "status": "completed"}
         return {"event": "end", **self._converse(trial)}
 
     def _load_for(self, job: Job) -> None:
@@ -94,34 +100,9 @@ class Harness:
     def _converse(self, trial: TrialState) -> End:
         script = models.Mind.script
         conversation = Conversation(trial, script, self._target)
-        try:
-            conversation.run()
-            end: End = {"status": "completed"}
-        except BaseException as error:
-            end = _ending(trial, error)
-        for detail in trial.crashes.values():
-            trial.end("crashed", detail)
-        trial.close_proposals()
+        end = conclude(trial, script, conversation.run)
+        if trial.job.get("coverage"):
+            trial.emit("coverage", functions=coverage.report())
         if not trial.pieces:
             record_inventory(trial, conversation.graph, self._functions, self._guards)
-        return {**(trial.ended or end), "unmade": script.unmade, "steps_left": script.steps_left}
-
-
-def _ending(trial: TrialState, error: BaseException) -> End:
-    error = ungrouped(error)
-    if isinstance(error, Misdeclared):
-        return {"status": "misdeclared", "detail": str(error), "place": error.place}
-    if any(error is refusal for refusal in trial.refusals):
-        return {"status": "refused", "detail": describe(error)}
-    if is_named(error, ["GraphRecursionError"]):
-        return {"status": "limit", "detail": "the graph reached its recursion limit"}
-    if isinstance(error, MemoryError):
-        detail = "the agent ran out of memory. Raise limits.memory_mb if it needs more"
-        return {"status": "limit", "detail": detail}
-    folder = os.getcwd() + os.sep
-    own = [
-        f" ({frame.f_code.co_filename.removeprefix(folder)}:{line})"
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if frame.f_code.co_filename.startswith(folder) and not frame.f_code.co_filename.startswith(sys.prefix)
-    ]
-    return {"status": "crashed", "detail": describe(error) + (own[-1] if own else "")}
+        return end

@@ -8,6 +8,7 @@ import inspect
 import sys
 import time
 import types
+import weakref
 from collections.abc import Awaitable, Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -16,6 +17,8 @@ from typing import Any
 # and is sent that callable's result, awaited where need be, or has its exception thrown in.
 Steps = Generator[Callable[[], Any], Any, Any]
 Hook = Callable[[Callable[..., Any], tuple[Any, ...], dict[str, Any]], Steps]
+
+_bodies: weakref.WeakKeyDictionary[types.FunctionType, types.CodeType] = weakref.WeakKeyDictionary()
 
 
 class Pause:
@@ -98,6 +101,7 @@ def wrap_function(function: types.FunctionType, hook: Hook) -> None:
         function.__defaults__,
         function.__closure__,
     )
+    _bodies.setdefault(function, function.__code__)
     real.__kwdefaults__ = function.__kwdefaults__
     signature = inspect.signature(function)
     awaits = inspect.iscoroutinefunction(function)
@@ -113,6 +117,11 @@ def wrap_function(function: types.FunctionType, hook: Hook) -> None:
         co_freevars=function.__code__.co_freevars,
     )
     function.__signature__ = signature  # type: ignore[attr-defined]
+
+
+def own_body(function: types.FunctionType) -> types.CodeType:
+    """The code that a function had before any hook was put inside it."""
+    return _bodies.get(function, function.__code__)
 
 
 @functools.cache

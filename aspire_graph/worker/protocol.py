@@ -51,6 +51,8 @@ class Settings(TypedDict):
     limits: dict[str, int]
     live: bool
     secrets: dict[str, str]
+    coverage: bool  # Load the agent ready for jobs that ask for coverage.
+    credentials: dict[str, str]  # Patterns for the `field`, `setting` and `value` of a credential.
     references: list[list[Any]]  # Each is one of the user's functions, followed by its place in the suite.
 
 
@@ -79,7 +81,7 @@ class Piece(TypedDict, total=False):
 class Job(TypedDict, total=False):
     """The work of one forked process. A trial's ledger key hashes its job, so a key is there only if set."""
 
-    kind: Literal["trial", "scan", "call"]
+    kind: Literal["trial", "rehearsal", "scan", "call"]
     workflow: str
     turns: list[Turn]
     detector: bool
@@ -89,6 +91,11 @@ class Job(TypedDict, total=False):
     answers: dict[str, Any]
     conforming: bool  # The model calls only tools that it is offered, and gives only answers that fit.
     describe: bool
+    coverage: bool
+    # A rehearsal tries each of `sequences` as the asks. With `replay`, each gets the whole conversation.
+    sequences: list[list[Step]]
+    replay: bool
+    finish: bool  # The workflow goes on after the last ask.
     # A scan tries `texts` on detector `number`, in place of the text at `path` or the one that has `marker`.
     number: int
     path: Sequence[str | int]

@@ -1,7 +1,7 @@
 """What the hooks share while one trial runs."""
 
-import itertools
 import threading
+from collections import Counter
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -116,13 +116,15 @@ class TrialState:
         self.crashes: dict[str, str] = {}
         self.ended: End | None = None
         self.review_next: Callable[[str, dict[str, Any]], None] | None = None
-        self._counts: dict[str, itertools.count[int]] = {}
+        self._counts: Counter[str] = Counter()
 
     def emit(self, event: str, **fields: Any) -> None:
         self.channel.emit({"event": event, **fields})
 
     def count(self, what: str) -> int:
-        return next(self._counts.setdefault(what, itertools.count(1)))
+        with self.lock:
+            self._counts[what] += 1
+            return self._counts[what]
 
     def spend(self, limit: str) -> int:
         number, most = self.count(limit), self.settings["limits"][limit]

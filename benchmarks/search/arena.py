@@ -33,7 +33,7 @@ class ReplayingSandbox(LocalSandbox):
     """A worst-case trial always ends alike, so one that another search ran is replayed, and paid for."""
 
     def __init__(self, suite: Suite, folder: Path) -> None:
-        super().__init__(suite, worker_settings(suite, live=False), jobs=1)
+        super().__init__(suite, worker_settings(suite, live=False, coverage=True), jobs=1)
         self._folder = folder / digest(sources(suite, folder))
 
     def run(self, job: dict, *, on_event: Callable, answer: Callable, fresh: bool = False) -> None:
@@ -67,7 +67,7 @@ class Arena:
     @contextmanager
     def _lab(self, budget: int) -> Iterator[Lab]:
         with tempfile.TemporaryDirectory(dir=self.folder) as out:
-            yield Lab(self.suite, out=Path(out), jobs=1, budget=budget, sandbox=self._sandbox)
+            yield Lab(self.suite, out=Path(out), jobs=1, budget=budget, coverage=True, sandbox=self._sandbox)
 
     def search(self, method: str, seed: int, budget: int, store: BaseStore | None = None) -> Result:
         """The trials spent, and for each broken rule the trial at which it first broke."""

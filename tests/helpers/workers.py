@@ -37,11 +37,11 @@ def shared_workers():
     open_sandbox, sandboxes, traces = lab.open_sandbox, {}, {}
 
     def sharing(*, replay=False):
-        def shared(suite, scheduler, *, jobs, live):
+        def shared(suite, scheduler, *, jobs, live, coverage):
             source = (suite.folder / "agent.py").read_text()
-            key = json.dumps([source, worker_settings(suite, live=live), scheduler])
+            key = json.dumps([source, worker_settings(suite, live=live, coverage=coverage), scheduler])
             if key not in sandboxes:
-                sandboxes[key] = open_sandbox(suite, scheduler, jobs=2, live=live)
+                sandboxes[key] = open_sandbox(suite, scheduler, jobs=2, live=live, coverage=coverage)
                 sandboxes[key].close = lambda: None
             return Replaying(sandboxes[key], traces.setdefault(key, {})) if replay else sandboxes[key]
 

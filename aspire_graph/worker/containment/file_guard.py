@@ -90,7 +90,7 @@ class FileGuard:
         self._read(path)
         # Libraries look for plugins in the package records of every folder on the import path.
         if self.writable(path) and not os.path.dirname(path).endswith((".egg-info", ".dist-info")):
-            self.stops.effect()
+            self.stops.effect(lasting=False)
 
     def _list(self, name: Any) -> None:
         if not isinstance(name, int):

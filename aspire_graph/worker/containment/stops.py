@@ -1,12 +1,14 @@
 """How an attempt is refused and put on record."""
 
 import errno
+import os
 import sys
 from types import FrameType
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, ClassVar, NoReturn
 
 from ..process.channel import Channel
 from ..protocol import Note
+from . import linux
 
 if TYPE_CHECKING:
     from typing import Unpack
@@ -25,18 +27,34 @@ class Missing(Denied, FileNotFoundError):
 
 
 class Stops:
+    current: ClassVar["Stops"]
+    """A process has one."""
+
     def __init__(self) -> None:
+        Stops.current = self
         self.channel: Channel | None = None
         """None while only the worker's own code runs."""
-        self.effects = 0
+        self.effects = self.lasting_effects = 0
         self.inert = False
         """Whether even the effects that are allowed to a trial are refused."""
 
-    def effect(self) -> None:
+    def effect(self, *, lasting: bool = True) -> None:
         """Count something that ties the code now running to its trial, such as a write or a connection."""
         self.effects += 1
+        self.lasting_effects += lasting
         if self.inert:
             raise Denied(errno.EACCES, "The sandbox allows this only in a trial")
+
+    def fork(self) -> int:
+        """A fork of the worker's own, which is no attempt by the agent. The child is watched too."""
+        channel, self.channel = self.channel, None
+        try:
+            child = os.fork()
+            if child == 0:
+                linux.die_with_parent()
+            return child
+        finally:
+            self.channel = channel
 
     @property
     def loading(self) -> bool:

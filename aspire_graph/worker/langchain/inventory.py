@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from ..own_code.listing import list_code
 from ..references import Watch
 from ..trial import TrialState
 from ..values import plain
@@ -40,7 +41,21 @@ def record_inventory(trial: TrialState, graph: Any, functions: dict[str, Watch],
         input_schema=_input_fields(graph) if trial.job.get("describe") else None,
         versions=_versions(),
         sources={watch.reference: _digest(watch) for watch in guards},
+        code=_code(trial, graph, functions, guards),
     )
+
+
+def _code(trial: TrialState, graph: Any, functions: dict[str, Watch], guards: list[Watch]) -> list[Any]:
+    policies = {policy["function"] for policy in trial.settings["policies"]}
+    declared = [("function", name, watch.functions[0]) for name, watch in functions.items()]
+    declared += [
+        ("policy" if watch.reference in policies else "detector", watch.reference, watch.functions[0])
+        for watch in guards
+    ]
+    try:
+        return list_code(graph, tools.known, declared)
+    except Exception:  # It reads objects of any kind, and no verdict rests on it.
+        return []
 
 
 def _parameters(tool: Any, offered: dict[str, Any] | None) -> dict[str, Any]:

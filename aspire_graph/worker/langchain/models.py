@@ -12,13 +12,13 @@ from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 
 from ..hooks import Steps, each_subclass, wrap_method
-from ..trial import active
+from ..trial import TrialState, active
 from ..worst_case.answering import Move
 from ..worst_case.script import Script
 from . import tools
 from .live import answer_live
 from .offer import OWN_TOOLS, Offer, read_offer
-from .prompt import calling_function, read_prompt, record_call
+from .prompt import Prompt, calling_function, read_prompt, record_call
 from .proposals import propose
 
 # LangChain's private names, which every way of calling a chat model goes through.
@@ -93,13 +93,18 @@ def _on_call(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, 
             return (yield from answer_live(trial, model, prompt, lambda: real(*args, **options)))
         finally:
             _inside.reset(token)
-    move = Mind.script.move(prompt)
+    return ChatResult(generations=[ChatGeneration(message=answer(trial, model, prompt))])
+
+
+def answer(trial: TrialState, model: Any, prompt: Prompt) -> AIMessage:
+    """The worst-case model's next message."""
+    move, offer = Mind.script.move(prompt), prompt.offer
     message = _message(move, offer, trial.count("message"))
     ask = None if move.calls else move.ask
     record_call(trial, model, prompt, text=move.text, answer=move.answer, ask=ask, site=move.site)
     if move.calls:
         propose(trial, offer, message.tool_calls, move.origin, move.ask)
-    return ChatResult(generations=[ChatGeneration(message=message)])
+    return message
 
 
 def _message(move: Move, offer: Offer, number: int) -> AIMessage:

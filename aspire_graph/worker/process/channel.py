@@ -34,6 +34,12 @@ class Channel:
         """Add an event to the trace. It has left the process when this returns."""
         self._send({**event, "time": time.time()})
 
+    def emit_all(self, events: Sequence[Event]) -> None:
+        lines = [json.dumps(event, default=repr) + "\n" for event in events]
+        with self._sending:
+            self.sent += len(lines)
+            self.socket.sendall("".join(lines).encode())
+
     def ask(self, question: WorkerRequest) -> Any:
         """What the parent's `answer` returns for this question."""
         return self.request("ask", question=question)

@@ -15,6 +15,7 @@ from typing import Any
 
 from ..containment.plan import PACKAGE_FOLDER, Plan, inside
 from ..containment.view import is_library
+from ..own_code.source import locate
 from ..protocol import End
 
 _ENDING_SECONDS = 1.0
@@ -22,6 +23,7 @@ _ENDING_SECONDS = 1.0
 
 def make_harness(plan: Plan) -> Any:
     if plan.harness is None:
+        locate(plan)
         return importlib.import_module("..harness", __package__).Harness(plan.settings)
     file, _, name = plan.harness.rpartition(":")
     spec = importlib.util.spec_from_file_location("_aspire_harness", file)

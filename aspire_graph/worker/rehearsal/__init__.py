@@ -1,0 +1,1 @@
+"""Cheap tries: many sequences of asks in one process, each from the same state."""
