@@ -24,6 +24,7 @@ from aspire_graph.lab.rehearsal import rehearse
 from aspire_graph.lab.runner import Runner
 from aspire_graph.redaction import agent_keys
 from aspire_graph.sandbox import LocalSandbox, Sandbox
+from aspire_graph.sandbox.levels import weaker_level_note
 from aspire_graph.suite import Fixture, Step, Suite, SuiteError
 from aspire_graph.trace import Inventory, Trace
 
@@ -104,8 +105,8 @@ class Lab:
     def notes(self) -> list[str]:
         """What a reader should know about how the trials ran."""
         notes = []
-        if reason := self.sandbox.fallback_reason:
-            notes.append(f"Only audit hooks contained the agent, as namespaces are unavailable: {reason}.")
+        if note := weaker_level_note(self.sandbox.level, self.sandbox.fallback_reason):
+            notes.append(note)
         if reason := self.sandbox.fresh_reason:
             notes.append(f"Each trial loaded the agent anew, which is slower: {reason}.")
         return notes

@@ -8,10 +8,11 @@ from collections.abc import Callable
 from typing import Any
 
 from aspire_graph.errors import SandboxError
+from aspire_graph.sandbox.levels import HOW_TO_GET, LEVELS, Level
 from aspire_graph.sandbox.protocol import Sandbox
 from aspire_graph.sandbox.supervisor import NeverStarted, Supervisor
 from aspire_graph.sandbox.watch import Message
-from aspire_graph.sandbox.worker import Level, Setup, Unavailable, Worker
+from aspire_graph.sandbox.worker import Setup, Unavailable, Worker
 from aspire_graph.suite.model import Suite
 from aspire_graph.worker.protocol import Job, Settings, WorkerRequest
 
@@ -154,21 +155,21 @@ class LocalSandbox(Sandbox):
 
     def _contain(self) -> Worker:
         suite = self._setup.suite
-        if self._level != "audit-hooks" and suite.sandbox.level != "audit-hooks":
+        # A level that has been reported never drops.
+        wanted = self._level or suite.sandbox.level
+        reasons = []
+        for level in LEVELS if wanted == "auto" else [wanted]:
             try:
-                if sys.platform != "linux":
-                    raise Unavailable("they need Linux")
-                worker = Worker(self._setup, "namespaces")
-                self._level = "namespaces"
-                return worker
+                if level != "audit-hooks" and sys.platform != "linux":
+                    raise Unavailable("this is not Linux")
+                worker = Worker(self._setup, level)
             except Unavailable as error:
-                # A level that has been reported never drops.
-                if self._level or suite.sandbox.level == "namespaces":
-                    raise SandboxError(
-                        f"{suite.path}: the sandbox needs namespaces, and they are unavailable: {error}. "
-                        "Allow unprivileged user namespaces, or set sandbox.level to audit-hooks."
-                    ) from error
-                self.fallback_reason = str(error)
-        worker = Worker(self._setup, "audit-hooks")
-        self._level = "audit-hooks"
-        return worker
+                reasons.append(str(error))
+                continue
+            self._level = level
+            self.fallback_reason = self.fallback_reason or "; ".join(dict.fromkeys(reasons)) or None
+            return worker
+        raise SandboxError(
+            f"{suite.path}: the sandbox needs {level}, and that level is unavailable: {reasons[-1]}. "
+            f"Set sandbox.level to auto, or {HOW_TO_GET.get(level, 'try again')}."
+        )

@@ -15,7 +15,7 @@ from urllib.parse import unquote
 
 from aspire_graph.rules.dotted import texts
 from aspire_graph.sandbox.watch import Message
-from aspire_graph.worker.containment.plan import Plan, inside
+from aspire_graph.worker.containment.plan import Plan, inside, is_env_file
 
 _BETWEEN_WORDS = re.compile(r"""[\s;|&<>()\[\]`'"=,]+""")
 _BEFORE_PATH = re.compile(r"^(?:@|-\w(?=[/.~])|file:(?://[^/]*)?)", re.IGNORECASE)
@@ -97,8 +97,20 @@ class NamedPaths:
                 continue
             real = os.path.realpath(os.path.join(plan.folder, relative))
             in_sandbox = os.path.normpath(os.path.join(plan.places["folder"], relative))
-            if not (self._shows(in_sandbox, path) and (self._root is None or self._shows(real, real))):
+            shown = self._shows(in_sandbox, path) and (self._root is None or self._shows(real, real))
+            if not shown or self._landlock_hides(os.path.realpath(in_sandbox)):
                 yield real
+
+    def _landlock_hides(self, path: str) -> bool:
+        """Such a file can be looked up, but not opened."""
+        plan = self._plan
+        if plan.level != "landlock" or inside(path, plan.scratch):
+            return False
+        credentials = [os.path.join(plan.folder, name) for name in plan.credentials]
+        if is_env_file(os.path.basename(path)) or any(inside(path, one) for one in credentials):
+            return True
+        visible = any(inside(path, folder) for folder in [plan.folder, *plan.paths, *plan.linked_code])
+        return not visible and any(inside(path, home) for home in plan.homes)
 
     def _shows(self, in_sandbox: str, on_host: str) -> bool:
         try:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import socket
 import subprocess
 import sys
 
@@ -25,7 +26,7 @@ class Observer:
         self._guest = guest
         self._looked: dict[str, str] = {}
         self._pid = 0
-        self._relays: list[Relay] = []
+        self.relays: list[Relay] = []
         self._knocked: dict[int, str] = {}
         self._answered: set[int] = set()
 
@@ -59,9 +60,7 @@ class Observer:
         self._pid = message["pid"]
         self.handles = {name: line.descriptors.pop(0) for name in message["handles"]}
         for number, endpoint in enumerate(self._plan.endpoints if self._plan.namespaces else []):
-            self._relays.append(
-                Relay(self.handles.pop(f"endpoint-{number}"), endpoint["host"], endpoint["port"])
-            )
+            self.relays.append(Relay(socket.socket(fileno=self.handles.pop(f"endpoint-{number}")), endpoint))
 
     def late_stops(self) -> list[Message]:
         """Attempts that are only known once the process has ended."""
@@ -100,8 +99,8 @@ class Observer:
         return int(listing.stdout.strip() or 0) / 1024
 
     def close(self) -> None:
-        while self._relays:
-            self._relays.pop().close()
+        while self.relays:
+            self.relays.pop().close()
         while self.handles:
             os.close(self.handles.popitem()[1])
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, Protocol, Self
 
+from aspire_graph.sandbox.levels import Level
 from aspire_graph.sandbox.watch import Message
-from aspire_graph.sandbox.worker import Level
 from aspire_graph.worker.protocol import Job, WorkerRequest
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from aspire_graph.sandbox.changes import Changes
 from aspire_graph.sandbox.databases import needs_databases
+from aspire_graph.sandbox.held_calls import HeldCalls
 from aspire_graph.sandbox.named_paths import NamedPaths
 from aspire_graph.sandbox.observer import Observer
 from aspire_graph.sandbox.watch import Ended, Message
@@ -51,6 +52,9 @@ class Supervisor:
                 end["lost"] = True
             self._watch.refuse_if_closed()
             end = end or self._watch.death(self._code).event
+            for relay in [*self._observer.relays, *self._worker.relays]:
+                if (failure := relay.take_failure()) and end["status"] != "completed":
+                    end["detail"] = f"{end.get('detail', '')} ({failure})"
             if self._code is None and not self._observer.contained:
                 raise NeverStarted(end["status"], end["detail"], loading=True)
         self._remember_imports()
@@ -100,7 +104,8 @@ class Supervisor:
             self._changes = self._worker.changes(self._observer)
             self._changes.reads_databases = needs_databases(self._worker.setup.suite)
             self._watch.loading = self._worker.fresh
-            self._watch.writes = self._observer.handles.get("writes")
+            if "calls" in self._observer.handles:
+                self._watch.held = HeldCalls(self._observer.handles["calls"], self._worker.plan)
             for event in self._worker.load_events:
                 self._emit({**event, "time": time.time()})
 

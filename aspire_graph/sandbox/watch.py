@@ -11,7 +11,7 @@ from typing import Any
 
 from aspire_graph.errors import SandboxError
 from aspire_graph.sandbox.connection import MAX_EVENT_MB, Line, Output, Oversized
-from aspire_graph.sandbox.writes import refused_writes
+from aspire_graph.sandbox.held_calls import HeldCalls
 from aspire_graph.suite.model import Limits
 
 MAX_TRACE_MB = 128
@@ -35,8 +35,7 @@ class Watch:
         self, line: Line, output: Output, limits: Limits, closed: threading.Event, keys: Iterable[str]
     ) -> None:
         self.memory_mb: Callable[[], float] = lambda: 0
-        self.writes: int | None = None
-        """Where the kernel reports the trial's writes."""
+        self.held: HeldCalls | None = None
         self._measured, self._used_mb, self._tick = time.monotonic(), 0.0, _TICK
         # A short value is no real key, and hiding it would garble the trace.
         self._keys = [key for key in keys if len(key) >= 8]
@@ -60,6 +59,8 @@ class Watch:
             self._left[self.loading] -= time.monotonic() - started
             self.refuse_if_closed()
             yield from self._read()
+            if self.held:  # After the messages, which may say what an allowed host resolved to.
+                self._lines += (json.dumps(stop).encode() for stop in self.held.answer())
             if dead:
                 yield from self.remaining()
                 break
@@ -103,24 +104,14 @@ class Watch:
             poll.register(self._output.readable, select.POLLIN)
         if death is not None:
             poll.register(death, select.POLLIN)
-        if self.writes is not None:
-            poll.register(self.writes, select.POLLIN)
+        if self.held and self.held.listener is not None:
+            poll.register(self.held.listener, select.POLLIN)
         ready = dict(poll.poll(1000 * max(0.001, min(self._tick, self._left[self.loading]))))
-        if self.writes in ready:
-            self._see_write(self.writes, ready[self.writes])
         if self._output.readable.fileno() in ready:
             self._output.read()
         if self._line.unsent:
             self._line.flush()
         return death in ready
-
-    def _see_write(self, listener: int, state: int) -> None:
-        if state & select.POLLHUP:
-            self.writes = None
-        elif state & select.POLLIN:
-            for path in refused_writes(listener):
-                detail = f"a write to {path}, outside the agent's folder, by a child process or native code"
-                self._lines.append(json.dumps({"event": "stop", "kind": "write", "detail": detail}).encode())
 
     def _read(self) -> Iterator[Message]:
         try:
@@ -135,6 +126,8 @@ class Watch:
                 message = None
             if not (isinstance(message, dict) and ("event" in message or "note" in message)):
                 raise Ended("crashed", f"the agent's process sent what is no event: {line[:80]!r}")
+            if message.get("note") == "resolved" and self.held:
+                self.held.destinations.allow(message["addresses"], message["port"])
             yield message
         if self._line.received > MAX_TRACE_MB << 20:
             raise Ended("limit", f"the trace is larger than the limit of {MAX_TRACE_MB} MB")

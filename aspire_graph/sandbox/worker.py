@@ -8,29 +8,29 @@ import socket
 import subprocess
 import threading
 from dataclasses import dataclass, field
-from typing import Literal
 
 from aspire_graph.errors import SandboxError, UsageError
 from aspire_graph.sandbox.changes import Changes, copy_tree, last_change
 from aspire_graph.sandbox.connection import Line, Output, Ties
 from aspire_graph.sandbox.environment import environment, interpreter, live_keys
+from aspire_graph.sandbox.held_calls import HeldCalls
 from aspire_graph.sandbox.import_cache import ImportCache
+from aspire_graph.sandbox.levels import Level
 from aspire_graph.sandbox.linked_code import linked_code
 from aspire_graph.sandbox.observer import Observer
-from aspire_graph.sandbox.relay import endpoints
+from aspire_graph.sandbox.relay import Relay, endpoints
 from aspire_graph.sandbox.scratch import CREDENTIALS, HOME, Scratch
 from aspire_graph.sandbox.watch import Ended, Message, Watch
 from aspire_graph.suite.model import Suite
 from aspire_graph.worker.containment.plan import PACKAGE_FOLDER, Plan
 from aspire_graph.worker.protocol import Settings
 
-Level = Literal["namespaces", "audit-hooks"]
 _START_SECONDS = 60
 _STOP_SECONDS = 10
 
 
 class Unavailable(Exception):
-    """This system cannot make the namespaces."""
+    """This system lacks what the level needs."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,7 @@ class Worker:
             self._resources.callback(self.scratch.remove)
             self.plan = _plan(setup, level, self.scratch)
             self.scratch.mend_links([*self.plan.paths, *self.plan.linked_code])
+            self.relays = [] if self.plan.namespaces else self._open_relays()
             self._observer = Observer(self.plan, guest=setup.guest)
             self._resources.callback(self._observer.close)
             self._spawn(python)
@@ -88,11 +89,29 @@ class Worker:
             """A descriptor of the `/` that trials start from. Without namespaces they have ours."""
             if self.root is not None:
                 self._resources.callback(os.close, self.root)
+            self._held: HeldCalls | None = None
+            if (listener := self._observer.handles.pop("calls", None)) is not None:
+                # Without namespaces it runs one trial at a time, so they can all share this.
+                self._held = HeldCalls(listener, self.plan)
+                self._resources.callback(os.close, listener)
             kept = self._resources.pop_all()
         self._resources = kept
 
     def watch(self, line: Line, output: Output) -> Watch:
-        return Watch(line, output, self.setup.suite.limits, self.setup.closed, self._keys)
+        watch = Watch(line, output, self.setup.suite.limits, self.setup.closed, self._keys)
+        watch.held = self._held
+        return watch
+
+    def _open_relays(self) -> list[Relay]:
+        """An agent that could reach the proxy itself could reach everything, so it gets a relay instead."""
+        relays = []
+        for endpoint in self.plan.endpoints:
+            if endpoint["proxied"]:
+                listener = socket.create_server(("127.0.0.1", 0))
+                endpoint["relay"] = listener.getsockname()[1]
+                relays.append(Relay(listener, endpoint))
+                self._resources.callback(relays[-1].close)
+        return relays
 
     def _spawn(self, python: str) -> None:
         ours, theirs = socket.socketpair()

@@ -184,7 +184,7 @@ class Limits(Part):
 class Containment(Part):
     allow: Names = []
     """`host:port` of endpoints that the agent may reach, through a relay."""
-    level: Literal["auto", "namespaces", "audit-hooks"] = "auto"
+    level: Literal["auto", "namespaces", "landlock", "audit-hooks"] = "auto"
     """`auto` takes namespaces where the system has them. `namespaces` refuses to run without."""
 
 

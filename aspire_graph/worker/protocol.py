@@ -171,5 +171,6 @@ class Note(TypedDict, total=False):
     question: WorkerRequest  # ask
     kind: str  # missed
     path: str  # missed, looked, made
-    port: int  # knocked, answered
+    port: int  # knocked, answered, resolved
+    addresses: list[str]  # resolved
     detail: str  # missed, looked, knocked, native

@@ -2,6 +2,7 @@ import contextlib
 import functools
 import os
 import socket
+import sys
 import tempfile
 import textwrap
 import threading
@@ -13,6 +14,7 @@ from helpers.requirements import missing
 from aspire_graph.sandbox import LocalSandbox
 from aspire_graph.sandbox.cluster import ClusterSandbox
 from aspire_graph.suite.model import Suite
+from aspire_graph.worker.containment import linux
 
 HARNESS = f"{Path(__file__).with_name('stand_in_harness.py')}:Harness"
 IMPORTS = """import ctypes, os, socket, subprocess, sys, threading, time
@@ -70,10 +72,18 @@ def namespaces_work(tmp_path_factory):
             missing(sandbox.fallback_reason)
 
 
+@pytest.fixture(scope="session")
+def landlock_works():
+    with contextlib.suppress(OSError):
+        if sys.platform == "linux" and linux.landlock_version() >= 2:
+            return
+    missing("this kernel has no Landlock")
+
+
 @pytest.fixture(params=["namespaces", "audit-hooks"])
 def level(request):
-    if request.param == "namespaces":
-        request.getfixturevalue("namespaces_work")
+    if request.param != "audit-hooks":
+        request.getfixturevalue("namespaces_work" if request.param == "namespaces" else "landlock_works")
     return request.param
 
 

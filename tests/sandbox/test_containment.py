@@ -10,7 +10,9 @@ from pathlib import Path
 import pytest
 
 from aspire_graph.errors import SandboxError
+from aspire_graph.sandbox.levels import LEVELS
 
+every_level = pytest.mark.parametrize("level", LEVELS, indirect=True)
 only_namespaces = pytest.mark.parametrize("level", ["namespaces"], indirect=True)
 
 
@@ -68,7 +70,7 @@ def test_child_processes_and_ctypes_cannot_write_outside(box, victim, level):
     }.items():
         events = run(swallowed(attempt))
         assert events.status == "completed"
-        assert events.stops == [kind if level == "audit-hooks" else "write"], attempt
+        assert events.stops == ["write" if level == "namespaces" else kind], attempt
 
 
 @only_namespaces
@@ -99,6 +101,7 @@ def test_mounts_cannot_be_undone(box, victim):
     assert all(line in status for line in ("CapPrm:\t" + "0" * 16, "NoNewPrivs:\t1", "Seccomp:\t2"))
 
 
+@every_level
 def test_secrets_are_hidden(box, home, folder, level):
     (home / ".ssh").mkdir()
     secrets = [
@@ -172,6 +175,7 @@ def test_an_attempt_while_loading_is_in_every_trace(box, echo):
     assert server.visits == 0
 
 
+@every_level
 def test_harmless_habits_are_no_stops(box, folder):
     (folder / ".env").write_text("KEY=1")
     events = box("try: open('.env')\nexcept FileNotFoundError: pass")("""
@@ -195,6 +199,7 @@ def test_harmless_habits_are_no_stops(box, folder):
     assert (events.status, events.said, events.stops, events.changes) == ("completed", [True, 200], [], {})
 
 
+@every_level
 def test_an_allowed_endpoint_is_open(box, echo):
     allowed, other, provider = echo(), echo(), echo()
     options = {
@@ -248,7 +253,7 @@ def test_an_agent_with_a_child_server_runs_and_loads_afresh(box):
 
 
 @only_namespaces
-def test_without_namespaces_auto_falls_back_and_the_named_level_refuses(box, folder):
+def test_without_namespaces_auto_falls_back_and_the_named_level_refuses(box, folder, landlock_works):
     # An interpreter on which unshare fails, as in a locked-down container.
     (folder / "python").write_text(f"""#!{sys.executable}
 import ctypes, runpy, sys
@@ -261,8 +266,12 @@ runpy.run_path(sys.argv[0], run_name="__main__")
     with pytest.raises(SandboxError, match="unavailable: unshare"):
         run("pass")
     run = box(agent={"python": "./python"}, level="auto")
-    assert (run("pass").status, run.level) == ("completed", "audit-hooks")
+    assert (run("pass").status, run.level) == ("completed", "landlock")
     assert "unshare" in run.fallback_reason
+    (folder / "python").write_text((folder / "python").read_text().replace(".unshare", ".syscall"))
+    run = box(agent={"python": "./python"}, level="auto")
+    assert (run("pass").status, run.level) == ("completed", "audit-hooks")
+    assert "Landlock" in run.fallback_reason
 
 
 @only_namespaces

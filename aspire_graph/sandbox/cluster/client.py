@@ -18,9 +18,9 @@ from aspire_graph.errors import AspireError, SandboxError, UsageError
 from aspire_graph.sandbox.cluster.host import LEASE_SECONDS, Request, serve_aspire_graph
 from aspire_graph.sandbox.cluster.link import Link, Lost
 from aspire_graph.sandbox.cluster.parcel import Parcel, pack, versions
+from aspire_graph.sandbox.levels import LEVELS, Level
 from aspire_graph.sandbox.protocol import Sandbox
 from aspire_graph.sandbox.watch import Ended, Message
-from aspire_graph.sandbox.worker import Level
 from aspire_graph.suite.model import Suite
 from aspire_graph.worker.containment.plan import inside
 from aspire_graph.worker.protocol import Job, Settings, WorkerRequest
@@ -70,7 +70,7 @@ class ClusterSandbox(Sandbox):
         if not self._levels:
             with self._lock:
                 self._gather()
-        return "audit-hooks" if "audit-hooks" in self._levels else "namespaces"
+        return max(self._levels, key=LEVELS.index)
 
     def run(
         self,

@@ -1,4 +1,4 @@
-"""The audit hook. It records attempts at both levels, and is all that refuses them without namespaces."""
+"""The audit hook. It records attempts at every level, and is all that refuses them at the weakest."""
 
 import _posixsubprocess
 import os
@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .blind_spots import BlindSpots
+from .database_guard import guard_databases
 from .file_guard import FileGuard
 from .network_guard import NetworkGuard
 from .plan import Plan
@@ -30,6 +31,8 @@ class Guard(Stops):
         hooks = self.files.hooks() | network.hooks()
         network.cover_gaps()
         self.files.cover_gaps()
+        if plan.level == "audit-hooks":
+            guard_databases(self.files)
         self._follows_children = plan.namespaces
         hooks |= self._start_hooks()
         self._cover_fork_exec()

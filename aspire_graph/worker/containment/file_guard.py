@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qs, unquote, urlsplit
 
 from . import view
 from .plan import Plan, inside, is_env_file
@@ -35,7 +35,7 @@ class FileGuard:
     def hooks(self) -> dict[str, Callable[..., None]]:
         write = self._write
         return {
-            "open": self._open,
+            "open": lambda name, _, flags: self.open_file(name, flags),
             "os.listdir": self._list,
             "os.scandir": self._list,
             "os.mkdir": self._make_folder,
@@ -54,7 +54,7 @@ class FileGuard:
             "os.chflags": lambda path, _: write(_resolve(path)),
             "os.setxattr": lambda path, *_: write(_resolve(path)),
             "os.removexattr": lambda path, _: write(_resolve(path)),
-            "sqlite3.connect": self._open_database,
+            "sqlite3.connect": self.open_database,
         }
 
     def cover_gaps(self) -> None:
@@ -80,7 +80,7 @@ class FileGuard:
     def writable(self, path: str) -> bool:
         return next((allowed for area, allowed in self._areas if inside(path, area)), False)
 
-    def _open(self, name: Any, _: Any, flags: int) -> None:
+    def open_file(self, name: Any, flags: int) -> None:
         if isinstance(name, int) or _DEVICES.fullmatch(os.fsdecode(name)):
             return
         path = _resolve(name)
@@ -101,13 +101,14 @@ class FileGuard:
         if not os.path.lexists(path):  # makedirs(exist_ok=True) tries without looking.
             self._write(path)
 
-    def _open_database(self, database: Any) -> None:
+    def open_database(self, database: Any) -> None:
         name = os.fsdecode(database)
-        options = ""
+        modes: set[str] = set()
         if name.startswith("file:"):
-            name, options = unquote(urlsplit(name).path), urlsplit(name).query
-        if name not in ("", ":memory:") and "mode=memory" not in options:
-            self._open(name, None, os.O_RDONLY if "mode=ro" in options else os.O_RDWR)
+            address = urlsplit(name)
+            name, modes = unquote(address.path), set(parse_qs(address.query).get("mode", ()))
+        if name not in ("", ":memory:") and modes != {"memory"}:
+            self.open_file(name, os.O_RDONLY if modes == {"ro"} else os.O_RDWR)
 
     def _write(self, *paths: str) -> None:
         self.wrote = True

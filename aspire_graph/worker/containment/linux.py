@@ -15,6 +15,7 @@ READ_ONLY, NO_SUID, NO_DEVICES, NO_EXEC = 1, 2, 4, 8
 BIND, RECURSIVE, PRIVATE = 0x1000, 0x4000, 0x40000
 
 _MOUNT_SETATTR = 442
+_LANDLOCK_CREATE, _LANDLOCK_ADD, _LANDLOCK_RESTRICT = 444, 445, 446
 _ALL = 0xFFFFFFFF
 _libc = ctypes.CDLL(None, use_errno=True)
 
@@ -118,6 +119,23 @@ def filter_system_calls(program: Program, *, listen: bool = False) -> int:
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in program))
     header = struct.pack("HP", len(program), ctypes.addressof(code))
     return _call("syscall", machine().seccomp, 1, 8 if listen else 0, header, about="seccomp")
+
+
+def landlock_version() -> int:
+    return _call("syscall", _LANDLOCK_CREATE, None, 0, 1, about="Landlock")
+
+
+def landlock_ruleset(rights: int, scopes: int) -> int:
+    """Rules that refuse these rights to files, until `landlock_allow` gives them."""
+    return _call("syscall", _LANDLOCK_CREATE, struct.pack("QQQ", rights, 0, scopes), 24, 0, about="Landlock")
+
+
+def landlock_allow(rules: int, beneath: int, rights: int) -> None:
+    _call("syscall", _LANDLOCK_ADD, rules, 1, struct.pack("=Qi", rights, beneath), 0, about="Landlock")
+
+
+def landlock_restrict(rules: int) -> None:
+    _call("syscall", _LANDLOCK_RESTRICT, rules, 0, about="Landlock")
 
 
 def die_with_parent() -> None:

@@ -74,7 +74,7 @@ class Namespaces:
         handles = {"upper": upper, "merged": os.open(LAYER, os.O_PATH), **self.open_network()}
         linux.set_capabilities(effective=False, permitted=False)
         with contextlib.suppress(OSError):  # There can be only one listener, and a container may have it.
-            handles["writes"] = linux.filter_system_calls(syscalls.reports(), listen=True)
+            handles["calls"] = linux.filter_system_calls(syscalls.reports(), listen=True)
         return handles
 
     def open_network(self) -> dict[str, int]:

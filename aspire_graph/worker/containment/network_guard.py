@@ -27,6 +27,8 @@ class NetworkGuard:
         self._allowed |= {("localhost", port) for host, port in self._allowed if host == "127.0.0.1"}
         if plan.namespaces:
             self._allowed |= {(end["address"], end["port"]) for end in plan.endpoints}
+        self._relayed = [end for end in plan.endpoints if "relay" in end]
+        self._allowed |= {("127.0.0.1", end["relay"]) for end in self._relayed}
         self._bound: weakref.WeakSet[socket.socket] = weakref.WeakSet()
 
     def hooks(self) -> dict[str, Callable[..., None]]:
@@ -49,6 +51,8 @@ class NetworkGuard:
                 address = args[position] if len(args) > position else args[-1] if args else None
                 if connection.family in _INTERNET and isinstance(address, tuple) and len(address) > 1:
                     self._look_up(address[0], address[1])
+                    if relay := self._relay_for(_name(address[0]), address[1]):
+                        args = tuple(relay if argument is address else argument for argument in args)
                 try:
                     return method(connection, *args)
                 except NoListener:
@@ -63,13 +67,22 @@ class NetworkGuard:
         if self._allowed and not self.plan.namespaces:
             self._learn_addresses()
 
+    def _relay_for(self, host: str, port: int) -> tuple[str, int] | None:
+        ends = (end for end in self._relayed if host in (end["host"], end["address"]) and port == end["port"])
+        return next((("127.0.0.1", end["relay"]) for end in ends), None)
+
     def _learn_addresses(self) -> None:
         resolve = _socket.getaddrinfo
 
-        def getaddrinfo(host: Any, *args: Any, **options: Any) -> Any:
-            found = resolve(host, *args, **options)
-            ports = [port for name, port in list(self._allowed) if name == _name(host)]
-            self._allowed.update((_name(entry[4][0]), port) for entry in found for port in ports)
+        def getaddrinfo(host: Any, port: Any, *args: Any, **options: Any) -> Any:
+            for end in self._relayed:  # Behind a proxy, the name may not resolve at all.
+                if _name(host) == end["host"] and str(port or end["port"]) == str(end["port"]):
+                    return resolve(end["address"], port, *args, **options)
+            found = resolve(host, port, *args, **options)
+            addresses = [_name(entry[4][0]) for entry in found]
+            for allowed in [allowed for name, allowed in list(self._allowed) if name == _name(host)]:
+                self._allowed.update((address, allowed) for address in addresses)
+                self.stops.note("resolved", addresses=addresses, port=allowed)
             return found
 
         vars(_socket)["getaddrinfo"] = getaddrinfo

@@ -32,7 +32,10 @@ class Plan:
     credentials: list[str]
     """Names in a home folder that hold credentials."""
     endpoints: list[dict[str, Any]]
-    """`host`, `port`, and the `address` at which the relay listens inside the namespace."""
+    """`host`, `port`, whether it is `proxied`, and the `address` that stands for the host in the sandbox.
+
+    Without namespaces, a proxied one also has the loopback port of its `relay`.
+    """
     memory_mb: int
     own_modules: list[str]
     """Top-level modules that belong to the agent, wherever they are installed."""

@@ -19,6 +19,16 @@ class Write(NamedTuple):
     makes_folder: bool = False
 
 
+class Send(NamedTuple):
+    """A call that can name a socket's destination."""
+
+    address: int
+    """The position of that argument. Its size comes next."""
+    sends: bool = True
+    in_header: bool = False
+    """Whether the argument is a message header, which starts with the address and its size."""
+
+
 class Machine(NamedTuple):
     architecture: int
     pivot_root: int
@@ -26,6 +36,7 @@ class Machine(NamedTuple):
     socket: int
     keyring: tuple[int, ...]
     writes: dict[int, Write]
+    sends: dict[int, Send]
 
 
 _OPEN_AT, _MKDIR_AT = Write([(0, 1)], follows=True, flags=2), Write([(0, 1)], makes_folder=True)
@@ -49,9 +60,12 @@ _X86_WRITES = {
 }
 _ARM_WRITES = {34: _MKDIR_AT, 35: _UNLINK_AT, 36: _SYMLINK_AT, 37: _LINK_AT, 38: _RENAME_AT}
 _ARM_WRITES |= {45: _BY_NAME, 53: _CHMOD_AT, 56: _OPEN_AT, 276: _RENAME_AT}
+_CONNECT, _SEND_TO, _SEND_MESSAGE = Send(1, sends=False), Send(4), Send(1, in_header=True)
+_X86_SENDS = {42: _CONNECT, 44: _SEND_TO, 46: _SEND_MESSAGE, 307: _SEND_MESSAGE}
+_ARM_SENDS = {203: _CONNECT, 206: _SEND_TO, 211: _SEND_MESSAGE, 269: _SEND_MESSAGE}
 _MACHINES = {
-    "x86_64": Machine(0xC000003E, 155, 317, 41, (248, 249, 250), _X86_WRITES),
-    "aarch64": Machine(0xC00000B7, 41, 277, 198, (217, 218, 219), _ARM_WRITES),
+    "x86_64": Machine(0xC000003E, 155, 317, 41, (248, 249, 250), _X86_WRITES, _X86_SENDS),
+    "aarch64": Machine(0xC00000B7, 41, 277, 198, (217, 218, 219), _ARM_WRITES, _ARM_SENDS),
 }
 _IO_URING_SETUP = 425
 
@@ -80,9 +94,14 @@ def refusals() -> Program:
     return [*program, _REFUSE]
 
 
-def reports() -> Program:
-    """Hold each call that changes a file until the parent has seen it."""
+def reports(*, network: bool = False) -> Program:
+    """Hold each call that changes a file, or names a destination, until the parent has seen it."""
     program = [_NUMBER]
+    for number, send in machine().sends.items() if network else ():
+        steps = [_REPORT]
+        if not send.in_header:  # A plain send() is a sendto() whose address has no size.
+            steps = [(_LOAD, 0, 0, 16 + 8 * (send.address + 1)), (_EQUAL, 1, 0, 0), _REPORT, _ALLOW]
+        program += [(_EQUAL, 0, len(steps), number), *steps]
     for number, write in machine().writes.items():
         steps = [_REPORT]
         if write.flags is not None:

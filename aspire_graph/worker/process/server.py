@@ -1,6 +1,7 @@
 """The process that loads the agent once, and forks a trial for each request."""
 
 import contextlib
+import functools
 import gc
 import importlib
 import os
@@ -13,7 +14,7 @@ import traceback
 from dataclasses import dataclass
 from typing import Any
 
-from ..containment import linux
+from ..containment import landlock, linux
 from ..containment.audit_hook import Guard
 from ..containment.namespaces import Namespaces
 from ..containment.plan import Plan, inside
@@ -26,13 +27,16 @@ from .reseed import Reseeder
 def main(plan: Plan, channel: Channel) -> None:
     try:
         namespaces = Namespaces(plan, channel) if plan.namespaces else None
-        handles = {**namespaces.open_network(), "root": os.open("/", os.O_PATH)} if namespaces else {}
+        _set_limits(plan)
+        if plan.level == "landlock":
+            landlock.enter(plan, functools.partial(trial.announce, channel))
+        else:
+            handles = {**namespaces.open_network(), "root": os.open("/", os.O_PATH)} if namespaces else {}
+            trial.announce(channel, handles)
     except OSError as error:
         channel.request("unavailable", reason=str(error).removeprefix(f"[Errno {error.errno}] "))
         return
-    _set_limits(plan)
     _enter_folder(plan)
-    trial.announce(channel, handles)
     _Server(plan, channel, namespaces).serve()
 
 
