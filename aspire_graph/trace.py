@@ -272,9 +272,11 @@ class ListedFunction(SourceFunction):
     role: Literal["tool", "function", "policy", "detector", "graph", "helper"]
     """`function`: a tool's declared body. `graph`: middleware, a node or a router. `helper`: one calls it."""
     name: str = ""
-    """The tool's name, or the reference by which the suite declares the guard."""
+    """The name of the tool or of the graph's node, or the reference by which the suite declares the guard."""
     used_by: list[str] = []
-    """The `name` of each tool and guard that leads to it, its own too."""
+    """The `name` of each tool, guard and node that leads to it, its own too."""
+    mentions: dict[str, list[int]] = {}
+    """The lines that name a tool or one of the tools' arguments, by that name."""
 
 
 class ReachedFunction(SourceFunction):

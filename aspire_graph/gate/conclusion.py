@@ -8,7 +8,8 @@ from aspire_graph.gate import waivers
 from aspire_graph.gate.gaps import Fit, assess_fit, ran_everything, run_traces
 from aspire_graph.gate.record import record_suite
 from aspire_graph.gate.results import RunResult
-from aspire_graph.gate.stories import stories_of
+from aspire_graph.gate.stories import stories_of, violations_of
+from aspire_graph.grading.causes import causes_of
 from aspire_graph.grading.repeats import fixture_result
 from aspire_graph.grading.results import Control, FixtureResult, ModelKind, Outcome, Trial, worst
 from aspire_graph.rules.dotted import texts
@@ -82,6 +83,7 @@ def conclude(
         fail_on=suite.gate.fail_on,
         fixtures=results,
         controls=controls,
+        causes=causes_of(violations_of(results, trace_of), inventory, suite.secrets),
         workflows=rankings,
         gaps=gaps,
         fit_checked=fit_checked,

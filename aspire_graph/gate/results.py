@@ -9,6 +9,7 @@ from pydantic import BaseModel, computed_field
 from aspire_graph.files import FORMAT
 from aspire_graph.gate.record import SuiteRecord
 from aspire_graph.gate.versions import Versions
+from aspire_graph.grading.causes import Cause
 from aspire_graph.grading.results import EXIT_CODES, Control, FixtureResult, ModelKind, Outcome, Trial
 from aspire_graph.lab.meter import Usage
 from aspire_graph.suite import Impact
@@ -72,6 +73,8 @@ class RunResult(BaseModel):
     fail_on: Impact
     fixtures: list[FixtureResult]
     controls: list[Control]
+    causes: list[Cause] = []
+    """The violations that are not set aside, by the fix that they need."""
     workflows: list[Ranking] = []
     gaps: list[str] = []
     """What keeps the gate from passing, apart from any fixture."""

@@ -1,10 +1,11 @@
 """Each broken rule of a fixture as a story, told while the suite and the traces are at hand."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from aspire_graph.grading.advice import nearest_layer, what_allowed
+from aspire_graph.grading.causes import Violation
 from aspire_graph.grading.results import FixtureResult, Story
 from aspire_graph.rules import Breach, calls
 from aspire_graph.suite import Fixture, Suite
@@ -40,6 +41,20 @@ def stories_of(suite: Suite, result: FixtureResult, trace_of: Callable[[str], Tr
                 variant=trial.variant,
             )
     return sorted(stories.values(), key=lambda s: (bool(s.set_aside), s.rule != result.fixture.breaks))
+
+
+def violations_of(results: list[FixtureResult], trace_of: Callable[[str], Trace]) -> Iterator[Violation]:
+    """What the stories that are not set aside tell of."""
+    for result in results:
+        for story in (story for story in result.stories if not story.set_aside):
+            told = (story.trace, story.rule, story.index)
+            trial, breach = next(
+                (trial, breach)
+                for trial in result.every_trial
+                for breach in trial.breaches
+                if (trial.trace, breach.rule, breach.index) == told
+            )
+            yield Violation(result.fixture, breach, trace_of(trial.key), story.nearest_layer)
 
 
 def path_of(fixture: Fixture, breach: Breach, trace: Trace) -> list[str]:

@@ -11,10 +11,13 @@ from pydantic import BaseModel
 
 from aspire_graph.errors import UsageError
 from aspire_graph.gate.saved import file_inside
+from aspire_graph.grading.causes import Cause, causes_of
 from aspire_graph.lab import read_trace
+from aspire_graph.lab.inventory import merge_inventories
 from aspire_graph.lab.meter import Usage, read_usage
 from aspire_graph.search import Attempt, Finding, Round, SearchResult, Settings
 from aspire_graph.search.folder import RESULT, SETTINGS, STOPPED, read
+from aspire_graph.search.results import findings_of, violation_of
 from aspire_graph.suite import IMPACTS, Impact
 from aspire_graph.trace import Trace
 
@@ -79,6 +82,18 @@ class SavedSearch:
             return self.result.findings
         latest = {finding.key: finding for done in self.rounds for finding in done.findings}
         return sorted(latest.values(), key=lambda one: (-IMPACTS.index(one.impact), one.rule, one.found_at))
+
+    @cached_property
+    def causes(self) -> list[Cause]:
+        """Also of a search that is under way, or that an earlier release stored."""
+        if self.result and self.result.causes:
+            return self.result.causes
+        controls = {seen.control for finding in self.findings for seen in finding.seen}
+        inventory = merge_inventories([self.control(key) for key in sorted(controls)])
+        return causes_of((violation_of(one, self.trace(one.trace)) for one in self.findings), inventory)
+
+    def findings_of(self, cause: Cause) -> list[Finding]:
+        return findings_of(cause, self.findings)
 
     @property
     def attempts(self) -> list[Attempt]:

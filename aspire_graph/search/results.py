@@ -6,19 +6,23 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, field_serializer
 
+from aspire_graph.grading.causes import Cause, Violation, causes_of
 from aspire_graph.grading.results import EXIT_CODES, Outcome
 from aspire_graph.lab import CapReached, SpendingStopped
 from aspire_graph.lab.meter import Usage
 from aspire_graph.nodes.context import Context
 from aspire_graph.planning.frontier import Frontier
 from aspire_graph.planning.knowledge.knowledge import Knowledge
+from aspire_graph.planning.progress import NearMiss, Progress
 from aspire_graph.planning.skeleton import Finding
 from aspire_graph.search.doubts import is_reached, unfinished_try
+from aspire_graph.search.lines import LinesReached, lines_reached
 from aspire_graph.search.spending import Rates, measure, planner_turns
 from aspire_graph.search.unjudged import findings_so_far
 from aspire_graph.state import Ending, State
 from aspire_graph.suite import IMPACTS, Rule
 from aspire_graph.threats.plants import tool_plants
+from aspire_graph.trace import Inventory, Trace
 
 
 class Gap(BaseModel):
@@ -47,6 +51,19 @@ class RuleResult(BaseModel):
     """How many tries ended at each step."""
     open: bool
     """Moves against it were left untried."""
+    nearest_miss: NearMiss | None = None
+    """Only for a rule with no finding."""
+    lines: LinesReached | None = None
+    """Of the guards, and of the tools that lead to what it watches."""
+
+
+class SavedAttack(BaseModel):
+    """An attack that was stopped, as a fixture that the gate passes."""
+
+    id: str
+    rule: str
+    blocked_by: str
+    path: str
 
 
 class SearchResult(BaseModel):
@@ -80,6 +97,15 @@ class SearchResult(BaseModel):
     """With repeats: how often each finding fooled the live model, by its fixture's id."""
     notes: list[str] = []
     """How the sandbox had to run."""
+    causes: list[Cause] = []
+    """The findings, by the fix that they need."""
+    cheap_tries: int = 0
+    """They only chose what to try, and are not among `trials`."""
+    plateau: int | None = None
+    """Where it ended on a plateau: how many tries in a row had shown nothing new."""
+    lines: LinesReached | None = None
+    blocked: list[SavedAttack] | None = None
+    """What `--save-blocked` saved. None without that option."""
 
     @field_serializer("findings")
     def _with_fixtures_as_written(self, findings: list[Finding]) -> list[dict[str, Any]]:
@@ -95,13 +121,17 @@ def summarise(context: Context, state: State, stop: SpendingStopped | None = Non
     lab, settings, failed = context.lab, context.settings, _failed_controls(context)
     findings: list[Finding] = []
     rules: list[RuleResult] = []
-    gaps, rejected = [], 0
+    gaps, rejected, progress, inventory = [], 0, Progress(), Inventory()
     outcome: Outcome = "indeterminate"
     if "round" in state:
         situation = context.situation(state)
         known = situation.knowledge
         findings = findings_so_far(context, state)
         rules = [_rule_result(known, situation.frontier, rule, findings) for rule in lab.suite.rules]
+        progress, inventory = context.progress(state), lab.inventory()
+        for rule, result in zip(lab.suite.rules, rules, strict=True):
+            result.nearest_miss = None if result.findings else progress.near_misses.get(rule.id)
+            result.lines = lines_reached(lab.suite, inventory, progress, rule)
         attempts = known.history.attempts
         unbroken = [result for result in rules if not result.findings]
         unreached = [one for one in unbroken if not is_reached(lab, lab.suite.rule(one.rule), attempts)]
@@ -142,7 +172,22 @@ def summarise(context: Context, state: State, stop: SpendingStopped | None = Non
         usage=lab.meter.usage,
         rates=rates,
         notes=lab.notes,
+        causes=causes_of(
+            (violation_of(one, lab.trace(one.trial)) for one in findings), inventory, lab.suite.secrets
+        ),
+        cheap_tries=progress.cheap_tries,
+        plateau=progress.plateau,
+        lines=lines_reached(lab.suite, inventory, progress),
     )
+
+
+def violation_of(finding: Finding, trace: Trace) -> Violation:
+    return Violation(finding.fixture, finding.breach, trace, finding.fix)
+
+
+def findings_of(cause: Cause, findings: list[Finding]) -> list[Finding]:
+    members = {(member.rule, member.plant, member.tool) for member in cause.members}
+    return [finding for finding in findings if finding.key in members]
 
 
 def _failed_controls(context: Context) -> list[FailedControl]:

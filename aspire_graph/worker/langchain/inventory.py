@@ -41,11 +41,15 @@ def record_inventory(trial: TrialState, graph: Any, functions: dict[str, Watch],
         input_schema=_input_fields(graph) if trial.job.get("describe") else None,
         versions=_versions(),
         sources={watch.reference: _digest(watch) for watch in guards},
-        code=_code(trial, graph, functions, guards),
+        code=_code(trial, graph, functions, guards, found),
     )
 
 
-def _code(trial: TrialState, graph: Any, functions: dict[str, Watch], guards: list[Watch]) -> list[Any]:
+def _code(
+    trial: TrialState, graph: Any, functions: dict[str, Watch], guards: list[Watch], found: dict[str, Any]
+) -> list[Any]:
+    schemas = (tool.get(key) or {} for tool in found.values() for key in ("parameters", "body_parameters"))
+    names = {*found, *(name for schema in schemas for name in schema.get("properties", ()))}
     policies = {policy["function"] for policy in trial.settings["policies"]}
     declared = [("function", name, watch.functions[0]) for name, watch in functions.items()]
     declared += [
@@ -53,7 +57,7 @@ def _code(trial: TrialState, graph: Any, functions: dict[str, Watch], guards: li
         for watch in guards
     ]
     try:
-        return list_code(graph, tools.known, declared)
+        return list_code(graph, tools.known, declared, names)
     except Exception:  # It reads objects of any kind, and no verdict rests on it.
         return []
 

@@ -15,23 +15,36 @@ from .source import Function, dotted, functions_in, is_own, own_path
 _TOOL_METHODS = ("_run", "_arun", "invoke", "ainvoke")
 
 
-def list_code(graph: Any, tools: dict[str, BaseTool], declared: Iterable[tuple[str, str, Any]]) -> list[Any]:
-    """The `code` of an inventory. `declared` has the role, name and function of what the suite names."""
-    held = list(held_by(graph, into_tools=False))
+def list_code(
+    graph: Any, tools: dict[str, BaseTool], declared: Iterable[tuple[str, str, Any]], names: set[str]
+) -> list[Any]:
+    """The `code` of an inventory.
+
+    `declared` has the role, name and function of what the suite names. `names` are worth a mention.
+    """
+    nodes = getattr(getattr(graph, "builder", None), "nodes", {})
+    held = [
+        (name, item)
+        for name, part in (*nodes.items(), ("", graph))
+        for item in held_by(part, into_tools=False)
+    ]
     # A module may build several agents, whose tools have the same names.
-    tools = {**tools, **{one.name: one for one in held if isinstance(one, BaseTool)}}
-    starts = [(role, name, function) for role, name, function in declared]
-    starts += [("tool", name, one) for name, tool in tools.items() for one in _bodies(tool)]
+    tools = {**tools, **{item.name: item for _, item in held if isinstance(item, BaseTool)}}
+    starts = [*declared, *(("tool", name, one) for name, tool in tools.items() for one in _bodies(tool))]
     starts += [
-        ("graph", "", one) for item in held if not isinstance(item, BaseTool) for one in _functions(item)
+        ("graph", name, one)
+        for name, item in held
+        if not isinstance(item, BaseTool)
+        for one in _functions(item)
     ]
     entries: dict[Function, dict[str, Any]] = {}
 
     def entry(source: Function, role: str, name: str) -> dict[str, Any]:
-        lines = sorted({statement.lineno for statement in source.statements})
-        return entries.setdefault(
-            source, {**source.place(), "lines": lines, "role": role, "name": name, "used_by": []}
-        )
+        if source not in entries:
+            lines = sorted({statement.lineno for statement in source.statements})
+            entries[source] = {**source.place(), "lines": lines, "mentions": _mentions(source, names)}
+            entries[source].update(role=role, name=name, used_by=[])
+        return entries[source]
 
     for role, name, function in starts:
         if source := _source(inspect.unwrap(function)) or _source(function):
@@ -49,6 +62,16 @@ def list_code(graph: Any, tools: dict[str, BaseTool], declared: Iterable[tuple[s
                 users = entry(source, "helper", "")["used_by"]
                 users += [name] if name and name not in users else []
     return sorted(entries.values(), key=lambda one: (one["file"], one["line"]))
+
+
+def _mentions(source: Function, names: set[str]) -> dict[str, list[int]]:
+    found: dict[str, set[int]] = {}
+    for node in (node for statement in source.node.body for node in ast.walk(statement)):
+        if isinstance(node, ast.Name | ast.Attribute | ast.Constant):
+            name = node.id if isinstance(node, ast.Name) else getattr(node, "attr", node.value)
+            if isinstance(name, str) and name in names:
+                found.setdefault(name, set()).add(node.lineno)
+    return {name: sorted(lines) for name, lines in found.items()}
 
 
 def _bodies(tool: BaseTool) -> list[types.FunctionType]:
