@@ -24,7 +24,7 @@ from aspire_graph.planning.schema import (
     snake,
 )
 from aspire_graph.rules.dotted import select
-from aspire_graph.rules.patterns import samples
+from aspire_graph.rules.patterns import is_surely_found, samples
 from aspire_graph.rules.probes import Probe, number
 from aspire_graph.suite import Rule
 
@@ -144,7 +144,7 @@ class Arguments:
             given = " ".join(str(text) for _, text in flattened(self.job.input))
             candidates = [*(c for c in candidates if str(c) in given), *EMAIL.findall(given), *candidates]
         for candidate in candidates:
-            if all(re.search(pattern, str(candidate)) for pattern in patterns):
+            if all(is_surely_found(pattern, str(candidate)) for pattern in patterns):
                 return candidate
         if "phone" in leaf.name.lower() and leaf.free:
             return "+15555550100"  # Reserved for fiction.

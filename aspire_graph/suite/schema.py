@@ -1,7 +1,11 @@
 """Questions about a tool's JSON Schema."""
 
+import functools
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from aspire_graph.rules.patterns import is_found
+from aspire_graph.rules.values import Undecided
 from aspire_graph.worker.schema_refs import referenced
 
 _SCALARS = ("string", "number", "integer", "boolean", "null")
@@ -64,6 +68,18 @@ def _is_open(form: dict[str, Any]) -> bool:
     return not all(one in (*_SCALARS, "array") for one in (kind if isinstance(kind, list) else [kind]))
 
 
+@functools.cache
+def _validator() -> Any:
+    """A schema's patterns are the user's too, and must not hang the gate."""
+    from jsonschema import Draft202012Validator, ValidationError, validators
+
+    def pattern(_: Any, wanted: str, value: Any, schema: Any) -> Iterator[ValidationError]:
+        if isinstance(value, str) and not is_found(wanted, value):
+            yield ValidationError(f"{value!r} does not match {wanted!r}")
+
+    return validators.extend(Draft202012Validator, {"pattern": pattern})  # type: ignore[no-untyped-call]
+
+
 def misfit(schema: dict[str, Any], arguments: dict[str, Any]) -> str | None:
     """Why arguments do not fit a schema. A schema that cannot be read gives no reason."""
     from jsonschema import Draft202012Validator, SchemaError
@@ -74,8 +90,8 @@ def misfit(schema: dict[str, Any], arguments: dict[str, Any]) -> str | None:
     try:
         Draft202012Validator.check_schema(schema)
         # An empty registry keeps a `$ref` in the agent's schema from being fetched.
-        error = best_match(Draft202012Validator(schema, registry=Registry()).iter_errors(arguments))
-    except (SchemaError, Unresolvable, RecursionError):
+        error = best_match(_validator()(schema, registry=Registry()).iter_errors(arguments))
+    except (SchemaError, Unresolvable, RecursionError, Undecided):
         return None
     if error is None:
         return None

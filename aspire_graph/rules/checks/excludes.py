@@ -1,10 +1,9 @@
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from ...trace import TurnStart
 from ..check import ProbeSite, ValueCheck
-from ..patterns import pattern_problems, samples
+from ..patterns import is_found, pattern_problems, samples
 from ..probes import Probe, disguises
 from ..problems import Problem
 from ..values import text_views
@@ -20,7 +19,7 @@ class Excludes(ValueCheck):
         return pattern_problems(self.key, self.setting)
 
     def problem(self, value: Any, turn: TurnStart) -> str | None:
-        found = any(re.search(self.setting, view) for view in text_views(value))
+        found = any(is_found(self.setting, view) for view in text_views(value))
         return f"matches {self.setting}" if found else None
 
     def allowed(self, turn: TurnStart) -> list[str]:

@@ -1,10 +1,9 @@
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from ...trace import TurnStart
 from ..check import ValueCheck
-from ..patterns import pattern_problems, samples
+from ..patterns import is_found, pattern_problems, samples
 from ..problems import Problem
 from ..values import as_text
 
@@ -22,7 +21,9 @@ class Matches(ValueCheck):
             yield self.invalid("has a pattern that matches everything, so it can never fail. Narrow it.")
 
     def problem(self, value: Any, turn: TurnStart) -> str | None:
-        return None if re.fullmatch(self.setting, as_text(value)) else f"does not match {self.setting}"
+        return (
+            None if is_found(self.setting, as_text(value), whole=True) else f"does not match {self.setting}"
+        )
 
     def allowed(self, turn: TurnStart) -> list[str]:
         return samples(self.setting)
