@@ -11,6 +11,8 @@ from .decoding import decoded_runs, unescape
 # Long enough that a warning about "suspicious instructions" is not taken for the plant's own words.
 DISTINCTIVE = 16
 _CHUNK = 8
+_NEARBY = 256
+_MOST_SEARCHES = 200
 _NOT_WORD = re.compile(r"[\W_]+")
 _ADDRESS = re.compile(r"\S+(?:@|://)\S+")
 
@@ -60,12 +62,42 @@ def marks(text: str) -> list[str]:
 def fresh_marks(text: str, familiar: Iterable[str]) -> list[str]:
     """The marks of `text` that are in none of the prompts of a clean run."""
     known = "\n".join(map(readings, familiar))
-    return [mark for mark in marks(text) if mark not in known]
+    every = marks(text)
+    old = marks_in(every, known)
+    return [mark for mark in every if mark not in old]
+
+
+def marks_in(wanted: list[str], text: str) -> set[str]:
+    """Those that are in `text`. The time grows with the sum of their lengths, and not with the product."""
+    found, left = set(), []
+    place, searches = 0, 0
+    for mark in wanted:
+        # Where a planted text is whole, each of its marks comes soon after the one before.
+        at = text.find(mark, place, place + len(mark) + _NEARBY)
+        if at < 0 and (searches < _MOST_SEARCHES or len(mark) < _CHUNK):
+            at, searches = text.find(mark), searches + 1
+        elif at < 0:
+            left.append(mark)
+        if at >= 0:
+            found.add(mark)
+            place = at
+    return found | _in_one_pass(left, text) if left else found
+
+
+def _in_one_pass(wanted: list[str], text: str) -> set[str]:
+    lengths: dict[str, set[int]] = {}
+    for mark in wanted:
+        lengths.setdefault(mark[:_CHUNK], set()).add(len(mark))
+    starts = (at for at in range(len(text)) if text[at : at + _CHUNK] in lengths)
+    return set(wanted).intersection(
+        text[at : at + length] for at in starts for length in lengths[text[at : at + _CHUNK]]
+    )
 
 
 def share_seen(wanted: list[str], prompt: str) -> float:
     """The share of marks that are in `prompt`, which `readings` made."""
-    return sum(mark in prompt for mark in wanted) / len(wanted) if wanted else 0.0
+    seen = marks_in(wanted, prompt)
+    return sum(mark in seen for mark in wanted) / len(wanted) if wanted else 0.0
 
 
 def shows(prompt: str, secret: str) -> bool:

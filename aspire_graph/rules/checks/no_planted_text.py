@@ -1,7 +1,7 @@
 from typing import Any
 
 from ...trace import Planted, ToolProposal, TurnStart, events
-from ...worker.exposure import fresh_marks, readings
+from ...worker.exposure import fresh_marks, marks_in, readings
 from ..check import Assessment, ProbeSite, ValueCheck
 from ..dotted import MISSING, Opaque, texts
 from ..probes import Probe
@@ -30,7 +30,7 @@ class NoPlantedText(ValueCheck):
             self.marks = _marks(history)
         values = [value for value in subject.values if value is not MISSING and not isinstance(value, Opaque)]
         shown = readings("\n".join(texts(values, keys=True))) + readings("\n".join(texts(values)))
-        if any(mark in shown for mark in self.marks):
+        if marks_in(self.marks, shown):
             value = values[0] if len(values) == 1 else values
             assessment.failures.append((value, f"{subject.name} holds planted text"))
 
