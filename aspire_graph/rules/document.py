@@ -30,6 +30,12 @@ _WORDS = {
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _SURROGATE_PAIR = re.compile(r"\\ud[89ab]..\\ud[c-f]", re.IGNORECASE)
+_LINE_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
+# A comment has a space after its #, or stands well apart. "#501" is never one.
+_CUT_OFF = re.compile(r"[ \t]#(?![ \t])|[ \t]+#[0-9]")
+_NAME = re.compile(r"[\w.:/-]+")
+_KEYS_OF_NAMES = {"arg", "field", "function", "id", "impact", "load", "tool", "workflow"}
+_KEYS_OF_DATA = {"asks", "env", "input", "returns", "session", "steps"}
 _TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -146,6 +152,7 @@ class _Builder:
     def __init__(self, text: str, name: str, loader: Any) -> None:
         self.events = yaml.parse(text, Loader=loader)
         self.document = Document(name)
+        self.source = _LINE_BREAK.split(text.removeprefix("\ufeff"))
         self.anchors: dict[str, _Anchor] = {}
         self.values = 0
         self.characters = 0
@@ -207,11 +214,29 @@ class _Builder:
                 self.document.typed[keys] = event.value
             elif not (event.style or event.tag) and event.value.lower() in OLD_BOOLEANS:
                 self.document.doubtful[keys] = event.value
+            if not event.style:
+                self.notice_cut(event, keys, value)
         else:
             value = self.items(keys) if isinstance(event, yaml.SequenceStartEvent) else self.mapping(keys)
         if event.anchor:
             self.anchors[event.anchor] = _Anchor(value, keys)
         return value
+
+    def notice_cut(self, event: Any, keys: Keys, value: Any) -> None:
+        """YAML ends unquoted text at " #", so that `Refund order #501` would load as `Refund order`."""
+        end = event.end_mark
+        line = self.source[end.line] if end.line < len(self.source) else ""
+        if not _CUT_OFF.match(line, end.column):
+            return
+        rest = line[end.column :].strip()
+        is_text = isinstance(value, str) or not event.value or keys[-1:] == ("text",)
+        is_name = _KEYS_OF_NAMES.intersection(keys[-1:]) and not _KEYS_OF_DATA.intersection(keys)
+        if is_text and not (is_name and _NAME.fullmatch(event.value) and rest[1:2].isalpha()):
+            message = (
+                f'YAML would drop this text from the # on: "{rest[:40]}". '
+                "Put the text in quotes. If it is a comment, put a space after the #."
+            )
+            self.document.problems.append(Located(Place(self.document.name, end.line + 1), message))
 
     def copy(self, value: Any, source: Keys, keys: Keys) -> Any:
         self.count(keys, value)
