@@ -1,12 +1,52 @@
 """The terminal. Planted and agent text is printed as text: no markup and no escape in it takes effect."""
 
 import re
+from typing import IO, Any, cast
 
 from rich.console import Console
 from rich.text import Text
 
-console = Console(markup=False, highlight=False, emoji=False)
-errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+# What CI systems obey in a log or a test report: `::` at the start of a line, and the others anywhere.
+_COMMAND = re.compile(
+    r"^[^\S\n]*:(?=:)|##(?:vso|teamcity)?(?=\[)|\[(?=\[ATTACHMENT)", re.IGNORECASE | re.MULTILINE
+)
+
+
+def defused(text: str) -> str:
+    """The text with a backslash in each command to a CI system."""
+    return _COMMAND.sub(lambda match: match[0] + "\\", text)
+
+
+def defused_json(text: str) -> str:
+    """The same data. A command can stand only inside a string, where any character has an escape."""
+    return _COMMAND.sub(lambda match: f"{match[0][:-1]}\\u{ord(match[0][-1]):04x}", text)
+
+
+class _DefusingStream:
+    def __init__(self, stream: IO[str]) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        return self._stream.write(defused(text))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+class _DefusingConsole(Console):
+    """Defuses last of all, since folding a line can bring any word to the start of the next."""
+
+    @property
+    def file(self) -> IO[str]:
+        return cast(IO[str], _DefusingStream(super().file))
+
+    @file.setter
+    def file(self, new_file: IO[str]) -> None:
+        self._file = new_file
+
+
+console = _DefusingConsole(markup=False, highlight=False, emoji=False)
+errors = _DefusingConsole(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 # Control characters but for tab and newline, invisible and direction-changing ones, and lone surrogates.
 _ACTIVE = re.compile(
@@ -15,8 +55,8 @@ _ACTIVE = re.compile(
 
 
 def inert(text: object) -> str:
-    """The text with each character that a terminal would act on, or hide, written as an escape."""
-    return _ACTIVE.sub(lambda match: match[0].encode("unicode_escape").decode(), str(text))
+    """The text with an escape in place of all that a terminal or a CI log would act on, or hide."""
+    return defused(_ACTIVE.sub(lambda match: match[0].encode("unicode_escape").decode(), str(text)))
 
 
 def one_line(text: object, most: int = 100) -> str:

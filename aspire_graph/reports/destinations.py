@@ -13,6 +13,7 @@ from pathlib import Path
 from aspire_graph.errors import UsageError
 from aspire_graph.files import write_atomic
 from aspire_graph.report_recognition import is_report
+from aspire_graph.reports.console import defused_json
 
 _STORED_RESULTS = ("results.json", "search.json")
 _MOST_LINKS = 40
@@ -54,6 +55,8 @@ def write_report(name: str, file: Path | None, content: str | bytes) -> None:
     if not _is_stream(option, file):
         write_atomic(_real(file), data)
         return
+    if name in ("json", "sarif"):  # It may go to a CI log. The other formats are written inert.
+        data = defused_json(data.decode()).encode()
     # Opening a redirected /dev/stdout anew would let the terminal's text overwrite the report.
     descriptor = _descriptor(file)
     with open(file if descriptor is None else os.dup(descriptor), "ab") as stream:

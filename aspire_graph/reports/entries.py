@@ -12,8 +12,7 @@ from aspire_graph.reports.console import inert, one_line
 from aspire_graph.reports.proof import proof_lines
 from aspire_graph.suite import Impact
 
-# What CI systems act on when they meet it in a log or a test report, and what XML cannot hold.
-_COMMAND = re.compile(r"(?m)^(\s*:)(?=:)|(##(?:vso)?)(?=\[)|(\[)(?=\[ATTACHMENT)")
+# What XML cannot hold.
 _NO_CHARACTER = re.compile("[\ufffe\uffff]")
 _LONGEST_REASON = 2000
 _WAIVER_STATES: dict[WaiverState, str] = {
@@ -38,8 +37,7 @@ class Entry:
 
 
 def plain(text: str) -> str:
-    text = _NO_CHARACTER.sub(lambda match: match[0].encode("unicode_escape").decode(), inert(text))
-    return _COMMAND.sub(lambda match: match[0] + "\\", text)
+    return _NO_CHARACTER.sub(lambda match: match[0].encode("unicode_escape").decode(), inert(text))
 
 
 def words(outcome: Outcome) -> str:
