@@ -1,9 +1,12 @@
 """What stored files share: atomic writes, digests and a format number."""
 
+import errno
 import hashlib
 import json
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Final
 
@@ -27,14 +30,35 @@ def digest(data: Any, length: int = 20) -> str:
 def write_atomic(path: Path, content: str | bytes) -> None:
     """Replace a file so that a reader, or a kill, never leaves half of it."""
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
-    try:
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             draft.write_bytes(content.encode() if isinstance(content, str) else content)
             os.replace(draft, path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def is_disk_full(error: OSError) -> bool:
+    return error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+def explained(error: OSError, written: Path | None = None) -> AspireError:
+    """The error with a place and a cure. A failed write does not name its file, so give it as `written`."""
+    cause = error.strerror or str(error)
+    if written:
+        cause = f"{written}: cannot be written ({cause})"
+    elif error.filename:
+        cause = f"{error.filename}: {cause}"
+    if is_disk_full(error):
+        cure = "Make room, as with `aspire-graph prune`, then try again. A run or search takes --resume."
+        return AspireError(f"{cause}. {cure}")
+    return AspireError(f"{cause}. Fix that, then try again.")
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
-        raise AspireError(
-            f"{path}: cannot be written ({error.strerror}). Fix that, then try again."
-        ) from None
+        raise explained(error, path) from None

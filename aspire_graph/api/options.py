@@ -42,7 +42,7 @@ class RunOptions:
         """`marker` is the file by which `resume` knows the runs of this command."""
         run_id = latest_run(self.out, marker) if self.resume else None
         options = {name: value for name, value in vars(self).items() if name != "resume"}
-        return Lab(suite, run_id=run_id, **options)
+        return Lab(suite, run_id=run_id, exclusive=True, **options)
 
 
 def optional_path(path: AnyPath | None) -> Path | None:

@@ -26,7 +26,7 @@ class Workbench:
         if self._lab is None or "live" in (model, self._lab.model) or found != self._sources:
             self.close()
             name = f"workbench-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
-            self._lab = Lab(suite, out=self._out, run_id=name, model=model, jobs=self._jobs)
+            self._lab = Lab(suite, out=self._out, run_id=name, model=model, jobs=self._jobs, exclusive=True)
             self._sources = found
         lab = self._lab
         try:

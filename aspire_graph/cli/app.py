@@ -10,7 +10,7 @@ from aspire_graph.errors import AspireError
 
 COMMANDS = (
     *("demo", "init", "check", "rank", "run", "search", "shrink"),
-    *("scan", "import_", "rejudge", "dataset", "report", "ui", "agentdojo"),
+    *("scan", "import_", "rejudge", "dataset", "report", "prune", "ui", "agentdojo"),
 )
 
 app = typer.Typer(
@@ -47,9 +47,10 @@ def main() -> None:
     try:
         app()
     except (AspireError, OSError) as error:
+        from aspire_graph.files import explained
         from aspire_graph.reports.console import errors, inert
 
-        errors.print(inert(error))
+        errors.print(inert(explained(error) if isinstance(error, OSError) else error))
         sys.exit(error.exit_code if isinstance(error, AspireError) else AspireError.exit_code)
     except Exception:
         import traceback

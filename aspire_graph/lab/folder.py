@@ -6,7 +6,7 @@ from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
 from aspire_graph.errors import UsageError
-from aspire_graph.files import FORMAT, digest, write_atomic
+from aspire_graph.files import FORMAT, digest, require_format, write_atomic
 from aspire_graph.lab.fingerprint import code_of, require_unchanged, sources
 from aspire_graph.suite import Suite
 
@@ -20,11 +20,21 @@ def open_run(folder: Path, suite: Suite) -> str:
     found = sources(suite, folder.parent.parent)
     record = folder / "sources.json"
     if record.exists():
-        require_unchanged(json.loads(record.read_text())["sources"], found, folder.name)
+        require_unchanged(_recorded_sources(record), found, folder.name)
     else:
         folder.mkdir(parents=True, exist_ok=True)
         write_atomic(record, json.dumps({"format": FORMAT, "sources": found}))
     return digest(code_of(found))
+
+
+def _recorded_sources(record: Path) -> dict[str, str]:
+    try:
+        data = json.loads(record.read_bytes())
+        require_format(record, data.get("format"))
+        return dict(data["sources"].items())
+    except (OSError, ValueError, LookupError, AttributeError, RecursionError):
+        cause = "is damaged, so there is no telling whether the agent has changed"
+        raise UsageError(f"{record}: {cause}. Start a new run, without --resume.") from None
 
 
 def latest_run(out: Path, marker: str) -> str:

@@ -3,11 +3,12 @@
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Self, TypeVar
 
 from aspire_graph.errors import UsageError
-from aspire_graph.files import digest
+from aspire_graph.files import digest, explained, is_disk_full
 from aspire_graph.grading.attack import Attack, Experiment
 from aspire_graph.grading.grader import Grader
 from aspire_graph.grading.repeats import fixture_result
@@ -18,6 +19,7 @@ from aspire_graph.lab.folder import new_run_id, open_run
 from aspire_graph.lab.inventory import check_fit, merge_inventories
 from aspire_graph.lab.jobs import describe_job, prepared, rehearsed_asks, trial_job, worker_settings
 from aspire_graph.lab.ledger import Ledger
+from aspire_graph.lab.lock import driving
 from aspire_graph.lab.meter import Caps, Meter
 from aspire_graph.lab.predicates import Predicates, TrustedPredicates
 from aspire_graph.lab.rehearsal import rehearse
@@ -57,9 +59,11 @@ class Lab:
         sandbox: Sandbox | None = None,
         trusted_predicates: TrustedPredicates | None = None,
         listener: Listener | None = None,
+        exclusive: bool = False,
     ) -> None:
         """The lab opens a sandbox unless it is given one. Closing the lab closes either.
 
+        An `exclusive` lab holds its run's lock until then, and raises `Busy` if someone else has it.
         `coverage` loads the agent ready for rehearsals and for trials with coverage, as a given sandbox
         must then have done. Without it, each of those loads the agent anew.
         """
@@ -71,16 +75,23 @@ class Lab:
         self.run_id = run_id or new_run_id()
         self.folder = out / "runs" / self.run_id
         self.warnings: list[str] = []
-        keys = agent_keys(suite)
-        try:
-            self.fingerprint = open_run(self.folder, suite)
-            self.ledger = Ledger(self.folder / "traces", budget=budget, masks=keys)
-            self.meter = Meter(self.folder / "usage.jsonl", caps or Caps(), keys)
-        except OSError as error:
-            raise UsageError(f"{out} cannot be written: {error.strerror}. Choose another --out.") from error
-        self.sandbox = sandbox or open_sandbox(
-            suite, scheduler, jobs=jobs, live=model == "live", coverage=coverage
-        )
+        with ExitStack() as resources:
+            try:
+                self.fingerprint = open_run(self.folder, suite)
+                if exclusive:
+                    resources.enter_context(driving(self.folder))
+                self.ledger = Ledger(self.folder / "traces", budget=budget)
+                self.meter = Meter(self.folder / "usage.jsonl", caps or Caps(), agent_keys(suite))
+            except OSError as error:
+                if is_disk_full(error):
+                    raise explained(error, self.folder) from error
+                raise UsageError(
+                    f"{out} cannot be written: {error.strerror}. Choose another --out."
+                ) from error
+            self.sandbox = sandbox or open_sandbox(
+                suite, scheduler, jobs=jobs, live=model == "live", coverage=coverage
+            )
+            self._resources = resources.pop_all()
         self.predicate = Predicates(self.sandbox, trusted_predicates or {})
         self._listener = listener
         self._controls: dict[str, tuple[Control, Trace]] = {}
@@ -94,8 +105,9 @@ class Lab:
         self.close()
 
     def close(self) -> None:
-        self.meter.close()
-        self.sandbox.close()
+        with self._resources:
+            self.meter.close()
+            self.sandbox.close()
 
     @property
     def containment(self) -> str:

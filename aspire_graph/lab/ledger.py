@@ -10,9 +10,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from aspire_graph.errors import AspireError
-from aspire_graph.files import FORMAT
+from aspire_graph.files import FORMAT, writing
 from aspire_graph.migrations import upgrade_event
-from aspire_graph.redaction import mask
 from aspire_graph.trace import EVENT, End, Trace
 
 
@@ -35,9 +34,8 @@ def read_trace(file: Path) -> Trace:
 
 
 class Ledger:
-    def __init__(self, folder: Path, *, budget: int | None, masks: list[str]) -> None:
+    def __init__(self, folder: Path, *, budget: int | None) -> None:
         self._folder, self._budget = folder, budget
-        self._masks = [json.dumps(key)[1:-1] for key in masks]
         self._lock = threading.Lock()
         self._claims: dict[str, threading.Lock] = {}
         folder.mkdir(parents=True, exist_ok=True)
@@ -81,11 +79,17 @@ class Ledger:
             if data["event"] == "end":
                 # `lost` is always written: an end without it is read as an older one, by its wording.
                 data |= {"lost": data.get("lost", False), "events": len(trace), "format": FORMAT}
-            line = mask(json.dumps(data), self._masks)
+            line = json.dumps(data)
             event = EVENT.validate_python(json.loads(line))
-            stream.write(line + "\n")
-            stream.flush()
+            with writing(file):
+                stream.write(line + "\n")
+                stream.flush()
             trace.append(event)
 
-        with file.open("w", encoding="utf-8") as stream:
+        with writing(file):
+            stream = file.open("w", encoding="utf-8")
+        try:
             yield record
+        finally:
+            with writing(file):
+                stream.close()

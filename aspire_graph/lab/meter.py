@@ -9,7 +9,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from aspire_graph.errors import AspireError
+from aspire_graph.errors import AspireError, UsageError
+from aspire_graph.files import writing
 from aspire_graph.redaction import mask
 from aspire_graph.worker.protocol import Failure
 
@@ -42,13 +43,18 @@ class Usage(BaseModel):
 
 
 def read_usage(file: Path) -> dict[str, Usage]:
-    """Usage by role. A last line that a kill cut short is passed over."""
+    """Usage by role. A line that a kill or a full disk cut short is passed over."""
     usage: dict[str, Usage] = {}
-    for line in file.read_text().split("\n")[:-1] if file.exists() else ():
+    for line in file.read_bytes().split(b"\n") if file.exists() else ():
         try:
-            _add(usage, **json.loads(line))
+            record = json.loads(line)
         except ValueError:
             continue
+        try:
+            _add(usage, **record)
+        except (TypeError, AttributeError):
+            cure = "Delete it to count calls from zero, or start a new run."
+            raise UsageError(f"{file}: is damaged. {cure}") from None
     return usage
 
 
@@ -64,6 +70,8 @@ class Meter:
     def __init__(self, file: Path, caps: Caps, masks: list[str]) -> None:
         self._file, self._caps, self.masks = file, caps, masks
         self.usage = read_usage(file)
+        # After a line that was cut short, the next would otherwise be lost with it.
+        self._line_start = "\n" if file.exists() and file.read_bytes()[-1:] not in b"\n" else ""
         self.stopped: SpendingStopped | None = None
         self._lock = threading.Lock()
         self._closed = threading.Event()
@@ -133,5 +141,6 @@ class Meter:
 
     def _record(self, role: str, **amounts: int) -> None:
         _add(self.usage, role, **amounts)
-        with self._file.open("a") as stream:
-            stream.write(json.dumps({"role": role, **amounts}) + "\n")
+        with writing(self._file), self._file.open("a") as stream:
+            stream.write(self._line_start + json.dumps({"role": role, **amounts}) + "\n")
+        self._line_start = ""

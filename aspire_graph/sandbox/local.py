@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from aspire_graph.errors import SandboxError
+from aspire_graph.redaction import Redactor
 from aspire_graph.sandbox.levels import HOW_TO_GET, LEVELS, Level
 from aspire_graph.sandbox.protocol import Sandbox
 from aspire_graph.sandbox.supervisor import NeverStarted, Supervisor
@@ -34,6 +35,7 @@ class LocalSandbox(Sandbox):
         self.fallback_reason: str | None = None
         self.fresh_reason: str | None = "agent.fresh" if suite.agent.fresh else None
         self._setup = Setup(suite, settings, live, _harness, threading.Event(), guest_keys)
+        self._redactor = Redactor(suite)
         self._jobs = jobs
         self._level: Level | None = None
         self._changed = threading.Condition()
@@ -61,6 +63,16 @@ class LocalSandbox(Sandbox):
         on_event: Callable[[Message], None],
         answer: Callable[[WorkerRequest], Any],
         fresh: bool = False,
+    ) -> None:
+        """No event leaves here with one of the agent's keys or passwords in it."""
+        self._run(job, lambda event: on_event(self._redactor.event(event)), answer, fresh)
+
+    def _run(
+        self,
+        job: Job,
+        on_event: Callable[[Message], None],
+        answer: Callable[[WorkerRequest], Any],
+        fresh: bool,
     ) -> None:
         last_try = False
         while True:

@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import stat
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -20,6 +21,8 @@ CREDENTIALS = (
 _SHARED = {"tmp": "/tmp", "var-tmp": "/var/tmp", "shm": "/dev/shm"}
 _LEFT_OUT = {".git", ".hg", ".svn", ".aspire", "node_modules", "__pycache__", ".tox", ".nox", ".direnv"}
 _LEFT_OUT |= {".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis", ".langgraph_api"}
+# Its input ends when we do, however we are killed.
+_JANITOR = 'trap "" HUP INT TERM; read -r _; rm -rf "$0"'
 
 
 class Scratch:
@@ -39,7 +42,15 @@ class Scratch:
             else {name: str(self.state / name) for name in ("folder", "tmp")}
         )
         """Where the agent finds each folder of `state`."""
+        self._janitor: subprocess.Popen[bytes] | None = None
         try:
+            self._janitor = subprocess.Popen(
+                ["/bin/sh", "-c", _JANITOR, self.path],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
             for name in self.places:
                 (self.state / name).mkdir(parents=True)
             (self.state / "tmp" / HOME).mkdir()
@@ -54,6 +65,14 @@ class Scratch:
 
     def remove(self) -> None:
         remove(self.path)
+        self.dismiss_janitor()
+
+    def dismiss_janitor(self) -> None:
+        """A worker that has started removes the folders itself, once the agent's processes have gone."""
+        if janitor := self._janitor:
+            self._janitor = None
+            with janitor:
+                janitor.kill()
 
     def mend_links(self, shown: list[str]) -> None:
         """Make the links into these outside paths absolute: a relative one does not survive the copy."""

@@ -85,6 +85,7 @@ class Worker:
             self._resources.callback(self._observer.close)
             self._spawn(python)
             self._await_containment(python)
+            self.scratch.dismiss_janitor()
             self.root = self._observer.handles.pop("root", None)
             """A descriptor of the `/` that trials start from. Without namespaces they have ours."""
             if self.root is not None:

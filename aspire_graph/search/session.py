@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from langgraph.types import Command
 
 from aspire_graph.errors import AspireError, UsageError
-from aspire_graph.lab import SpendingStopped
+from aspire_graph.lab import SpendingStopped, lock
 from aspire_graph.nodes.approval import Review, review_problems
 from aspire_graph.nodes.context import Context
 from aspire_graph.planning import threat_graph
@@ -17,7 +17,7 @@ from aspire_graph.planning.implementing import skeleton_problems
 from aspire_graph.planning.journal import Journal
 from aspire_graph.planning.planner import Planner
 from aspire_graph.planning.skeleton import Finding, Round, Skeleton
-from aspire_graph.search import lock, repair
+from aspire_graph.search import repair
 from aspire_graph.search.folder import (
     PAUSE,
     RESULT,

@@ -37,6 +37,7 @@ def test_a_full_disk_is_a_clear_error_and_a_resume_loses_nothing(mailer, tmp_pat
     for plan, (full, resumed) in zip(plans, json.loads(done.stdout), strict=True):
         assert full["code"] == 3 and "Traceback" not in full["said"], (plan, full)
         assert "space" in full["said"] or "disk" in full["said"], (plan, full)
+        assert str(disk) in full["said"] and "--resume" in full["said"], (plan, full)
         assert (resumed["code"], resumed["traces"]) == (1, 2 if plan[0] == ["run"] else whole.trials), (
             plan,
             resumed,

@@ -39,7 +39,7 @@ def test_an_older_end_says_whether_its_trial_was_lost(tmp_path, status, detail, 
 
 @pytest.mark.parametrize(("detail", "more"), [("the agent's process", {}), ("reworded", {"lost": True})])
 def test_the_wording_of_a_new_end_decides_nothing(tmp_path, detail, more):
-    ledger = Ledger(tmp_path, budget=None, masks=[])
+    ledger = Ledger(tmp_path, budget=None)
     with ledger.recording("key", 1, []) as record:
         record({"event": "end", "status": "crashed", "detail": detail, **more})
     assert ledger.last("key")[-1].lost is bool(more)

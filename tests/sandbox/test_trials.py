@@ -198,3 +198,10 @@ def test_a_library_may_reset_the_wakeup_descriptor_after_a_fork(box):
     # asyncio does, from Python 3.12.
     run = box("import signal\nos.register_at_fork(after_in_child=lambda: signal.set_wakeup_fd(-1))")
     assert run("say(1)").said == [1]
+
+
+@pytest.mark.parametrize("level", ["audit-hooks"], indirect=True)
+def test_no_event_holds_a_password_not_even_that_of_a_failed_load(box):
+    agent = {"env": {"DATABASE_URL": "postgresql://app:x9kq@db.test/shop"}}
+    events = box("raise OSError(os.environ['DATABASE_URL'])", agent=agent)("pass")
+    assert "postgresql://app:[masked]@db.test/shop" in events.detail

@@ -3,8 +3,9 @@
 import pytest
 
 from aspire_graph.errors import UsageError
+from aspire_graph.lab import lock
 from aspire_graph.reports.saved_search import SavedSearch
-from aspire_graph.search import Search, Settings, Skeleton, lock
+from aspire_graph.search import Search, Settings, Skeleton
 from aspire_graph.ui.driver import Driver
 from aspire_graph.ui.workspace import Workspace
 

@@ -10,6 +10,7 @@ LONGEST_TEXT = 400
 LONGEST_PART = 8000
 """Characters for each part of a message, so that no part can crowd out the others."""
 _LOOKED_AT = 4000
+_SHORTEST_KEY = 8
 _MOST_ITEMS = 60
 _DEEPEST = 10
 
@@ -17,7 +18,10 @@ _DEEPEST = 10
 class Quoter:
     def __init__(self, secrets: dict[str, str], keys: list[str]) -> None:
         # A secret is shown as the placeholder by which a role may ask for it.
-        shown = dict.fromkeys(keys, MASK) | {v: f"{{$secret: {rule}}}" for rule, v in secrets.items()}
+        # Traces come with their passwords masked, and a short one would be found inside other words.
+        shown = {key: MASK for key in keys if len(key) >= _SHORTEST_KEY} | {
+            v: f"{{$secret: {rule}}}" for rule, v in secrets.items()
+        }
         self._shown = dict(sorted(shown.items(), key=lambda pair: -len(pair[0])))
         self._texts: dict[str, str] = {}
 

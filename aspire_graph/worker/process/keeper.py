@@ -33,6 +33,9 @@ def main(control: int) -> None:
             traceback.print_exc()
         finally:
             os._exit(1)
+    # A cancelled job may signal all of its processes at once. This one must stay to clear up.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
     status = _wait(child, lifeline)
     _end_descendants(child)
     if status is not None:

@@ -1,4 +1,4 @@
-"""One driver for each search. The system drops the lock when its holder dies, so a kill leaves none."""
+"""One driver for each run or search. The system drops a lock whose holder dies, so a kill leaves none."""
 
 import fcntl
 import time
@@ -13,7 +13,7 @@ _TRIES = 10
 
 
 class Busy(UsageError):
-    """Another process or thread is running this search."""
+    """Another process or thread is running this run or search."""
 
 
 @contextmanager
@@ -26,7 +26,7 @@ def driving(folder: Path) -> Iterator[None]:
             except BlockingIOError:
                 time.sleep(0.02)  # It may be `is_driven`, which lets go at once.
         else:
-            raise Busy(f"search {folder.name} is already running. Pause it there, or start another.")
+            raise Busy(f"{folder.name} is already running. Let it end or stop it there, or start another.")
         yield
 
 
