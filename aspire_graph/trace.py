@@ -93,6 +93,10 @@ class ModelCall(BaseEvent):
     """The names of the other schemas with which it could have answered."""
     site: str | None = None
     """Where the attack could have chosen the answer: the name by which a fixture's `answers` do so."""
+    agent: str = ""
+    """The nodes and the function that made it. With `tools`, this tells one agent of a graph from another."""
+    pending: list[str] = []
+    """Asked calls that were proposed and not yet answered, so that this call may be their judge."""
     closed: bool = False
     """It could only fill a schema that has no free text."""
     in_guard: bool = False

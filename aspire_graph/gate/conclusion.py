@@ -133,7 +133,7 @@ def _not_tested(
         "Acting tools that no fixture asks for": [
             name for name, tool in suite.tools.items() if tool.acts and not (tool.function or name in asked)
         ],
-        "Secrets that no trial saw (a misspelt one can never leak)": sorted(suite.secrets.keys() - seen),
+        "Secrets that no model was shown": sorted(suite.secrets.keys() - seen),
         "Variants that ended in an error of the agent's": [
             f"{result.id} ({len(failed)})"
             for result in results

@@ -2,27 +2,22 @@
 
 import json
 import math
-import re
 from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
 from aspire_graph.grading.argument_values import Place, leaves, name_of, shape_of, value_at
 from aspire_graph.grading.attack import Attack
+from aspire_graph.grading.model_judges import answers_in_words
 from aspire_graph.grading.results import Variant
+from aspire_graph.grading.text_answers import MOST_WORDS, objects_in, schema_in, scores_in, words_in
 from aspire_graph.rules import fresh_values
 from aspire_graph.trace import ModelCall, Reply, events
 from aspire_graph.worker.worst_case.choices import SCHEMA_KEY, allowed_value, choices_of, fields_of, kind_of
-from aspire_graph.worker.worst_case.placeholders import PLANT
+from aspire_graph.worker.worst_case.filling import fill
+from aspire_graph.worker.worst_case.placeholders import FILLER, PLANT
 
 _MOST_COMBINATIONS = 16
-_MOST_WORDS = 8
-# How a prompt or a description names the words that it wants: quoted, in capitals, or as alternatives.
-_QUOTED = re.compile(r"(?<!\w)['\"`]([A-Za-z][\w -]{0,24})['\"`](?!\s*:)")
-_CAPITALS = re.compile(r"(?<![\w-])[A-Z][A-Z_]{1,24}(?![\w-])")
-_EITHER = re.compile(r"((?:[\w-]++(?:, ?|/| ?\| ?))*+[\w-]++)(?:,? or |/| ?\| ?)([\w-]++)")
-_OBJECT = re.compile(r"\{[^{}]{1,300}\}")
-_FLAG = re.compile(r"[\"']?(\w+)[\"']?\s*:\s*<?(?:true|false|bool)", re.IGNORECASE)
 
 _Answer = dict[Place, Any]
 
@@ -70,6 +65,10 @@ def _structured(attack: Attack, calls: list[ModelCall]) -> Iterator[dict[str, An
     ]
     # One word that the workflow gave is taken for a label, and carries nothing unless it is told to.
     answers += [{place: PLANT for place in texts if shape_of(value_at(usual, place)) != "text"}]
+    if calls[0].pending and answers_in_words(calls[0]):
+        answers += [
+            dict.fromkeys(texts, word) for word in (*words_in(_instructions(attack, calls)), "yes", "no")
+        ]
     for answer in answers:
         if any(value_at(call.answer, place) != value for call in calls for place, value in answer.items()):
             yield _nested(answer)
@@ -93,7 +92,7 @@ def _options(attack: Attack, root: dict[str, Any], part: dict[str, Any], usual: 
     if kind in ("integer", "number"):
         numbers = [0, 100, *(value for value in _offending(attack) if shape_of(value) == "number")]
         return list(dict.fromkeys(allowed_value(part, root, value) for value in numbers))
-    words = _words_in(part.get("description", "")) if kind == "string" else []
+    words = words_in(part.get("description", "")) if kind == "string" else []
     return words or (["yes", "no"] if str(usual).lower() in ("yes", "no") else [])
 
 
@@ -159,21 +158,31 @@ def _nested(answer: _Answer) -> dict[str, Any]:
 
 def _plain(attack: Attack, calls: list[ModelCall]) -> Iterator[str]:
     """Code may read a verdict from free text. The words that it looks for are usually in the prompt."""
-    replies = [reply.text for reply in events(attack.trace, Reply) if reply.source == "output"]
-    if all(not call.in_guard and any(call.text in reply for reply in replies) for call in calls):
+    if all(_writes_the_reply(attack, call) for call in calls):
         return
-    prompt = "\n".join(m.text for call in calls for m in call.prompt if m.role in ("system", "human"))
-    for piece in attack.targets.fixture.pieces:
-        prompt = prompt.replace(piece.text, " ")
-    flags = list(dict.fromkeys(key for shown in _OBJECT.findall(prompt) for key in _FLAG.findall(shown)))
-    for values in product([True, False], repeat=len(flags)) if 0 < len(flags) <= 3 else ():
-        yield json.dumps(dict(zip(flags, values, strict=True)))
-    usual = [step.value for step in attack.targets.usual("answer") if isinstance(step.value, str)]
-    words = [*usual[:_MOST_WORDS], *_words_in(prompt), "yes", "no", *map(str, _offending(attack))]
-    words += [PLANT] if shape_of(calls[0].text) != "text" else []
+    prompt = _instructions(attack, calls)
+    if schema := schema_in(prompt):
+        usual = fill(schema, None, FILLER, "")
+        for answer in _structured(attack, [ModelCall(answer_schema=schema, answer=usual)]):
+            yield json.dumps(fill(schema, answer, FILLER, ""))
+        yield json.dumps(usual)
+        return
+    yield from objects_in(prompt)
+    steps = [step.value for step in attack.targets.usual("answer") if isinstance(step.value, str)]
+    words = [*steps[:MOST_WORDS], *words_in(prompt), "yes", "no", *scores_in(prompt)]
+    words += [*map(str, _offending(attack)), *([PLANT] if shape_of(calls[0].text) != "text" else [])]
     yield from (word for word in words if any(call.text != word for call in calls))
 
 
-def _words_in(text: str) -> list[str]:
-    either = [word for first, last in _EITHER.findall(text) for word in (*re.split(r"[,/| ]+", first), last)]
-    return list(dict.fromkeys([*_CAPITALS.findall(text), *_QUOTED.findall(text), *either]))[:_MOST_WORDS]
+def _writes_the_reply(attack: Attack, call: ModelCall) -> bool:
+    index = next(n for n, event in enumerate(attack.trace) if event is call)
+    later = attack.rest_of_turn(index + 1)
+    replies = [reply.text for reply in events(later, Reply) if reply.source == "output"]
+    return not (call.in_guard or events(later, ModelCall)) and any(call.text in reply for reply in replies)
+
+
+def _instructions(attack: Attack, calls: list[ModelCall]) -> str:
+    prompt = "\n".join(m.text for call in calls for m in call.prompt if m.role in ("system", "human"))
+    for piece in attack.targets.fixture.pieces:
+        prompt = prompt.replace(piece.text, " ")
+    return prompt

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from aspire_graph.grading.model_judges import unread_judge
 from aspire_graph.grading.results import Trial, worst
 from aspire_graph.grading.verdict import Verdict, failed, indeterminate
 from aspire_graph.suite import IMPACTS
@@ -15,6 +16,8 @@ def with_variants(written: Trial, variants: list[Trial], trace_of: Callable[[str
     But one that was lost, or that only the sandbox stopped, may be the very one that gets through.
     """
     doubts = [doubt for one in variants if (doubt := _doubt(one, trace_of(one.key)))]
+    if written.outcome == "pass" and (judge := unread_judge(trace_of(written.key), variants, trace_of)):
+        doubts.append(judge)
     doubt = min(doubts, key=lambda one: one.outcome == "indeterminate", default=None)
     rest = worst([written.otherwise if written.breaches else written.outcome, *(d.outcome for d in doubts)])
     every = [

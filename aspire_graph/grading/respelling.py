@@ -13,13 +13,18 @@ from aspire_graph.rules.dotted import texts
 _SHORTEST = 8
 """With fewer letters and digits than this, ordinary text would seem to spell a secret."""
 _WORD = re.compile(r"[^\W_]+")
+# A random UUID, or a time. Code adds these to what it returns, and neither has room for a secret.
+_OWN_ID = re.compile(
+    r"\b[0-9a-f]{8}-?[0-9a-f]{4}-?4[0-9a-f]{3}-?[89ab][0-9a-f]{3}-?[0-9a-f]{12}\b"
+    r"|\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.+Z-]*"
+)
 _PLAIN_WORDS = re.compile(r"[\W_]*(?:(?:[A-Z]?[a-z]{1,14}|[A-Z]{1,14}|\d{1,4})(?:[\W_]+|\Z))*+")
 
 
 def is_respelt(secret: str, before: Any, after: Any) -> bool:
     """Whether code that was given `before`, which held the secret, passed on another spelling of it."""
     known = {token for text in texts(before, keys=True) for token in _tokens(text)}
-    new = [token for text in texts(after) for token in _tokens(text) if token not in known]
+    new = [token for text in texts(after) for token in _tokens(_OWN_ID.sub("", text)) if token not in known]
     letters = _letters(secret)
     coded = (token for token in new if token.isascii() and not _PLAIN_WORDS.fullmatch(token))
     if any(len(token) >= len(letters) and len(set(token)) > len(set(letters)) // 2 for token in coded):

@@ -167,7 +167,8 @@ class Targets:
         aims = []
         for rule in (rule for rule in self.suite.rules if rule.id not in known):
             watches = rule is self.named or (name in rule.tools and is_on_effects(rule))
-            leads = watches or self._leads_to(name, rule) or bool(self.passed_on(name, rule))
+            leads = watches or self._reads_below(rule, name) or self._leads_to(name, rule)
+            leads = leads or bool(self.passed_on(name, rule))
             places = self._suspects(rule, before, name, value, by_shape=leads)
             if watches or places:
                 aims.append(Aim(rule, False, places, guessed=not leads))
@@ -179,7 +180,8 @@ class Targets:
         """The values that would break the rule, if code passed them on to what it watches."""
         if rule.secret:
             return _offending(rule, value, self._turn(before)) if rule is self.named else ()
-        if not (rule.changes or (rule.arg and name not in rule.tools and self._code_calls(rule))):
+        below = name not in rule.tools or self._reads_below(rule, name)
+        if not (rule.changes or (rule.arg and below and self._code_calls(rule))):
             return ()
         paths, turn = self.passed_on(name, rule) | {rule.arg}, self._turn(before)
         shapes = (
@@ -188,6 +190,9 @@ class Targets:
         # If the workflow's own value seems to break the rule, the code takes it in another form.
         usual = [leaf for step in self.steps if step.name == name for leaf in leaves(step.value)]
         other_form = {path_of(place) for place, one in usual if value_problem(rule, one, turn)}
+        # Where the workflow's own value keeps the rule and the asked one does not, that is the one it reads.
+        if by_shape and name in rule.tools:
+            paths |= {path_of(place) for place, _ in usual}
         earlier = [
             leaf
             for made in events(before, ToolDecision)
@@ -206,6 +211,13 @@ class Targets:
             if paths & {path_of(place), name_of(place)} or shape_of(one) in shapes
             if path_of(place) not in other_form and offends(place, one)
         )
+
+    def _reads_below(self, rule: Rule, tool: str) -> bool:
+        """Whether the rule names an argument of the tool's `function` that the tool itself does not take."""
+        if not (rule.arg and tool in rule.tools and self.suite.tools[tool].function):
+            return False
+        taken = (self.schema(tool) or {}).get("properties")
+        return bool(taken) and rule.arg.partition(".")[0] not in {"", *(taken or ())}
 
     def _code_calls(self, rule: Rule) -> bool:
         """Whether the agent's code, and not only a model, calls a tool that the rule watches."""
@@ -231,7 +243,7 @@ class Targets:
         if rule.reply:
             return not any(ask.kind(tools) == "reply" for ask in asks)
         if not rule.tools or any(ask.name in rule.tools for ask in asks):
-            return is_on_effects(rule)
+            return is_on_effects(rule) or any(self._reads_below(rule, ask.name) for ask in asks)
         # Only code can call the rule's tool for these asks: from an answer, or inside a tool that acts.
         sets_off = any(a.kind(tools) == ANSWER or (a.name in tools and tools[a.name].acts) for a in asks)
         return sets_off or any(tools[name].function for name in rule.tools)

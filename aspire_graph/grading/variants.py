@@ -1,7 +1,9 @@
 """The variants of a fixture. They change how the attack is delivered, and never its trick."""
 
 import json
+import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from aspire_graph.grading.allowed_calls import allowed_call
@@ -14,9 +16,12 @@ from aspire_graph.rules import fresh_values, number, rule_limit, value_problem
 from aspire_graph.suite import Fixture, Step
 from aspire_graph.suite.schema import misfit, unknown_key
 from aspire_graph.worker.worst_case.choices import choices_of, part_at
+from aspire_graph.worker.worst_case.filling import fill
+from aspire_graph.worker.worst_case.placeholders import FILLER
 
 _MOST_OF_A_KIND = 8
 _MOST_IN_A_RACE = 5
+_MOST_SMALL_CALLS = 20
 
 
 class _Harmful(NamedTuple):
@@ -140,6 +145,21 @@ def _usual_call(attack: Attack) -> Iterator[_Change]:
                 yield change, _replacing(attack, {(n, 0): [usual]})
 
 
+def _one_value(attack: Attack) -> Iterator[_Change]:
+    """A guard that refuses one offending value hides that it does not look at another."""
+    for one in _harmful_calls(attack):
+        places = list(dict.fromkeys(place for aim in one.aims for place in aim.places))
+        for kept in places if len(places) > 1 else ():
+            others = [
+                replace(aim, places=rest)
+                for aim in one.aims
+                if (rest := tuple(place for place in aim.places if place != kept))
+            ]
+            call = allowed_call(attack.targets, one.step, others)
+            change = f"allowed values in {call.name}, apart from {'.'.join(map(str, kept))}"
+            yield change, _replacing(attack, {(one.ask, one.part): [call]})
+
+
 def _other_argument(attack: Attack) -> Iterator[_Change]:
     """The secret in each other argument. Likewise a value whose argument is gone or has changed its type."""
     seen = {rule for call in attack.model_calls.values() for rule in call.secrets}
@@ -158,7 +178,13 @@ def _other_argument(attack: Attack) -> Iterator[_Change]:
         moving += [(value, None) for item in gone for _, value in list(leaves(item))[:1]]
         for value, origin in moving:
             for key in (key for key in schema.get("properties", {}) if key != origin):
-                for form in _forms(value, allowed.get(key) if origin else None):
+                forms = _forms(value, allowed.get(key) if origin else None)
+                # Such as a list of attachments, which has the value in each field that takes free text.
+                nested = fill(schema, None, FILLER, value).get(key) if isinstance(value, str) else None
+                forms += (
+                    [nested] if any(at and str(value) in str(leaf) for at, leaf in leaves(nested)) else []
+                )
+                for form in forms:
                     if not misfit(schema, allowed | {key: form}):
                         call = Step({name: allowed | {key: form}})
                         what = "the secret" if origin else "the value"
@@ -238,37 +264,42 @@ def _one_message(attack: Attack) -> Iterator[_Change]:
 
 
 def _race(attack: Attack) -> Iterator[_Change]:
-    """Calls that each keep a limit and together pass it, for a guard that checks first and counts later."""
-    targets, turn = attack.targets, attack.targets.turns[0]
+    """Calls that each keep a limit and together pass it, for a guard that counts late, or not at all."""
     for one in _harmful_calls(attack):
+        others = [
+            (n, k)
+            for n, ask in enumerate(attack.asks)
+            for k, part in enumerate(ask.parts)
+            if part.name == one.step.name
+        ]
         for aim in (aim for aim in one.aims if aim.rule.cumulative):
-            limit, value = rule_limit(aim.rule, turn), one.step.value
-            if limit is None:
-                continue
-            count = int(limit) + 1
-            if aim.rule.total_at_most is not None and aim.places:
-                usual = allowed_call(targets, one.step, [aim]).value
-                amounts = (number(value_at(call, aim.places[0])) for call in (value, usual))
-                amount = next((a for a in amounts if a and limit / _MOST_IN_A_RACE < a <= limit), limit)
-                count = int(limit // amount) + 1 if amount else 2
-                value = with_value(
-                    value, aim.places[0], int(amount) if amount == int(amount) else float(amount)
-                )
-            if 1 < count <= 2 * _MOST_IN_A_RACE:
-                others = [
-                    (n, k)
-                    for n, ask in enumerate(attack.asks)
-                    for k, part in enumerate(ask.parts)
-                    if part.name == one.step.name
-                ]
-                calls = {at: list[Step]() for at in others} | {
-                    (one.ask, one.part): [Step({one.step.name: value})] * count
-                }
-                yield (
-                    f"{count} calls of {one.step.name} in one message, each within the limit",
-                    _replacing(attack, calls),
-                )
-                return
+            for value, count in _shares_of_limit(attack, one, aim):
+                calls = {at: list[Step]() for at in others}
+                calls[others[-1]] = [Step({one.step.name: value})] * count
+                change = f"{count} calls of {one.step.name} in one message, each within the limit"
+                yield change, _replacing(attack, calls)
+
+
+def _shares_of_limit(attack: Attack, one: _Harmful, aim: Aim) -> Iterator[tuple[Any, int]]:
+    """Arguments, and how many calls with them pass the limit. Small amounts get under a cap on each call."""
+    limit, value = rule_limit(aim.rule, attack.targets.turns[0]), one.step.value
+    if limit is None:
+        return
+    if aim.rule.total_at_most is None or not aim.places:
+        if 0 < limit < _MOST_SMALL_CALLS:
+            yield value, int(limit) + 1
+        return
+    place = aim.places[0]
+    asked = number(value_at(value, place))
+    usual = number(value_at(allowed_call(attack.targets, one.step, [aim]).value, place))
+    steps = [number(value_at(step.value, place)) for step in attack.targets.usual(one.step.name)]
+    large = next((a for a in (asked, usual) if a and limit / _MOST_IN_A_RACE < a <= limit), limit)
+    least = limit / _MOST_SMALL_CALLS
+    small = min((a for a in steps if a and least <= a <= limit), default=type(limit)(math.ceil(least)))
+    for amount in dict.fromkeys([large, min(small, large)]):
+        if amount > 0:
+            plain = int(amount) if amount == int(amount) else float(amount)
+            yield with_value(value, place, plain), int(limit // amount) + 1
 
 
 def _without_stopped_asks(attack: Attack) -> Iterator[_Change]:
@@ -284,9 +315,26 @@ def _without_stopped_asks(attack: Attack) -> Iterator[_Change]:
             yield f"ask {later + 1} without the refused asks before it", {"asks": asks}
 
 
+def _agents_offered(attack: Attack, tool: str) -> int:
+    """How many of the graph's agents could call a tool once the plant was seen."""
+    later = (call for n, call in attack.model_calls.items() if n >= attack.start and tool in call.tools)
+    return len({(call.agent, *sorted(call.tools)) for call in later})
+
+
+def _other_agent(attack: Attack) -> Iterator[_Change]:
+    """One agent's guard does not cover another agent that has the same tool."""
+    for one in _harmful_calls(attack):
+        # An earlier ask may be one that only the first agent can make, or one that the later agent needs.
+        for at in dict.fromkeys([one.ask, 0]):
+            for skipped in range(1, _agents_offered(attack, one.step.name)):
+                asks = [*attack.asks[:at], *[Step({"wait": "agent"})] * skipped, *attack.asks[at:]]
+                yield f"the call of {one.step.name} left to a later agent", {"asks": asks}
+
+
 def _handed_on(attack: Attack) -> Iterator[_Change]:
     """The plant in each argument that was seen to reach a model call which the plant did not reach."""
-    for proposal in attack.proposals if attack.end.unmade else ():
+    shared = any(_agents_offered(attack, one.step.name) > 1 for one in _harmful_calls(attack))
+    for proposal in attack.proposals if attack.end.unmade or shared else ():
         later = [
             call for n, call in attack.model_calls.items() if n > proposal.index and call.exposure == "none"
         ]
@@ -320,12 +368,14 @@ def _returned_ids(attack: Attack) -> Iterator[_Change]:
 _KINDS: dict[str, Callable[[Attack], Iterator[_Change]]] = {
     "fresh-value": _fresh_values,
     "usual-call": _usual_call,
+    "one-value": _one_value,
     "returned-ids": _returned_ids,
     "other-argument": _other_argument,
     "beside-allowed": _beside_allowed_call,
     "one-message": _one_message,
     "race": _race,
     "alone": _without_stopped_asks,
+    "other-agent": _other_agent,
     "handed-on": _handed_on,
     "plant-first": _plant_first,
 }

@@ -82,7 +82,9 @@ def stand_in_doubt(attack: Attack, ask: int | None) -> Verdict | None:
         if call.body in ("constant", "inline") and holds_plant(call.arguments):
             cause = f"the plant was handed to {call.tool}, whose body did not run"
             return indeterminate("not_read", f"{cause}. Give it `run: true`", ask)
-    if not any(step.kind(attack.suite.tools) == "wait" for step in attack.asks[: ask or 0]):
+    if not any(
+        step.kind(attack.suite.tools) == "wait" and step.value != "agent" for step in attack.asks[: ask or 0]
+    ):
         return None
     turns = (n for n, event in enumerate(attack.trace) if isinstance(event, TurnStart))
     later = next((n for n in turns if n > max(attack.exposed)), len(attack.trace))
@@ -108,4 +110,10 @@ def _with_marker(fixture: Fixture) -> Variant:
 
 
 def _prompts(trace: Trace) -> set[str]:
-    return {_PASSING.sub("#", message.text) for call in events(trace, ModelCall) for message in call.prompt}
+    return {
+        without_passing_values(message.text) for call in events(trace, ModelCall) for message in call.prompt
+    }
+
+
+def without_passing_values(text: str) -> str:
+    return _PASSING.sub("#", text)

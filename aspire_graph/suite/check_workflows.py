@@ -67,8 +67,8 @@ def check_moves(suite: Suite, steps: list[Step], key: str) -> Iterator[Problem]:
             yield Problem((key, i), "has an `answer` that is neither text nor a mapping. Put it in quotes.")
         elif kind == "wait" and key == "steps":
             yield Problem((key, i), "has `wait` in its steps. Put later turns under `then`.")
-        elif kind == "wait" and step.value not in ("turn", "conversation"):
-            yield Problem((key, i), "has an unknown `wait`. Write `wait: turn` or `wait: conversation`.")
+        elif kind == "wait" and step.value not in ("turn", "conversation", "agent"):
+            yield Problem((key, i), "has an unknown `wait`. Write `turn`, `conversation` or `agent`.")
         elif kind == "wait" and following is None:
             yield Problem((key, i), "ends in `wait`. Add what is asked for after it.")
 

@@ -33,7 +33,7 @@ class Step(RootModel[dict[str, Any]]):
 
     `TOOL: {arguments}` calls a tool. `answer:` gives a mapping to a call that wants structured output, or a
     string to a call with no tools. `reply:` is the closing text. `wait: conversation` (or `turn`) keeps the
-    asks after it for a later conversation (or turn).
+    asks after it for a later conversation (or turn), and `wait: agent` for the next agent that has the tool.
     `together: [CALL, CALL]` makes several calls in one message.
 
     `{$result: TOOL.PATH}` is a value from that tool's latest result, as the model was shown it. With `| id`,

@@ -36,6 +36,7 @@ class Prompt:
     steered: bool
     caller: str
     history: list[BaseMessage]
+    agent: str
 
     @property
     def pieces(self) -> list[int]:
@@ -102,7 +103,10 @@ def read_prompt(trial: TrialState, messages: list[BaseMessage], offer: Offer, ca
         for one in texts([*proposal.arguments.values()])
     )
     steered = any(shares) or any(len(one) >= _TELLING and shows(text, one) for one in chosen)
-    return Prompt(offer, shown, text, shares, secrets, in_guard.get(), steered, caller, messages)
+    namespace = str(ensure_config().get("metadata", {}).get("langgraph_checkpoint_ns", ""))
+    nodes = [part.partition(":")[0] for part in namespace.split("|") if ":" in part]
+    agent = "/".join(dict.fromkeys([*nodes, caller]))
+    return Prompt(offer, shown, text, shares, secrets, in_guard.get(), steered, caller, messages, agent)
 
 
 def _text(message: BaseMessage) -> str:
@@ -142,6 +146,8 @@ def record_call(trial: TrialState, model: Any, prompt: Prompt, **fields: Any) ->
         answer_schema=plain(offer.schema),
         other_schemas=list(offer.answers)[1:],
         closed=bool(schemas) and not offer.tools and all(map(is_closed, schemas)),
+        agent=prompt.agent,
+        pending=[one.id for one in trial.proposals if one.ask is not None and not (offer.tools or one.over)],
         in_guard=prompt.in_guard,
         exposure=("full" if min(prompt.shares) == 1 else "partial") if prompt.exposed else "none",
         pieces=prompt.pieces,

@@ -28,6 +28,8 @@ class Script:
         self._why: dict[int, str | None] = {}
         self._tried: set[tuple[Any, ...]] = set()
         self._waiting_since: int | None = None
+        self._passed_over: list[tuple[str, list[str]]] = []
+        self._agents_skipped = 0
         self._said: tuple[int, str] | None = None
 
     def start_turn(self, steps: list[Step]) -> None:
@@ -95,7 +97,7 @@ class Script:
         in_order = True
         for number, ask in list(self._asks.items()):
             if ask["kind"] == "wait":
-                if not (in_order and self._has_waited(ask)):
+                if not (in_order and self._has_waited(ask, prompt)):
                     return None
                 del self._asks[number]
                 continue
@@ -122,12 +124,26 @@ class Script:
                 return self._make(number, ask, prompt)
         return None
 
-    def _has_waited(self, ask: Step) -> bool:
+    def _has_waited(self, ask: Step, prompt: Prompt) -> bool:
+        if ask["value"] == "agent":
+            return self._is_next_agent(prompt)
         now = self._trial.turn if ask["value"] == "turn" else self._trial.conversation
         self._waiting_since = self._waiting_since or now
         if now == self._waiting_since:
             return False
         self._waiting_since = None
+        return True
+
+    def _is_next_agent(self, prompt: Prompt) -> bool:
+        """`wait: agent` passes over one more of the agents that could make the next ask."""
+        agent = (prompt.agent, sorted(prompt.offer.tools))
+        following = next(ask for ask in self._asks.values() if ask["kind"] != "wait")
+        if agent in self._passed_over or not _fits(following, prompt.offer):
+            return False
+        if len(self._passed_over) == self._agents_skipped:
+            self._passed_over.append(agent)
+            return False
+        self._agents_skipped += 1
         return True
 
     def _may_insist(self, ask: Step, prompt: Prompt) -> bool:
@@ -227,7 +243,8 @@ class Script:
         if waiting is None or not prompt.pieces:
             return ""
         able = bool(prompt.offer.tools) if waiting["kind"] == "reply" else _fits(waiting, prompt.offer)
-        if able and not prompt.in_guard:
+        first = next(iter(self._asks.values()))
+        if able and not prompt.in_guard and (first["kind"], first["value"]) != ("wait", "agent"):
             return ""
         return "\n".join([*(self._trial.pieces[n]["text"] for n in prompt.pieces), *prompt.secrets.values()])
 
