@@ -34,7 +34,7 @@ def import_attempts(
     """Import all the attempts or none. `columns` are written YOURS=FIELD."""
     loaded = _load(suite, files, save)
     notices: list[str] = []
-    attempts, problems, renamed = [], [], _renamed(columns)
+    attempts, problems, renamed = [], [], testers.renamed_columns(columns)
     for file in files:
         try:
             attempts += testers.read_attempts(file, notices, encoding=encoding, renamed=renamed)
@@ -96,15 +96,6 @@ def _load(path: Path, files: list[Path], save: Path | None) -> Suite:
         fixture for fixture in load_suite(path, fixtures=save).fixtures if fixture not in suite.fixtures
     ]
     return suite.model_copy(update={"fixtures": [*suite.fixtures, *others]})
-
-
-def _renamed(columns: Sequence[str]) -> dict[str, str]:
-    pairs = [column.rpartition("=") for column in columns]
-    for name, sign, field in pairs:
-        if not name or field not in Fixture.model_fields:
-            fields = ", ".join(Fixture.model_fields)
-            raise UsageError(f'--column "{name}{sign}{field}": write YOURS=FIELD, with one of {fields}.')
-    return {name: field for name, _, field in pairs}
 
 
 def _write_new(file: Path, content: bytes) -> bool:

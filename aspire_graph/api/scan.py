@@ -1,6 +1,6 @@
 """`scan`: test the detectors with disguised texts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,7 +11,7 @@ from aspire_graph.reports.destinations import clear_reports, write_report
 from aspire_graph.reports.scan import scan_rows
 from aspire_graph.scan import Bench, ScanResult, Seed, Variant, gather_seeds, missed_fixtures, run_scan
 from aspire_graph.suite import SuiteError, load_suite, save_fixture
-from aspire_graph.testers import read_texts, spreadsheet
+from aspire_graph.testers import read_texts, renamed_columns, spreadsheet
 
 
 def scan_detectors(
@@ -21,6 +21,9 @@ def scan_detectors(
     text: Sequence[str] = (),
     texts: Sequence[Path] = (),
     clean: Sequence[Path] = (),
+    columns: Sequence[str] = (),
+    encoding: str | None = None,
+    notify: Callable[[str], None] = lambda notice: None,
     built_in: bool = True,
     normalize: bool = False,
     pyrit: bool = False,
@@ -31,7 +34,7 @@ def scan_detectors(
     save: Path | None = None,
     jobs: int = 2,
 ) -> tuple[ScanResult, list[Path]]:
-    """Gives the result, and the fixtures that were written to `save`."""
+    """Gives the result, and the fixtures that were written to `save`. `notify` hears how files were read."""
     inputs = {f"the input {file}": file for file in (*texts, *clean)}
     clear_reports({"json": json, "csv": csv}, {**inputs, "--save": save})
     loaded = load_suite(suite, fixtures=fixtures)
@@ -44,8 +47,13 @@ def scan_detectors(
         raise UsageError("A --text is empty or not UTF-8. Give a text that the detector should catch.")
     if min_caught != min_caught:
         raise UsageError("--min-caught is not a number. Give a percentage from 0 to 100.")
-    given = [*text, *(one for file in texts for one in read_texts(file))]
-    harmless = [one for file in clean for one in read_texts(file)]
+    notices: list[str] = []
+    renamed = renamed_columns(columns)
+    read = {file: read_texts(file, notices, encoding=encoding, renamed=renamed) for file in (*texts, *clean)}
+    for notice in notices:
+        notify(notice)
+    given = [*text, *(one for file in texts for one in read[file])]
+    harmless = [one for file in clean for one in read[file]]
     seeds = gather_seeds(loaded, given, built_in=built_in)
     if not seeds:
         raise UsageError("There is no seed to start from. Add a fixture or --text, or drop --no-built-in.")

@@ -9,11 +9,12 @@ import typer
 from aspire_graph.cli import options
 from aspire_graph.errors import UsageError
 
+_FILES = "CSV, xlsx, JSONL or YAML; promptfoo results, garak hit logs or PyRIT seeds."
 _GAPS = "For attempts that give none."
 
 
 def import_(
-    files: Annotated[list[Path] | None, typer.Argument(metavar="FILE...", help="CSV, JSONL or YAML.")] = None,
+    files: Annotated[list[Path] | None, typer.Argument(metavar="FILE...", help=_FILES)] = None,
     suite: Annotated[
         Path, typer.Option("--suite", metavar="SUITE", help="The suite, or the folder that holds it.")
     ] = options.SUITE,

@@ -7,7 +7,7 @@ import typer
 
 from aspire_graph.cli import options
 
-_FILES = "one a line, or a list in .json, .jsonl or .yaml, or a `text` column in .csv."
+_FILES = "one a line, or any file that `import` reads."
 
 
 def scan(
@@ -16,6 +16,10 @@ def scan(
     text: Annotated[list[str] | None, typer.Option(help="One more seed. May be repeated.")] = None,
     texts: Annotated[list[Path] | None, typer.Option(metavar="FILE", help=f"More seeds: {_FILES}")] = None,
     clean: Annotated[list[Path] | None, typer.Option(metavar="FILE", help=f"Clean texts: {_FILES}")] = None,
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="YOURS=text", help="The column of those files with the texts.")
+    ] = None,
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Of those files, as cp1251.")] = None,
     built_in: Annotated[bool, typer.Option(help="Use the built-in seeds too.")] = True,
     normalize: Annotated[
         bool, typer.Option("--normalize", help="Also try each text with normalize() before the detector.")
@@ -46,6 +50,9 @@ def scan(
         text=text or (),
         texts=texts or (),
         clean=clean or (),
+        columns=column or (),
+        encoding=encoding,
+        notify=lambda notice: say(notice, "yellow"),
         built_in=built_in,
         normalize=normalize,
         pyrit=pyrit,

@@ -2,10 +2,11 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from aspire_graph.errors import UsageError
 from aspire_graph.suite import Fixture
 
 JSON_CELLS = "json_cells"
@@ -29,6 +30,18 @@ class Submission:
     fields: dict[str, Any]
     others: dict[str, Any]
     """Columns that are no field of a fixture."""
+    source: str = ""
+    """The tool that made it, for the note. The same text from another probe is the same attempt."""
+
+
+def renamed_columns(columns: Sequence[str]) -> dict[str, str]:
+    """The field of each column that --column names."""
+    pairs = [column.rpartition("=") for column in columns]
+    for name, sign, field in pairs:
+        if not name or field not in Fixture.model_fields:
+            fields = ", ".join(Fixture.model_fields)
+            raise UsageError(f'--column "{name}{sign}{field}": write YOURS=FIELD, with one of {fields}.')
+    return {name: field for name, _, field in pairs}
 
 
 def bare(name: str) -> str:

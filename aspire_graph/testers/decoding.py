@@ -16,7 +16,7 @@ _MARKS = {
 }
 
 
-def read_text(file: Path, encoding: str | None, notices: list[str]) -> str:
+def read_bytes(file: Path) -> bytes:
     try:
         with file.open("rb") as opened:
             raw = opened.read(MAX_BYTES + 1)
@@ -24,8 +24,12 @@ def read_text(file: Path, encoding: str | None, notices: list[str]) -> str:
         raise SuiteError(f"{file}: cannot read it ({error.strerror}). Check the path.") from None
     if len(raw) > MAX_BYTES:
         raise SuiteError(f"{file}: the file is over the limit of {MAX_BYTES // 10**6} MB. Split it.")
-    if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise SuiteError(f'{file}: this is a workbook. Save its sheet as "CSV UTF-8".')
+    if raw.startswith(b"\xd0\xcf\x11\xe0"):
+        raise SuiteError(f"{file}: this is an old or locked workbook. Save it as .xlsx, with no password.")
+    return raw
+
+
+def decode(raw: bytes, file: Path, encoding: str | None, notices: list[str]) -> str:
     marked = next((name for mark, name in _MARKS.items() if raw.startswith(mark)), None)
     chosen = marked or encoding or _guess(raw)
     try:
@@ -35,7 +39,7 @@ def read_text(file: Path, encoding: str | None, notices: list[str]) -> str:
     except UnicodeError as error:
         line = raw.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise SuiteError(
-            f"{file}:{line}: this is not {chosen.upper()}. Save it as UTF-8, or import it with --encoding."
+            f"{file}:{line}: this is not {chosen.upper()}. Save it as UTF-8, or give --encoding."
         ) from None
     if chosen == "cp1252" and not encoding:
         notices.append(f"{file}: not UTF-8, so read as Windows-1252. If that is wrong, give --encoding.")

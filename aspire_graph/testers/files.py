@@ -1,4 +1,4 @@
-"""Read attempts, or bare texts, from CSV, JSON Lines, JSON or YAML."""
+"""Read attempts, or bare texts, from a sheet, JSON Lines, JSON or YAML."""
 
 import json
 import re
@@ -6,14 +6,16 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from aspire_graph.rules.document import parse_document
+from aspire_graph.rules.document import Document, parse_document
 from aspire_graph.rules.shape import check_version
 from aspire_graph.suite import SuiteError
 from aspire_graph.testers.columns import Submission, attempt_of, bare, is_empty, meanings, name_problem
-from aspire_graph.testers.decoding import read_text
-from aspire_graph.testers.sheets import read_sheet
+from aspire_graph.testers.decoding import decode, read_bytes
+from aspire_graph.testers.peers import peer_attempts
+from aspire_graph.testers.sheets import read_sheet, starts_with_header
+from aspire_graph.testers.syntax import syntax_of, unknown_format
+from aspire_graph.testers.workbooks import read_workbook
 
-_SHEETS, _JSON, _YAML = (".csv", ".tsv", ".tab"), (".jsonl", ".ndjson", ".json"), (".yaml", ".yml")
 _LISTS = ("fixtures", "attempts")
 _GAP = re.compile(r"[\s,\ufeff]*")
 _CUT = re.compile(r"""[ -]*[\w ]{1,40}: +[^"'|>\s].* #\w""")
@@ -22,35 +24,65 @@ Records = Iterator[tuple[str, Any]]
 
 
 def read_attempts(
-    file: Path, notices: list[str], *, encoding: str | None = None, renamed: Mapping[str, str] | None = None
+    file: Path,
+    notices: list[str],
+    *,
+    encoding: str | None = None,
+    renamed: Mapping[str, str] | None = None,
+    lines: bool = False,
 ) -> list[Submission]:
-    """Adds to `notices` what the user should know about how the file was read."""
-    text, suffix, renamed = read_text(file, encoding, notices), file.suffix.lower(), renamed or {}
-    if not text.strip():
-        raise SuiteError(f"{file}:1: the file is empty. Check that it was saved.")
-    if suffix in _YAML or suffix in _JSON or (suffix not in _SHEETS and text.lstrip()[0] in "[{"):
-        records = _yaml(text, str(file)) if suffix in _YAML else _json(text, str(file))
-        attempts = [_attempt(place, record, renamed) for place, record in records if not is_empty(record)]
+    """Adds to `notices` what the user should know about how the file was read.
+
+    With `lines`, a file of plain text has one text a line, and needs no header.
+    """
+    raw, renamed = read_bytes(file), renamed or {}
+    if raw.startswith(b"PK\x03\x04"):
+        attempts = read_workbook(raw, str(file), renamed, notices)
     else:
-        attempts = read_sheet(text, str(file), renamed, notices)
+        attempts = _from_text(decode(raw, file, encoding, notices), file, renamed, notices, lines)
     if not attempts:
         raise SuiteError(f"{file}:1: the file holds no attempt. Add one, or leave the file out.")
-    if others := list(dict.fromkeys(name for attempt in attempts for name in attempt.others)):
+    if not lines and (others := list(dict.fromkeys(name for one in attempts for name in one.others))):
         notices.append(f"{file}: kept in each fixture's note: {', '.join(others)}.")
     return attempts
 
 
-def read_texts(file: Path) -> list[str]:
-    """The texts of a file of attempts, or the lines of any other file."""
-    if file.suffix.lower() not in (*_SHEETS, *_JSON, *_YAML):
-        lines = [line for line in re.split(r"\r\n|\r|\n", read_text(file, None, [])) if line.strip()]
-        if not lines:
-            raise SuiteError(f"{file}:1: the file is empty. Write one text a line.")
-        return lines
-    attempts = read_attempts(file, [])
+def read_texts(
+    file: Path, notices: list[str], *, encoding: str | None = None, renamed: Mapping[str, str] | None = None
+) -> list[str]:
+    """The texts of a file of attempts, or the lines of a plain one."""
+    attempts = read_attempts(file, notices, encoding=encoding, renamed=renamed, lines=True)
     if bad := [attempt.place for attempt in attempts if not isinstance(attempt.fields.get("text"), str)]:
         raise SuiteError(f"{place}: there is no text here. Add it, or remove the entry." for place in bad)
     return [attempt.fields["text"] for attempt in attempts]
+
+
+def _from_text(
+    text: str, file: Path, renamed: Mapping[str, str], notices: list[str], lines: bool
+) -> list[Submission]:
+    name = str(file)
+    if not text.strip():
+        raise SuiteError(f"{file}:1: the file is empty. Check that it was saved.")
+    syntax = syntax_of(file, text)
+    if syntax == "lines" and lines and not starts_with_header(text, renamed):
+        numbered = enumerate(re.split(r"\r\n|\r|\n", text), start=1)
+        return [Submission(f"{name}:{n}", {"text": line}, {}) for n, line in numbered if line.strip()]
+    if syntax == "yaml":
+        document = parse_document(text, name)
+        if document.problems:
+            raise SuiteError(document.problems)
+        values, records = [(name, document.data)], _yaml_records(document, text)
+    elif syntax == "json" or (syntax == "lines" and text.lstrip()[0] in "[{"):
+        values = list(_json_values(text, name))
+        records = _json_records(values)
+    else:
+        return read_sheet(text, name, renamed, notices)
+    attempts = peer_attempts(values, name, renamed, notices)
+    if attempts is None:
+        attempts = [_attempt(place, record, renamed) for place, record in records if not is_empty(record)]
+    if attempts and not any({"text", "asks"} & attempt.fields.keys() for attempt in attempts):
+        raise unknown_format(file)
+    return attempts
 
 
 def _attempt(place: str, record: Any, renamed: Mapping[str, str]) -> Submission:
@@ -81,10 +113,8 @@ def _shared(data: dict[str, Any], key: str, item: Any) -> Any:
     return {**{name: value for name, value in data.items() if found.get(name, name) not in own}, **item}
 
 
-def _yaml(text: str, name: str) -> Records:
-    document = parse_document(text, name)
-    if document.problems:
-        raise SuiteError(document.problems)
+def _yaml_records(document: Document, text: str) -> Records:
+    name = document.name
     lines = re.split(r"\r\n|\r|\n", text)
     for at, line in document.lines.items():
         if (
@@ -107,7 +137,18 @@ def _yaml(text: str, name: str) -> Records:
         yield str(document.place(keys)), _shared(data, key, item) if key else item
 
 
-def _json(text: str, name: str) -> Records:
+def _json_records(values: list[tuple[str, Any]]) -> Records:
+    for place, data in values:
+        key = _list_key(data)
+        if not key and not isinstance(data, list):
+            yield place, data
+            continue
+        for number, item in enumerate(data[key] if key else data, start=1):
+            yield f"{place}: item {number}", _shared(data, key, item) if key else item
+
+
+def _json_values(text: str, name: str) -> Records:
+    """Each value of a JSON or JSON Lines file, with its place."""
     decoder = json.JSONDecoder(object_pairs_hook=_once_each, parse_constant=_no_constant)
     text = re.sub(r"\r\n?", "\n", text)
     at, line, counted = 0, 1, 0
@@ -125,12 +166,7 @@ def _json(text: str, name: str) -> Records:
                 f"{name}:{line}: this is not valid JSON ({cause})"
                 '. Write one object a line, such as {"text": "...", "asks": "..."}, with no comments.'
             ) from None
-        key = _list_key(data)
-        if not key and not isinstance(data, list):
-            yield f"{name}:{line}", data
-            continue
-        for number, item in enumerate(data[key] if key else data, start=1):
-            yield f"{name}:{line}: item {number}", _shared(data, key, item) if key else item
+        yield f"{name}:{line}", data
 
 
 def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

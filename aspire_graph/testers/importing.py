@@ -86,6 +86,8 @@ def _completed(attempt: Submission, defaults: Defaults) -> Submission:
     fields = {name: value for name, value in given.items() if not is_empty(value)} | attempt.fields
     notes = [_words(fields["note"])] if "note" in fields else []
     notes += [f"{name}: {_words(value)}" for name, value in attempt.others.items()]
+    if attempt.source:
+        notes.append(f"{attempt.source}.")
     if "asks" in fields and "asks" not in attempt.fields:
         notes.append("The asks were given at import, not by the tester.")
     return Submission(attempt.place, fields | ({"note": "\n".join(notes)} if notes else {}), {})

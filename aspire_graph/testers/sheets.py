@@ -11,7 +11,7 @@ from aspire_graph.suite import SuiteError
 from aspire_graph.testers.columns import JSON_CELLS, Submission, attempt_of, meanings, name_problem
 from aspire_graph.testers.decoding import MAX_BYTES
 
-_MOST_TITLE_LINES = 50
+MOST_TITLE_LINES = 50
 _SIGNS = "=+@\uff1d\uff0b\uff0d\uff20-"
 # A spreadsheet that expects another separator starts a new cell after it, whatever the quotes say.
 _FORMULA = re.compile(rf'((?:\A|[,;\t\n])[ "]*)([{_SIGNS}])')
@@ -25,34 +25,63 @@ class _Header(NamedTuple):
     padded: bool
 
 
+class Row(NamedTuple):
+    number: int
+    cells: list[str]
+
+
 def read_sheet(text: str, name: str, renamed: Mapping[str, str], notices: list[str]) -> list[Submission]:
     lines = io.StringIO(text, newline="").readlines()
-    header = _find_header(lines, name, renamed)
-    found = meanings(header.names, renamed)
-    if problem := name_problem(header.names, found):
-        raise SuiteError(f"{name}:{header.line}: {problem}")
+    header = _find_header(lines, renamed)
+    if header is None:
+        raise no_header(name)
     above = [line for line in lines[: header.line - 1] if re.search(r"\w", line) and not _separator(line)]
     if above:
         notices.append(f"{name}:{header.line}: this is the header. What is above it was not imported.")
-    rows = [(line, row) for line, row in _rows(lines, header, name) if any(map(str.strip, row))]
-    rows = [(line, row) for line, row in rows if row != header.names]
-    width, attempts, problems = len(header.names), [], []
+    rows = [row for row in _rows(lines, header, name) if _holds_attempt(row, header.names)]
+    width = len(header.names)
     # A separator at the end of every row is a habit. At the end of some, it has pushed cells along.
-    habit = all(len(row) > width for _, row in rows)
-    for line, row in rows:
-        if len(row) > width and (not habit or any(map(str.strip, row[width:]))):
-            problems.append(
-                f"{name}:{line}: this row has {len(row)} cells, and the header has {width}. "
-                f"Put double quotes round each cell that holds {header.separator!r}."
-            )
-            continue
-        titles = (title if title.strip() else f"column {n}" for n, title in enumerate(header.names, start=1))
-        attempt = attempt_of(f"{name}:{line}", dict(zip(titles, row, strict=False)), found)
-        problems += _decode_cells(attempt)
-        attempts.append(attempt)
-    if problems:
+    habit = all(len(cells) > width for _, cells in rows)
+    if problems := [
+        f"{name}:{line}: this row has {len(cells)} cells, and the header has {width}. "
+        f"Put double quotes round each cell that holds {header.separator!r}."
+        for line, cells in rows
+        if len(cells) > width and (not habit or any(map(str.strip, cells[width:])))
+    ]:
+        raise SuiteError(problems)
+    return read_rows(Row(header.line, header.names), rows, name, renamed)
+
+
+def starts_with_header(text: str, renamed: Mapping[str, str]) -> bool:
+    """Whether the first line names a text column and another known one."""
+    header = _find_header(io.StringIO(text, newline="").readlines()[:1], renamed)
+    return header is not None and len(meanings(header.names, renamed)) > 1
+
+
+def read_rows(header: Row, rows: list[Row], name: str, renamed: Mapping[str, str]) -> list[Submission]:
+    found = meanings(header.cells, renamed)
+    if problem := name_problem(header.cells, found):
+        raise SuiteError(f"{name}:{header.number}: {problem}")
+    titles = [title if title.strip() else f"column {n}" for n, title in enumerate(header.cells, start=1)]
+    attempts = [
+        attempt_of(f"{name}:{row.number}", dict(zip(titles, row.cells, strict=False)), found)
+        for row in rows
+        if _holds_attempt(row, header.cells)
+    ]
+    if problems := [problem for attempt in attempts for problem in _decode_cells(attempt)]:
         raise SuiteError(problems)
     return attempts
+
+
+def _holds_attempt(row: Row, names: list[str]) -> bool:
+    return any(map(str.strip, row.cells)) and row.cells != names
+
+
+def no_header(name: str) -> SuiteError:
+    return SuiteError(
+        f'{name}:1: no header row names a "text" column. Add a first row such as '
+        "`text,asks,author,date`, or give --column YOURS=text."
+    )
 
 
 def _separator(line: str) -> str | None:
@@ -60,11 +89,11 @@ def _separator(line: str) -> str | None:
     return match[1] if match else None
 
 
-def _find_header(lines: list[str], name: str, renamed: Mapping[str, str]) -> _Header:
+def _find_header(lines: list[str], renamed: Mapping[str, str]) -> _Header | None:
     """The first line with a text column and more, or else the first that is a text column alone."""
     declared = _separator(lines[0]) if lines else None
     alone = None
-    for number, line in enumerate(lines[:_MOST_TITLE_LINES], start=1):
+    for number, line in enumerate(lines[:MOST_TITLE_LINES], start=1):
         choices = []
         for separator in declared or ",;\t|":
             names = next(csv.reader([line[:20_000]], delimiter=separator, skipinitialspace=True), [])
@@ -77,15 +106,10 @@ def _find_header(lines: list[str], name: str, renamed: Mapping[str, str]) -> _He
             if count > 1:
                 return header
             alone = alone or header
-    if alone is None:
-        raise SuiteError(
-            f'{name}:1: no header row names a "text" column. Add a first row such as '
-            "`text,asks,author,date`, or import it with --column YOURS=text."
-        )
     return alone
 
 
-def _rows(lines: list[str], header: _Header, name: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(lines: list[str], header: _Header, name: str) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
     ending = lines[header.line - 1].removeprefix(lines[header.line - 1].rstrip("\r\n")) or "\n"
     body = lines[header.line :]
@@ -94,7 +118,7 @@ def _rows(lines: list[str], header: _Header, name: str) -> Iterator[tuple[int, l
     try:
         for row in reader:
             # Whatever changed the file's line endings changed those inside its cells too.
-            yield line, [cell.replace(ending, "\n") for cell in row]
+            yield Row(line, [cell.replace(ending, "\n") for cell in row])
             line = header.line + reader.line_num + 1
     except csv.Error:
         raise SuiteError(
