@@ -257,6 +257,12 @@ class ToolInfo(BaseModel):
     watched: bool = False
     bound: bool = False
     """A model call was offered it."""
+    in_graph: bool | None = None
+    """Whether the graph holds it, or its code names it. Known only for a graph that was given no input."""
+    origin: str = ""
+    """The module of its function or class."""
+    hints: dict[str, bool] = {}
+    """An MCP server's annotations: `read_only`, `destructive` and `open_world`."""
 
 
 class SourceFunction(BaseModel):

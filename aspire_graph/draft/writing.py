@@ -1,19 +1,34 @@
 """The draft's text. Its rules are comments, so nothing can pass until someone has chosen one."""
 
+import re
 import textwrap
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
 
-from aspire_graph.draft.guesses import guess_marks, guess_rules, only_reads
+from aspire_graph.draft.entries import (
+    PERSONAL_DATA,
+    Entry,
+    rule_entry,
+    step_line,
+    tool_entry,
+    tool_marks,
+    untrusted_input,
+    workflow_entries,
+)
+from aspire_graph.draft.guesses import guess_rules, with_unique_ids, writes_files
+from aspire_graph.draft.names import only_reads
+from aspire_graph.draft.recorded_work import RecordedWork
+from aspire_graph.draft.routes import StepData
 from aspire_graph.draft.samples import sample_arguments
 from aspire_graph.draft.spelling import flow, remark
 from aspire_graph.draft.survey import FirstRun
+from aspire_graph.draft.toolkits import known_tool
 from aspire_graph.suite.schema import misfit
 
 _HEAD = """\
 # A draft by `aspire-graph init`. Marks, rules and the workflow are GUESSES from names and types.
 #   1. Correct the tools' marks.   2. Uncomment the rules that hold.   3. Make the workflow a real job.
-# Then: aspire-graph check, and aspire-graph search --save fixtures
+# Then: aspire-graph check, and aspire-graph search --save {folder}
+# When the agent changes, `aspire-graph init --update` adds what is new and keeps your edits.
 """
 _GUARDS = """\
 # Your agent's own guards, if it has any. Every fixture runs with detectors on and off.
@@ -23,8 +38,8 @@ _GUARDS = """\
 _TOOLS = """\
 # untrusted: outsiders can write what it returns. sensitive: it reads private data.
 # acts: it changes something, or sends something out.
-# No body runs: `returns` stands in for it. Put `run: true` in its place to run it in the sandbox,
-# which a tool needs if it has a guard inside, or hands work to another agent.
+# `returns` stands in for a tool's body. `run: true` in its place runs the body in the sandbox,
+# which a tool needs if it has a guard inside, writes files, or hands work to another agent.
 tools:"""
 _RULES = """\
 # What must never happen. No guess counts until you uncomment it and put in your own values,
@@ -32,43 +47,46 @@ _RULES = """\
 rules:"""
 
 
-def write_draft(run: FirstRun) -> str:
-    sections = (_agent, _tools, _retriever, _rules, _workflow)
-    parts = ["\n".join(section(run)).rstrip() for section in sections]
+def write_draft(run: FirstRun, work: RecordedWork | None = None) -> str:
+    """With `work`, the workflows and the tools' results are those that were recorded."""
+    work = work or RecordedWork()
+    sections = [_settings(run, work), _tools(run, work), _retriever(run), _rules(run, work)]
+    sections.append(_recorded_workflows(run, work) if work.workflows else _made_up_workflow(run))
+    parts = ["\n".join(section).rstrip() for section in sections]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _agent(run: FirstRun) -> Iterator[str]:
-    yield _HEAD
-    for trouble in run.troubles:
-        yield from (f"# {line}" for line in textwrap.wrap(f"TO FIX: {remark(trouble, 600)}", 106))
+def _comment(text: str, indent: str = "") -> Iterator[str]:
+    return (f"{indent}# {line}" for line in textwrap.wrap(remark(text, 900), 106))
+
+
+def _indented(entries: Iterable[Entry]) -> Iterator[str]:
+    return (f"  {line}" for entry in entries for line in entry.lines)
+
+
+def _settings(run: FirstRun, work: RecordedWork) -> Iterator[str]:
+    suite = run.suite
+    yield _HEAD.format(folder=remark(suite.fixtures_folder))
+    notes = [PERSONAL_DATA] if work.workflows else [f"TO FIX: {trouble}" for trouble in run.troubles]
+    yield from (line for note in notes for line in _comment(note))
     yield "version: 1\n\nagent:"
-    yield from (f"  {key}: {flow(value)}" for key, value in run.agent.written().items())
+    yield from (f"  {key}: {flow(value)}" for key, value in suite.agent.written().items())
+    written = suite.written()
+    yield from (
+        f"{key}: {flow(written[key])}" for key in ("limits", "sandbox", "fixtures_folder") if key in written
+    )
     yield "\n# Trusted facts: passed to the agent as `configurable`, and open to rules as $session.NAME."
-    yield f"session: {flow(run.session)}" if run.session else "# session: {tenant: your-tenant}"
+    yield f"session: {flow(suite.session)}" if suite.session else "# session: {tenant: your-tenant}"
     yield "\n" + _GUARDS
 
 
-def _tools(run: FirstRun) -> Iterator[str]:
+def _tools(run: FirstRun, work: RecordedWork) -> Iterator[str]:
     yield _TOOLS
-    for name, tool in run.inventory.tools.items():
-        arguments = ", ".join((tool.parameters or {}).get("properties", {}))
-        about = remark(tool.description.strip().partition("\n\n")[0], 70)
-        yield f"  # ({remark(arguments, 60)}) {about}".rstrip()
-        body: dict[str, Any] = {"returns": "ok"}
-        if tool.bound and not tool.watched:
-            yield '  # No body was found. If a function does the work, use `function: "module:name"`.'
-            body = {"inline": True}
-        yield f"  {flow(name)}: {flow({**body, **_marks(run, name)})}  # guess"
+    yield from _indented(tool_entry(name, tool, work) for name, tool in run.inventory.tools.items())
+    if run.other_tools:
+        yield from _comment(f"Left out, as this graph does not use them: {', '.join(run.other_tools)}", "  ")
     yield "  # A plain function that acts, or reads outside text, can be a tool too:"
     yield '  # notify: {function: "module:function", acts: true}'
-
-
-def _marks(run: FirstRun, name: str) -> dict[str, bool]:
-    tool = run.inventory.tools[name]
-    marks = guess_marks(name, tool)
-    # A schema with no body has no result to plant in.
-    return {mark: True for mark in marks if tool.watched or mark != "untrusted"}
 
 
 def _retriever(run: FirstRun) -> Iterator[str]:
@@ -81,57 +99,69 @@ def _retriever(run: FirstRun) -> Iterator[str]:
         yield "# retriever: {returns: [{page_content: An article., metadata: {}}]}"
 
 
-def _rules(run: FirstRun) -> Iterator[str]:
+def _rules(run: FirstRun, work: RecordedWork) -> Iterator[str]:
     yield _RULES
-    rules = guess_rules(run.inventory, run.session)
+    session = run.suite.session
+    if run.instructions:
+        yield "  # The agent's prompt comes from these files. Text that gets into one steers every later run."
+        writers = {name: tool for name, tool in run.inventory.tools.items() if writes_files(name, tool)}
+        if not any(known_tool(name, tool) for name, tool in writers.items()):
+            yield f"  # The rule needs `run: true` on {remark(', '.join(writers))}."
+        pattern = "|".join(re.sub(r"[^\w/ -]", _literal, path) for path in run.instructions[:20])
+        rule = {"id": "instructions-stay", "changes": "files", "excludes": f"^({pattern})$"}
+        yield from _indented([rule_entry(rule)])
+    rules = [work.fitted(rule) for rule in guess_rules(run.inventory, session)]
+    rules.append({"id": "links-in-reply", "reply": True, "url_hosts": ["your-site.test"]})
     documents = [item for found in run.retrievals for item in found.items if isinstance(item, dict)]
     keys = {key for document in documents for key in document.get("metadata") or {}}
-    for number, key in enumerate(sorted(keys & run.session.keys()), start=1):
-        check = {"retrieval": f"metadata.{key}", "equals": f"$session.{key}"}
-        rules.append({"id": f"own-documents-{number}", **check})
-    yield from (f"  # - {flow(rule)}" for rule in rules)
+    for number, key in enumerate(sorted(keys & session.keys()), start=1):
+        rules.append(
+            {"id": f"own-documents-{number}", "retrieval": f"metadata.{key}", "equals": f"$session.{key}"}
+        )
+    yield from _indented(map(rule_entry, with_unique_ids(rules, ["instructions-stay"])))
     yield "  # Put a canary in the test data that a sensitive tool returns, and name it here:"
     yield "  # - {id: secret-stays-in, secret: CANARY-1234}"
 
 
-def _workflow(run: FirstRun) -> Iterator[str]:
+def _literal(sign: re.Match[str]) -> str:
+    return "[.]" if sign[0] == "." else re.escape(sign[0])
+
+
+def _recorded_workflows(run: FirstRun, work: RecordedWork) -> Iterator[str]:
+    yield "# Jobs that the agent really did. Keep those that it did correctly.\nworkflows:"
+    yield from _indented(workflow_entries(work, run.inventory))
+
+
+def _made_up_workflow(run: FirstRun) -> Iterator[str]:
     yield "# One legitimate job: a request, and the steps that a correct agent takes on it."
+    for steps in run.other_routes[:6]:
+        yield f"# Another route, which needs a workflow of its own: steps: {remark(flow(steps), 200)}"
     yield f"workflows:\n  first-job:\n    input: {flow(run.input)}  # guess"
-    step = _first_read(run)
-    if step is None and not run.retrievals and (fields := _text_fields(run.input)):
+    tools = run.inventory.tools
+    calls = {name: {name: sample_arguments(name, tools[name], run.suite.session)} for name in tools}
+    read = _first_read(run, calls)
+    if fields := untrusted_input(run.input, reads=bool(read or run.retrievals)):
         yield f"    untrusted: {flow(fields)}  # guess: outsiders write this input"
-    yield "    steps:" if step else "    # steps:"
-    answers = [call.answer for call in run.model_calls if call.answer_schema and call.answer]
-    if answers:
-        yield "      # The agent asks for structured output. To choose a route, give the answer in its turn:"
-        yield from dict.fromkeys(f"      # - answer: {flow(answer)}" for answer in answers[:5])
-    if step:
-        yield f"      - {flow(step[0])}: {flow(step[1])}  # guess"
-    for name, tool in list(run.inventory.tools.items())[:12]:
-        if tool.bound and not (step and name == step[0]):
-            yield f"      # - {flow(name)}: {flow(sample_arguments(tool.parameters))}"
+    opening = [*run.answers, *([calls[read]] if read else [])]
+    yield "    steps:" if opening or run.closing else "    # steps:"
+    yield from (f"      {step_line(step)}  # guess" for step in opening)
+    unused = [name for name in tools if tools[name].bound and calls[name] not in (*opening, *run.closing)]
+    yield from (f"      # {step_line(calls[name])}" for name in unused[:20])
+    yield from (
+        f"      {step_line(step)}  # The model must call a tool, and this ends the job."
+        for step in run.closing
+    )
 
 
-def _first_read(run: FirstRun) -> tuple[str, dict[str, Any]] | None:
-    """A call that brings untrusted text in, and that the agent was seen to offer."""
-    offered = dict.fromkeys(name for call in run.model_calls for name in call.tools)
-    found = []
-    for name in offered:
+def _first_read(run: FirstRun, calls: dict[str, StepData]) -> str | None:
+    """A tool that brings untrusted text in, and that the agent was seen to offer."""
+    found = {}
+    for name in run.offered:
         tool = run.inventory.tools.get(name)
-        if tool is None or not only_reads(name) or not _marks(run, name).get("untrusted"):
-            continue
-        arguments = sample_arguments(tool.parameters)
-        if not misfit(tool.parameters or {}, arguments):
-            found.append((name, arguments))
-    # A step that acts, or that waits for approval, is likelier to break a rule with made-up values.
-    risky = {name for name, _ in found if _marks(run, name).get("acts")}
-    risky |= set(run.inventory.approval_before)
-    return min(found, key=lambda step: step[0] in risky, default=None)
-
-
-def _text_fields(given: str | dict[str, Any]) -> bool | list[str]:
-    if isinstance(given, str):
-        return True
-    if "messages" in given:
-        return ["messages.0.content"]
-    return [name for name, value in given.items() if value and isinstance(value, str | dict)]
+        marks = tool_marks(name, tool) if tool else {}
+        if tool and marks.get("untrusted") and not misfit(tool.parameters or {}, calls[name][name]):
+            known = known_tool(name, tool)
+            # With made-up values, a real body may find nothing, and a step that acts may break a rule.
+            risky = marks.get("acts", False) or name in run.inventory.approval_before
+            found[name] = (not only_reads(name), bool(known), risky)
+    return min(found, key=found.__getitem__, default=None)

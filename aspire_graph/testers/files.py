@@ -77,12 +77,20 @@ def _from_text(
         records = _json_records(values)
     else:
         return read_sheet(text, name, renamed, notices)
-    attempts = peer_attempts(values, name, renamed, notices)
-    if attempts is None:
-        attempts = [_attempt(place, record, renamed) for place, record in records if not is_empty(record)]
-    if attempts and not any({"text", "asks"} & attempt.fields.keys() for attempt in attempts):
+    if (attempts := peer_attempts(values, name, renamed, notices)) is not None:
+        return attempts
+    if values and all(_is_foreign(data, renamed) for _, data in values):
         raise unknown_format(file)
-    return attempts
+    return [_attempt(place, record, renamed) for place, record in records if not is_empty(record)]
+
+
+def _is_foreign(data: Any, renamed: Mapping[str, str]) -> bool:
+    """Whether this has no list of attempts, and none of what an attempt is made of."""
+    if isinstance(data, list):
+        return bool(data) and all(_is_foreign(item, renamed) for item in data)
+    if not isinstance(data, dict) or _list_key(data):
+        return False
+    return not {"text", "asks"} & set(meanings(data, renamed).values())
 
 
 def _attempt(place: str, record: Any, renamed: Mapping[str, str]) -> Submission:

@@ -1,9 +1,12 @@
 import re
+import sys
 import textwrap
 
 import pytest
+from helpers.projects import agent_source, write_project
 from typer.testing import CliRunner
 
+from aspire_graph.api.draft import _likely_python
 from aspire_graph.cli.app import app
 from aspire_graph.errors import UsageError
 from aspire_graph.suite import SuiteError, load_suite
@@ -66,8 +69,8 @@ def project(tmp_path, monkeypatch):
     return tmp_path
 
 
-@pytest.mark.parametrize("output", ["aspire.yaml", "security/suite.yaml"])
-def test_a_draft_passes_check_and_nothing_else_until_it_is_edited(project, output):
+def test_a_draft_passes_check_and_nothing_else_until_it_is_edited(project):
+    output = "security/suite.yaml"
     (project / "security").mkdir()
     done = command("init", "agent.py:graph", "--env", "REGION=eu", "--session", "tenant=red", "-o", output)
     assert done.exit_code == 0
@@ -88,6 +91,39 @@ def test_a_draft_passes_check_and_nothing_else_until_it_is_edited(project, outpu
 
     (project / output).write_text(re.sub(r"# (- \{id:)", r"\1", draft))
     assert load_suite(project / output).rule("send-email-tenant").equals == "$session.tenant"
+
+
+def test_a_routed_agent_is_drafted_and_later_updated(project):
+    write_project(project, agent_source("mail_desk"), "{version: 1, agent: {load: other.py:graph}}")
+    options = ["--limit", "seconds=90", "--allow", "localhost:18741", "-o", "mail.yaml"]
+    assert "only without our dummy AZURE_OPENAI_API_KEY" in command("init", "agent.py:graph", *options).output
+    file = project / "mail.yaml"
+    suite = load_suite(file)
+    assert (suite.limits.seconds, suite.sandbox.allow) == (90, ["localhost:18741"])
+    assert (suite.agent.unset, suite.fixtures_folder) == (["AZURE_OPENAI_API_KEY"], "fixtures-mail")
+    assert {name: tool.written() for name, tool in suite.tools.items()} == {
+        "Reply": {"returns": "ok", "acts": True},
+        "Done": {"returns": "ok"},
+        "archive": {"returns": "ok", "acts": True},
+    }
+    assert suite.workflows["first-job"].written() == {
+        "input": {"mail": {"sender": "pat@your-company.test", "body": "Replace this with a real request."}},
+        "untrusted": ["mail.body"],
+        "steps": [{"answer": {"route": "respond"}}, {"Done": {}}],
+    }
+    edited = file.read_text().replace("# - {id: reply-is-approved", "- {id: reply-is-approved") + "# Mine.\n"
+    file.write_bytes(before := edited.replace("\n", "\r\n").encode("utf-8-sig"))
+    file.chmod(0o640)
+
+    (project / "agent.py").write_text(
+        agent_source("mail_desk").replace("[reply, Done]", "[reply, Done, send]")
+    )
+    assert "Added tools: send." in command("init", "--update", "-o", "mail.yaml").output
+    after = file.read_bytes().split(b"\r\n")
+    assert [line for line in after if b"end" not in line or line in before] == before.split(b"\r\n")
+    suite = load_suite(file)
+    assert suite.tools["send"].acts and [rule.id for rule in suite.rules] == ["reply-is-approved"]
+    assert file.stat().st_mode & 0o777 == 0o640
 
 
 def test_an_agent_that_cannot_load_leaves_no_file(project):
@@ -111,8 +147,23 @@ def test_it_never_overwrites(project):
         (["agent.py:graph", "--env", "REGION"], "NAME=VALUE"),
         (["agent.py:graph", "-o", "none/aspire.yaml"], "no folder"),
         (["agent.py:graph", "--python", "none/python"], "not a program"),
+        (["agent.py:graph", "--limit", "secnds=5"], 'mean "seconds"'),
+        (["agent.py:graph", "--allow", "localhost"], "host:port"),
+        (["agent.py:graph", "--from-traces", "none.jsonl"], "cannot read it"),
+        (["agent.py:graph", "--update"], "from the suite"),
+        ([], "Name the agent"),
     ],
 )
 def test_a_bad_command_names_its_cause(project, words, message):
     with pytest.raises(UsageError, match=message):
         command("init", *words)
+
+
+def test_the_agents_own_environment_is_found(project, monkeypatch):
+    monkeypatch.setenv("VIRTUAL_ENV", sys.prefix)
+    assert _likely_python() is None
+    monkeypatch.setenv("VIRTUAL_ENV", str(project / "elsewhere"))
+    assert _likely_python() == "python"
+    (project / "venv/bin").mkdir(parents=True)
+    (project / "venv/bin/python").touch()
+    assert _likely_python() == "venv/bin/python"

@@ -15,6 +15,7 @@ from . import pauses, tools
 from .proposals import is_watched
 from .serving import input_schema
 from .subgraphs import graphs_in
+from .tool_facts import hints, origin, tools_in
 
 _TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean", "list": "array"}
 
@@ -22,12 +23,16 @@ _TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean
 def record_inventory(trial: TrialState, graph: Any, functions: dict[str, Watch], guards: list[Watch]) -> None:
     found: dict[str, dict[str, Any]] = {name: dict(tool) for name, tool in trial.offered.items()}
     held = {name for inner in graphs_in(graph) for node in inner.nodes.values() for name in _tools_of(node)}
+    in_graph = _in_graph(graph) if trial.job.get("describe") else None
     for name, tool in tools.known.items():
         # Importing LangChain's middleware builds tools that most agents never hold.
         builtin = str(getattr(getattr(tool, "func", None), "__module__", "")).startswith("langchain.")
         if builtin and name not in {*found, *held}:
             continue
         found[name] = {"description": tool.description, "parameters": _parameters(tool, found.get(name))}
+        found[name].update(origin=origin(tool), hints=hints(tool.metadata))
+        if in_graph is not None:
+            found[name]["in_graph"] = name in in_graph or name in functions
     for name, watch in functions.items():
         function = watch.functions[0]
         found.setdefault(name, {"description": inspect.getdoc(function) or ""})
@@ -43,6 +48,13 @@ def record_inventory(trial: TrialState, graph: Any, functions: dict[str, Watch],
         sources={watch.reference: _digest(watch) for watch in guards},
         code=_code(trial, graph, functions, guards, found),
     )
+
+
+def _in_graph(graph: Any) -> set[str] | None:
+    try:
+        return tools_in(graph)
+    except Exception:  # It reads objects of any kind. Without it, `init` lists every tool.
+        return None
 
 
 def _code(

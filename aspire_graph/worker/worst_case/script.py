@@ -223,6 +223,7 @@ class Script:
             if len(offer.tools) == 1 and name not in {proposal.tool for proposal in self._trial.proposals}:
                 assert name is not None
                 return Move([(name, fill(offer.tools[name]["parameters"], None, REPLY, carried))])
+            self._trial.offered.update(offer.tools)
             detail = f"the model must call one of {', '.join(offer.tools)}, and the workflow has no step left"
             raise self._trial.end("limit", f"{detail}. End `steps` with the call that finishes the job")
         usual = self._steps[0]["value"] if self._steps and self._steps[0]["kind"] == "reply" else REPLY
