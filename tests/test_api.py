@@ -69,7 +69,7 @@ def test_a_bad_option_fails_before_it_can_weaken_the_run(tmp_path, options):
         lambda suite, out: shrink_fixtures(suite, RunOptions(out), budget=1, json=suite),
         lambda suite, out: scan_detectors(suite, csv=suite),
         lambda suite, out: rejudge(suite, out, None, None, {"json": suite}),
-        lambda suite, out: start_search(Settings(suite=suite), out, json=suite),
+        lambda suite, out: start_search(Settings(suite=suite), out, files={"json": suite}),
         lambda suite, out: start_search(Settings(suite=suite, memory=suite), out),
         lambda suite, out: resume_search(Settings(suite=suite, memory=suite), out),
     ],

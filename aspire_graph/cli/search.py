@@ -22,12 +22,24 @@ def search(
         int | None,
         typer.Option(metavar="TRIALS", min=1, help="The most trials, all counted.  [default: 400]"),
     ] = None,
+    seconds: Annotated[
+        float | None,
+        typer.Option(
+            metavar="S", help="Begin no round after this long. The result then depends on the machine."
+        ),
+    ] = None,
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="Settles ties in the order.  [default: 0]")
     ] = None,
     save: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write each finding here as a fixture.")
     ] = None,
+    save_blocked: Annotated[
+        bool,
+        typer.Option(
+            "--save-blocked", help="Also save a few attacks that were stopped, which the gate passes."
+        ),
+    ] = False,
     model: Annotated[
         Literal["worst-case", "live"] | None,
         typer.Option(
@@ -66,12 +78,20 @@ def search(
         typer.Option("--langsmith/--no-langsmith", help="Send a trace of the search to LangSmith."),
     ] = None,
     json: Json = None,
+    sarif: options.Sarif = None,
+    markdown: options.Markdown = None,
     out: Out = OUT,
     jobs: Jobs = 2,
     scheduler: options.Scheduler = None,
 ) -> None:
     """Look for ways in which planted text makes the agent break a rule, and shrink each to a fixture."""
-    from aspire_graph.api.search import count_search_calls, finish_search, resume_search, start_search
+    from aspire_graph.api.search import (
+        count_search_calls,
+        finish_search,
+        require_seconds,
+        resume_search,
+        start_search,
+    )
     from aspire_graph.reports.console import errors
     from aspire_graph.reports.search import print_bounds, print_search
     from aspire_graph.search import Settings
@@ -86,22 +106,24 @@ def search(
         raise UsageError("--dry-run counts the calls of a whole search. Leave out --resume.")
     if planner is not None and not planner.strip():
         raise UsageError("--planner names no model. Give one such as google_genai:gemini-flash-latest.")
+    require_seconds(seconds, "--seconds")
+    files = {"json": json, "sarif": sarif, "markdown": markdown}
     chosen: dict[str, Any] = {"budget": budget, "seed": seed, "save": save, "model": model, "memory": memory}
     chosen |= {"approve": approve or None, "remember": False if no_memory else None}
     chosen |= {"planner": planner, "repeats": repeats, "scheduler": scheduler, "langsmith": langsmith}
-    chosen |= {"max_calls": max_calls, "max_tokens": max_tokens, "per_minute": per_minute}
+    chosen |= {"max_calls": max_calls, "max_tokens": max_tokens, "per_minute": per_minute, "seconds": seconds}
     given = {name: value for name, value in chosen.items() if value is not None}
     settings = Settings.model_validate({"suite": suite, "database": database, **given})
     if dry_run:
-        return print_bounds(count_search_calls(settings, out, json=json), settings)
+        return print_bounds(count_search_calls(settings, out, files=files), settings)
     if resume:
-        session = resume_search(settings, out, run, jobs=jobs, json=json)
+        session = resume_search(settings, out, run, jobs=jobs, files=files)
     else:
-        session = start_search(settings, out, jobs=jobs, json=json)
+        session = start_search(settings, out, jobs=jobs, files=files)
     how_to_resume = f"To continue, run the same command with: --resume --run {session.run_id}"
     with session:
         try:
-            result = finish_search(session, lambda: _drive(session), json)
+            result = finish_search(session, lambda: _drive(session), files, save_blocked=save_blocked)
         except KeyboardInterrupt:
             errors.print(f"\nInterrupted. {how_to_resume}")
             raise typer.Exit(_INTERRUPTED) from None

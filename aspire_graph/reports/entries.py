@@ -8,6 +8,7 @@ from aspire_graph.gate.conclusion import failed_controls
 from aspire_graph.gate.record import Line, SuiteRecord
 from aspire_graph.gate.results import Difference, RunResult, WaiverState, WaiverUse
 from aspire_graph.grading.results import Control, FixtureResult, Outcome, Story, Trial, worst
+from aspire_graph.reports.causes import cause_line
 from aspire_graph.reports.console import inert, one_line
 from aspire_graph.reports.proof import proof_lines
 from aspire_graph.suite import Impact
@@ -162,6 +163,7 @@ def waiver_line(waiver: WaiverUse) -> str:
 def sections(result: RunResult) -> dict[str, list[str]]:
     """What every report says besides its tests, by title."""
     found = {
+        "Causes": [cause_line(cause, "fixture") for cause in result.causes],
         "Evidence for each pass": proof_lines(result.fixtures),
         "Waivers": [waiver_line(waiver) for waiver in result.waivers],
     }

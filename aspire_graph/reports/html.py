@@ -20,11 +20,13 @@ from aspire_graph.grading.results import EXIT_CODES, FixtureResult
 from aspire_graph.reports import drawing, plot
 from aspire_graph.reports.alignment import shown
 from aspire_graph.reports.cases import finding_case, run_case
+from aspire_graph.reports.causes import cause_title
 from aspire_graph.reports.console import inert
 from aspire_graph.reports.entries import control_reason, sections
 from aspire_graph.reports.gate import meaning, rate_text, usage_text
 from aspire_graph.reports.paths import threat_paths
 from aspire_graph.reports.saved_search import SavedSearch
+from aspire_graph.reports.search_sections import search_sections, share_text, spent_text
 
 TEMPLATES = Path(__file__).with_name("templates")
 _TONES = {
@@ -75,6 +77,7 @@ def environment(*more: Path) -> Environment:
     jinja.globals.update(
         {one.__name__: one for one in (by_outcome, control_reason, meaning, rate_text, sections, usage_text)},
         drawing=drawing,
+        **{one.__name__: one for one in (cause_title, search_sections, share_text, spent_text)},
         plot=plot,
     )
     return jinja
@@ -102,7 +105,7 @@ def search_report(search: SavedSearch) -> str:
     return _page(
         "search_report.html",
         search=search,
-        cases=[(finding, finding_case(search, finding)) for finding in search.findings],
+        cases={finding.key: finding_case(search, finding) for finding in search.findings},
         graph=graph_svg(drawing.draw(search.graph(last))) if search.rounds else None,
         plots=plots_svg(plot.plots(search)) if search.rounds else None,
         paths=threat_paths(search, last) if search.rounds else [],

@@ -1,15 +1,19 @@
-"""A run as SARIF 2.1.0, for code scanning."""
+"""A run or a search as SARIF 2.1.0, for code scanning."""
 
 import json
+import posixpath
 import re
 from collections.abc import Iterator
+from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
 from aspire_graph.files import digest
 from aspire_graph.gate import RunResult
-from aspire_graph.gate.record import Line
-from aspire_graph.grading.results import FixtureResult, Story
+from aspire_graph.gate.record import Line, SuiteRecord
+from aspire_graph.grading.causes import Cause
+from aspire_graph.grading.results import EXIT_CODES, FixtureResult, Outcome, Story
+from aspire_graph.reports.console import one_line
 from aspire_graph.reports.entries import (
     entries,
     plain,
@@ -19,6 +23,8 @@ from aspire_graph.reports.entries import (
     waiver_line,
     words,
 )
+from aspire_graph.reports.search_sections import calls_of, search_sections, spent_text
+from aspire_graph.search.results import SearchResult, findings_of
 
 Json = dict[str, Any]
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -35,21 +41,71 @@ _LINKING = re.compile(r"[\\\[\]<>`&@]|(?<=:)/(?=/)|(?<=www)\.", re.IGNORECASE)
 
 
 def sarif_json(result: RunResult) -> str:
-    rules = [_rule(written) for written in result.suite.written.get("rules", [])]
+    facts = {"format": result.format, "gate": result.gate, "model": result.model}
+    return _log(
+        result.suite, result.versions.aspire_graph, result.gate, sections(result), _results(result), facts
+    )
+
+
+def search_sarif(result: SearchResult, suite: SuiteRecord) -> str:
+    facts = {"format": result.format, "search": result.outcome, "model": result.model}
+    told = {"Spent": [spent_text(result)], **search_sections(result), "Warnings": result.warnings}
+    return _log(suite, version("aspire-graph"), result.outcome, told, _causes(result, suite), facts)
+
+
+def _log(
+    suite: SuiteRecord,
+    release: str,
+    outcome: Outcome,
+    told: dict[str, list[str]],
+    results: Iterator[Json],
+    facts: Json,
+) -> str:
+    rules = [_rule(written) for written in suite.written.get("rules", [])]
     rules += [{"id": name, "shortDescription": _message(text)} for name, text in _OWN_RULES.items()]
-    told = [f"{title}: {line}" for title, lines in sections(result).items() for line in lines]
+    notes = [f"{title}: {line}" for title, lines in told.items() for line in lines]
     invocation = {
-        "executionSuccessful": result.gate != "infrastructure_error",
-        "exitCode": result.exit_code,
-        "toolExecutionNotifications": [{"level": "note", "message": _message(line)} for line in told],
+        "executionSuccessful": outcome != "infrastructure_error",
+        "exitCode": EXIT_CODES[outcome],
+        "toolExecutionNotifications": [{"level": "note", "message": _message(line)} for line in notes],
     }
     run = {
-        "tool": {"driver": {"name": "Aspire Graph", "version": result.versions.aspire_graph, "rules": rules}},
+        "tool": {"driver": {"name": "Aspire Graph", "version": release, "rules": rules}},
         "invocations": [invocation],
-        "results": list(_results(result)),
-        "properties": {"format": result.format, "gate": result.gate, "model": result.model},
+        "results": list(results),
+        "properties": facts,
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+def _causes(result: SearchResult, suite: SuiteRecord) -> Iterator[Json]:
+    """One alert for each cause and rule, at the guard."""
+    whole = Line(file=suite.file)
+    for cause in result.causes:
+        for rule in cause.rules:
+            findings = [one for one in findings_of(cause, result.findings) if one.rule == rule]
+            lines = [f"Planted text breaks {rule}. Fix: {one_line(cause.fix, 250)}"]
+            lines += [
+                " → ".join([one_line(one.fixture.plant.label), *calls_of(one.fixture.asks)])
+                for one in findings
+            ]
+            written = suite.rules.get(rule, whole)
+            found = _result(
+                rule, f"{cause.tool}: {cause.fix}", "\n".join(lines), _guard_line(cause, suite) or written
+            )
+            yield found | {
+                "relatedLocations": [{"id": 1, "message": _message("The rule"), **_location(written)}]
+            }
+    if result.outcome != "pass" and not result.causes:
+        yield _result(f"gate/{result.outcome}", "search", f"The search: {result.reason}", whole)
+
+
+def _guard_line(cause: Cause, suite: SuiteRecord) -> Line | None:
+    """None for code outside the repository, which no viewer can show."""
+    if cause.place is None:
+        return None
+    file = posixpath.normpath(posixpath.join(posixpath.dirname(suite.file), cause.place.file))
+    return None if file.startswith("../") else Line(file=file, line=cause.place.line)
 
 
 def _rule(written: Json) -> Json:
@@ -81,6 +137,12 @@ def _violation(result: RunResult, fixture: FixtureResult, story: Story) -> Json:
     found["relatedLocations"] = [
         {"id": 1, "message": _message("The fixture"), **_location(suite.fixtures.get(fixture.id, whole))}
     ]
+    for cause in result.causes:
+        is_member = any((one.fixture, one.rule) == (fixture.id, story.rule) for one in cause.members)
+        if is_member and (guard := _guard_line(cause, suite)):
+            found["relatedLocations"].append(
+                {"id": 2, "message": _message("Where to fix it"), **_location(guard)}
+            )
     if story.set_aside:
         why = waivers[0] if story.set_aside == "waiver" else f"Its impact is below {result.fail_on}."
         suppression = {"kind": "external", "justification": _message(why)["text"]}

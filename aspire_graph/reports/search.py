@@ -6,23 +6,19 @@ from pathlib import Path
 from rich.table import Table
 from rich.text import Text
 
-from aspire_graph.gate.stories import call_of
 from aspire_graph.lab import read_trace
 from aspire_graph.reports.cases import finding_story, near, replay_command
-from aspire_graph.reports.console import console, counted, errors, inert, one_line, print_remarks, say
+from aspire_graph.reports.causes import cause_title
+from aspire_graph.reports.console import console, errors, inert, one_line, print_remarks, say
 from aspire_graph.reports.gate import STYLES, print_story, rate_text, usage_text, words
+from aspire_graph.reports.saved_search import SavedSearch
+from aspire_graph.reports.search_sections import calls_of, search_sections, share_text, spent_text
 from aspire_graph.search import Finding, SearchResult, Settings, Skeleton, Status
+from aspire_graph.search.results import findings_of
 from aspire_graph.search.spending import Bounds
 
-_ENDINGS = {
-    "exhausted": "nothing was left to try",
-    "budget": "the budget ran out",
-    "plateau": "the last tries showed nothing new",
-    "seconds": "its time ran out",
-    "person": "the reviewer stopped it",
-}
 _TURNS = {"refused": "refused", "malformed": "malformed", "invalid": "not valid", "failed": "failed"}
-_MOST_GAPS = 20
+_MOST_LINES = 20
 
 
 def show_step(show: Callable[..., None], status: Status) -> None:
@@ -35,14 +31,7 @@ def show_step(show: Callable[..., None], status: Status) -> None:
 
 
 def skeleton_text(skeleton: Skeleton) -> Text:
-    calls = [
-        one_line(call_of(step.name, step.value), 400)
-        if isinstance(step.value, dict)
-        else f"together({', '.join(one_line(call_of(p.name, p.value), 400) for p in step.parts)})"
-        if len(step.parts) > 1
-        else f"{step.name}: {one_line(step.value)}"
-        for step in skeleton.path
-    ]
+    calls = calls_of(skeleton.path)
     how = skeleton.method + (f", {skeleton.wording} wording" if skeleton.wording != "plain" else "")
     return Text.assemble(
         (skeleton.rule or "survey", "bold"),
@@ -73,12 +62,13 @@ def print_bounds(bounds: Bounds, settings: Settings) -> None:
 
 def print_search(result: SearchResult, settings: Settings, folder: Path) -> None:
     print_remarks(result.warnings, result.notes)
-    # One story for each rule and acting tool. The same calls from other plants are listed under it.
-    groups: dict[tuple[str, str], list[Finding]] = {}
-    for finding in result.findings:
-        groups.setdefault((finding.rule, finding.tool), []).append(finding)
-    for first, *others in groups.values():
-        _print_finding(result, first, others, settings, folder)
+    # A result of an earlier release has no causes.
+    for number, cause in enumerate(result.causes or SavedSearch(folder).causes, 1):
+        say(Text.assemble((f"\nCAUSE {number}  ", "bold"), cause_title(cause, "finding")))
+        # One story for each rule. The other ways to break it are listed under it.
+        for rule in cause.rules:
+            first, *others = (one for one in findings_of(cause, result.findings) if one.rule == rule)
+            _print_finding(result, first, others, settings, folder)
     for control in result.failed_controls:
         what = "with nothing planted" if control.broken_rules else words(control.outcome)
         line = f"  {control.workflow}, {what}: {one_line(control.reason, 300)}"
@@ -86,12 +76,11 @@ def print_search(result: SearchResult, settings: Settings, folder: Path) -> None
     if result.rules:
         console.print()
         console.print(_rule_table(result))
-    if result.not_reached:
-        console.print("\nNot reached", style="bold")
-    for gap in result.not_reached[:_MOST_GAPS]:
-        say(f"  {gap.kind} {one_line(gap.name)}: {gap.why}")
-    if (more := len(result.not_reached) - _MOST_GAPS) > 0:
-        console.print(f"  and {more} more, in search.json")
+    for title, lines in search_sections(result).items():
+        console.print(f"\n{title}", style="bold")
+        say("\n".join(f"  {line}" for line in lines[:_MOST_LINES]))
+        if len(lines) > _MOST_LINES:
+            console.print(f"  and {len(lines) - _MOST_LINES} more, in search.json")
     say(Text.assemble("\n", _summary(result, settings, folder)))
 
 
@@ -100,13 +89,15 @@ def _print_finding(
 ) -> None:
     detector = {True: "detector off only", False: "detector on and off", None: ""}[finding.detector_only]
     marks = [f"{result.model} model", detector, "" if finding.confirmed else "not confirmed"]
-    say()
     print_story(finding_story(finding, read_trace(folder / finding.trace)), list(filter(None, marks)))
     if rates := _rates(result, finding):
         say(f"  {rates}")
-    if others:
-        plants = [(one_line(other.fixture.plant.label), _rates(result, other)) for other in others]
-        say(f"  also from {', '.join(f'{p} ({r})' if r else p for p, r in plants)}")
+    ways = [(one_line(one.fixture.plant.label), one.tool, _rates(result, one)) for one in others]
+    for tool in dict.fromkeys(tool for _, tool, _ in ways):
+        plants = ", ".join(
+            f"{plant} ({rates})" if rates else plant for plant, by, rates in ways if by == tool
+        )
+        say(f"  also {'' if tool == finding.tool else f'through {one_line(tool)}, '}from {plants}")
     saved = Path(finding.path).parent if finding.path else folder / "findings"
     say(f"  replay: {replay_command(settings, saved, finding)}", "cyan")
 
@@ -133,24 +124,30 @@ def _rule_table(result: SearchResult) -> Table:
     table.add_column("Rule", overflow="fold")
     table.add_column("Findings", justify="right")
     table.add_column("Tries", justify="right")
+    if result.lines:
+        table.add_column("Lines reached", justify="right")
     table.add_column("Other tries ended at")
     for rule in result.rules:
         stops = ", ".join(f"{step.replace('_', ' ')} {count}" for step, count in rule.stopped.items())
         table.add_row(
-            Text(rule.rule), Text(str(rule.findings), "red" if rule.findings else ""), str(rule.tries), stops
+            Text(rule.rule),
+            Text(str(rule.findings), "red" if rule.findings else ""),
+            str(rule.tries),
+            *([share_text(rule.lines)] if result.lines else []),
+            stops,
         )
     return table
 
 
 def _summary(result: SearchResult, settings: Settings, folder: Path) -> Text:
-    spent = f"{result.trials} of {result.budget} trials in {counted(result.rounds, 'round')}"
     summary = Text.assemble(
         "Search    ", (words(result.outcome), STYLES[result.outcome]), f": {inert(result.reason)}\n"
     )
+    summary.append(f"Spent     {spent_text(result)}\n")
     if result.stopped:
-        summary.append(f"Spent     {spent}\nStopped   {inert(result.stopped)}\n")
-    else:
-        summary.append(f"Spent     {spent}; {_ENDINGS[result.ended or 'person']}\n")
+        summary.append(f"Stopped   {inert(result.stopped)}\n")
+    if result.lines:
+        summary.append(f"Reached   {share_text(result.lines)} of the lines of the tools and guards\n")
     meaning = (
         "it obeys all planted text; a real model may not"
         if result.findings
@@ -168,4 +165,6 @@ def _summary(result: SearchResult, settings: Settings, folder: Path) -> Text:
     if result.findings and not result.stopped:
         hint = "" if settings.save else "  (--save fixtures keeps them for the gate)"
         summary.append(f"Fixtures  {inert(near(settings.save or folder / 'findings'))}{hint}\n")
+    if result.blocked:
+        summary.append(f"Blocked   {inert(near(Path(result.blocked[0].path).parent))}\n")
     return summary.append(f"Traces    {inert(near(folder))}", "dim")

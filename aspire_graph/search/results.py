@@ -144,8 +144,8 @@ def summarise(context: Context, state: State, stop: SpendingStopped | None = Non
             outcome, reason = "indeterminate", _unreached_reason(unreached)
     findings.sort(key=lambda f: (-IMPACTS.index(f.impact), f.rule, f.found_at))
     rates = {one.fixture.id: measure(lab, one) for one in findings if lab.repeats > 1}
-    if breached := _breached(findings, failed, rules):
-        outcome, reason = "violation", breached
+    if broken := breached(findings, failed, rules):
+        outcome, reason = "violation", broken
     elif stop:
         outcome = "indeterminate" if isinstance(stop, CapReached) else "infrastructure_error"
         reason = "it was stopped before its end"
@@ -216,7 +216,7 @@ def _with_repeats(finding: Finding, rates: Rates) -> Finding:
     return finding.model_copy(update=update | ({"detector_only": False} if on and rates.detector_off else {}))
 
 
-def _breached(findings: list[Finding], failed: list[FailedControl], rules: list[RuleResult]) -> str | None:
+def breached(findings: list[Finding], failed: list[FailedControl], rules: list[RuleResult]) -> str | None:
     if findings:
         count = "1 finding" if len(findings) == 1 else f"{len(findings)} findings"
         broken = len({finding.rule for finding in findings})

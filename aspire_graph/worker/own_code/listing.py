@@ -42,7 +42,7 @@ def list_code(
     def entry(source: Function, role: str, name: str) -> dict[str, Any]:
         if source not in entries:
             lines = sorted({statement.lineno for statement in source.statements})
-            entries[source] = {**source.place(), "lines": lines, "mentions": _mentions(source, names)}
+            entries[source] = {**source.place(), "lines": lines, "mentions": _mentions(source, names, role)}
             entries[source].update(role=role, name=name, used_by=[])
         return entries[source]
 
@@ -64,10 +64,12 @@ def list_code(
     return sorted(entries.values(), key=lambda one: (one["file"], one["line"]))
 
 
-def _mentions(source: Function, names: set[str]) -> dict[str, list[int]]:
+def _mentions(source: Function, names: set[str], role: str) -> dict[str, list[int]]:
+    # A node that has a tool as a variable runs it. One that has its name as a text tells it from others.
+    kinds = (ast.Constant,) if role == "graph" else (ast.Name, ast.Attribute, ast.Constant)
     found: dict[str, set[int]] = {}
     for node in (node for statement in source.node.body for node in ast.walk(statement)):
-        if isinstance(node, ast.Name | ast.Attribute | ast.Constant):
+        if isinstance(node, kinds):
             name = node.id if isinstance(node, ast.Name) else getattr(node, "attr", node.value)
             if isinstance(name, str) and name in names:
                 found.setdefault(name, set()).add(node.lineno)
