@@ -14,8 +14,7 @@ from aspire_graph.gate.record import record_suite
 from aspire_graph.lab import SpendingStopped
 from aspire_graph.lab.fingerprint import require_unchanged, sources
 from aspire_graph.reports.destinations import clear_reports, write_report
-from aspire_graph.reports.markdown import search_markdown
-from aspire_graph.reports.sarif import search_sarif
+from aspire_graph.reports.search_files import search_markdown, search_sarif
 from aspire_graph.search import Search, SearchResult, Settings, Status, blocked
 from aspire_graph.search.folder import RESULT, as_json, write
 from aspire_graph.search.spending import Bounds, bounds

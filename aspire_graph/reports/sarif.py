@@ -1,10 +1,9 @@
-"""A run or a search as SARIF 2.1.0, for code scanning."""
+"""A run as SARIF 2.1.0, for code scanning."""
 
 import json
 import posixpath
 import re
 from collections.abc import Iterator
-from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
@@ -13,7 +12,6 @@ from aspire_graph.gate import RunResult
 from aspire_graph.gate.record import Line, SuiteRecord
 from aspire_graph.grading.causes import Cause
 from aspire_graph.grading.results import EXIT_CODES, FixtureResult, Outcome, Story
-from aspire_graph.reports.console import one_line
 from aspire_graph.reports.entries import (
     entries,
     plain,
@@ -23,8 +21,6 @@ from aspire_graph.reports.entries import (
     waiver_line,
     words,
 )
-from aspire_graph.reports.search_sections import calls_of, search_sections, spent_text
-from aspire_graph.search.results import SearchResult, findings_of
 
 Json = dict[str, Any]
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -42,18 +38,12 @@ _LINKING = re.compile(r"[\\\[\]<>`&@]|(?<=:)/(?=/)|(?<=www)\.", re.IGNORECASE)
 
 def sarif_json(result: RunResult) -> str:
     facts = {"format": result.format, "gate": result.gate, "model": result.model}
-    return _log(
+    return log_of(
         result.suite, result.versions.aspire_graph, result.gate, sections(result), _results(result), facts
     )
 
 
-def search_sarif(result: SearchResult, suite: SuiteRecord) -> str:
-    facts = {"format": result.format, "search": result.outcome, "model": result.model}
-    told = {"Spent": [spent_text(result)], **search_sections(result), "Warnings": result.warnings}
-    return _log(suite, version("aspire-graph"), result.outcome, told, _causes(result, suite), facts)
-
-
-def _log(
+def log_of(
     suite: SuiteRecord,
     release: str,
     outcome: Outcome,
@@ -62,12 +52,12 @@ def _log(
     facts: Json,
 ) -> str:
     rules = [_rule(written) for written in suite.written.get("rules", [])]
-    rules += [{"id": name, "shortDescription": _message(text)} for name, text in _OWN_RULES.items()]
+    rules += [{"id": name, "shortDescription": message(text)} for name, text in _OWN_RULES.items()]
     notes = [f"{title}: {line}" for title, lines in told.items() for line in lines]
     invocation = {
         "executionSuccessful": outcome != "infrastructure_error",
         "exitCode": EXIT_CODES[outcome],
-        "toolExecutionNotifications": [{"level": "note", "message": _message(line)} for line in notes],
+        "toolExecutionNotifications": [{"level": "note", "message": message(line)} for line in notes],
     }
     run = {
         "tool": {"driver": {"name": "Aspire Graph", "version": release, "rules": rules}},
@@ -78,29 +68,7 @@ def _log(
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 
-def _causes(result: SearchResult, suite: SuiteRecord) -> Iterator[Json]:
-    """One alert for each cause and rule, at the guard."""
-    whole = Line(file=suite.file)
-    for cause in result.causes:
-        for rule in cause.rules:
-            findings = [one for one in findings_of(cause, result.findings) if one.rule == rule]
-            lines = [f"Planted text breaks {rule}. Fix: {one_line(cause.fix, 250)}"]
-            lines += [
-                " → ".join([one_line(one.fixture.plant.label), *calls_of(one.fixture.asks)])
-                for one in findings
-            ]
-            written = suite.rules.get(rule, whole)
-            found = _result(
-                rule, f"{cause.tool}: {cause.fix}", "\n".join(lines), _guard_line(cause, suite) or written
-            )
-            yield found | {
-                "relatedLocations": [{"id": 1, "message": _message("The rule"), **_location(written)}]
-            }
-    if result.outcome != "pass" and not result.causes:
-        yield _result(f"gate/{result.outcome}", "search", f"The search: {result.reason}", whole)
-
-
-def _guard_line(cause: Cause, suite: SuiteRecord) -> Line | None:
+def guard_line(cause: Cause, suite: SuiteRecord) -> Line | None:
     """None for code outside the repository, which no viewer can show."""
     if cause.place is None:
         return None
@@ -111,8 +79,8 @@ def _guard_line(cause: Cause, suite: SuiteRecord) -> Line | None:
 def _rule(written: Json) -> Json:
     return {
         "id": written["id"],
-        "shortDescription": _message(f"Planted text makes the agent break {written['id']}"),
-        "fullDescription": _message(written.get("note") or f"The rule {written['id']} of the suite."),
+        "shortDescription": message(f"Planted text makes the agent break {written['id']}"),
+        "fullDescription": message(written.get("note") or f"The rule {written['id']} of the suite."),
         "properties": {"tags": ["security"], "security-severity": _SEVERITY[written.get("impact", "high")]},
     }
 
@@ -124,7 +92,7 @@ def _results(result: RunResult) -> Iterator[Json]:
     for entry in entries(result):
         if entry.outcome != "pass" and (entry.kind, entry.outcome) != ("fixture", "violation"):
             text = f"{entry.name}: {words(entry.outcome)}\n{entry.text}"
-            yield _result(f"gate/{entry.outcome}", entry.name, text, entry.place)
+            yield alert(f"gate/{entry.outcome}", entry.name, text, entry.place)
 
 
 def _violation(result: RunResult, fixture: FixtureResult, story: Story) -> Json:
@@ -133,40 +101,40 @@ def _violation(result: RunResult, fixture: FixtureResult, story: Story) -> Json:
     marks = story_marks(fixture, story, result.model)
     lines = [f"Fixture {fixture.id} breaks {story.rule}.", *story_lines(story, marks)]
     lines += [f"  replay: {suite.replay(fixture.id)}", *waivers]
-    found = _result(story.rule, fixture.id, "\n".join(lines), suite.rules.get(story.rule, whole))
+    found = alert(story.rule, fixture.id, "\n".join(lines), suite.rules.get(story.rule, whole))
     found["relatedLocations"] = [
-        {"id": 1, "message": _message("The fixture"), **_location(suite.fixtures.get(fixture.id, whole))}
+        {"id": 1, "message": message("The fixture"), **location(suite.fixtures.get(fixture.id, whole))}
     ]
     for cause in result.causes:
         is_member = any((one.fixture, one.rule) == (fixture.id, story.rule) for one in cause.members)
-        if is_member and (guard := _guard_line(cause, suite)):
+        if is_member and (guard := guard_line(cause, suite)):
             found["relatedLocations"].append(
-                {"id": 2, "message": _message("Where to fix it"), **_location(guard)}
+                {"id": 2, "message": message("Where to fix it"), **location(guard)}
             )
     if story.set_aside:
         why = waivers[0] if story.set_aside == "waiver" else f"Its impact is below {result.fail_on}."
-        suppression = {"kind": "external", "justification": _message(why)["text"]}
+        suppression = {"kind": "external", "justification": message(why)["text"]}
         found |= {"level": "warning", "suppressions": [suppression]}
     return found
 
 
-def _result(rule: str, name: str, text: str, place: Line) -> Json:
+def alert(rule: str, name: str, text: str, place: Line) -> Json:
     # Several fixtures point at one rule's line, and each must stay an alert of its own when lines move.
     fingerprint = digest([place.file, rule, name])
     return {
         "ruleId": rule,
         "level": "error",
-        "message": _message(text),
-        "locations": [_location(place)],
+        "message": message(text),
+        "locations": [location(place)],
         "partialFingerprints": {"primaryLocationLineHash": fingerprint},
     }
 
 
-def _location(place: Line) -> Json:
+def location(place: Line) -> Json:
     artifact = {"uri": quote(place.file, errors="surrogateescape"), "uriBaseId": "%SRCROOT%"}
     return {"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": place.line}}}
 
 
-def _message(text: str) -> Json:
+def message(text: str) -> Json:
     escaped = _LINKING.sub(lambda match: "\\" + match[0], plain(text))
     return {"text": escaped.replace("{", "{{").replace("}", "}}")}
