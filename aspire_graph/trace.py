@@ -322,6 +322,8 @@ class Inventory(BaseEvent):
     """A hash of the source file of each declared detector and policy."""
     code: list[ListedFunction] = []
     """The agent's tools, guards and middleware, and the helpers that they name."""
+    imported: list[str] = []
+    """The files of imported modules that are neither in the agent's folder nor an installed library's."""
 
 
 class Unmade(BaseModel):

@@ -1,43 +1,19 @@
 """The one driver of a search in this process. Every action names the state that it was issued for."""
 
-import json
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel
-
+from aspire_graph.api.review import ReviewDraft, amend_draft, read_draft, require_current, send_draft
 from aspire_graph.api.search import open_search
 from aspire_graph.errors import UsageError
-from aspire_graph.files import write_atomic
-from aspire_graph.search import Review, Search, Skeleton, Status
-from aspire_graph.search.folder import read
+from aspire_graph.search import Search, Status
+from aspire_graph.search.folder import PAUSE
 from aspire_graph.ui.background_task import BackgroundTask
 
 Pace = Literal["node", "round", "end"]
-_DRAFT = "review-draft.json"
 _CLOSING = 5
-
-
-class Draft(BaseModel):
-    """A review that is not yet sent. It is on disk, so that every tab and a restart find it."""
-
-    format: Literal[1] = 1
-    mark: str
-    """Of the status that waits for it."""
-    revision: int = 0
-    rejected: dict[str, str] = {}
-    edited: dict[str, Skeleton] = {}
-    added: list[Skeleton] = []
-
-    def written(self) -> dict[str, object]:
-        return {
-            **self.model_dump(exclude={"edited", "added"}),
-            "edited": {id: skeleton.written() for id, skeleton in self.edited.items()},
-            "added": [skeleton.written() for skeleton in self.added],
-        }
 
 
 class Driver:
@@ -46,7 +22,7 @@ class Driver:
         self.task = BackgroundTask()
         self.pace: Pace = "end"
         """How far the last action was to go. A review goes on at this pace."""
-        self.pausing = False
+        self._pausing = False
         self._failed_at = ""
         self._reader = open_search(folder)
         self._search: Search | None = None
@@ -72,45 +48,39 @@ class Driver:
 
     def pause(self) -> None:
         """Whoever drives stops after the node that it is in, the command line too."""
-        self.pausing = True
+        self._pausing = self.task.busy
         self._reader.pause()
+
+    @property
+    def pausing(self) -> bool:
+        """Whoever goes on with the search takes the request back."""
+        return self._pausing or (self.folder / PAUSE).exists()
 
     def adjust(self, **caps: int | None) -> None:
         with self._lock:
             self._require_rest()
             self._reader.adjust(**caps)
 
-    def draft(self, status: Status) -> Draft:
-        with suppress(UsageError):
-            if (kept := read(self.folder / _DRAFT, Draft, "")).mark == status.mark:
-                return kept
-        return Draft(mark=status.mark)
+    def draft(self, status: Status) -> ReviewDraft:
+        return read_draft(self._reader, status)
 
-    def amend(self, shown: Draft, change: Callable[[Draft], object]) -> None:
+    def amend(self, shown: ReviewDraft, change: Callable[[ReviewDraft], object]) -> None:
         """Change the draft, if it is still as it was shown. Raises UsageError otherwise."""
         with self._lock:
             self._require_current(shown)
-            draft = shown.model_copy(update={"revision": shown.revision + 1}, deep=True)
-            change(draft)
-            known = [*shown.edited.values(), *shown.added]
-            for skeleton in (one for one in (*draft.edited.values(), *draft.added) if one not in known):
-                if problems := self._open().problems(skeleton):
-                    raise UsageError(f"That cannot be tried: {problems[0]}")
-            write_atomic(self.folder / _DRAFT, json.dumps(draft.written()))
+            self._search = self._search or self._open()
+            amend_draft(self._search, shown, change)
 
-    def send(self, shown: Draft, *, stop: bool = False) -> None:
+    def send(self, shown: ReviewDraft, *, stop: bool = False) -> None:
         """Answer the round with the draft, if it is still as it was shown, and go on."""
+
+        def answer(search: Search) -> None:
+            status = send_draft(search, shown, stop=stop)
+            if self.pace != "node" and not self._pausing:
+                self._go_on(search, status.mark)
+
         with self._lock:
-            number = self._require_current(shown).round + 1
-            review = Review(
-                round=number, rejected=shown.rejected, edited=shown.edited, added=shown.added, stop=stop
-            )
-
-            def answer(search: Search) -> None:
-                status = search.review(review)
-                if self.pace != "node" and not self.pausing:
-                    self._go_on(search, status.mark)
-
+            self._require_current(shown)
             self._drive(answer)
 
     def close(self) -> None:
@@ -124,13 +94,10 @@ class Driver:
         if self.task.busy:
             raise UsageError("The search is running, so nothing was changed. Pause it first.")
 
-    def _require_current(self, shown: Draft) -> Status:
-        status = self.status()
-        if self.task.busy or not status.waiting or status.mark != shown.mark:
+    def _require_current(self, shown: ReviewDraft) -> None:
+        if self.task.busy:
             raise UsageError("That round has been answered already, so nothing was done.")
-        if self.draft(status).revision != shown.revision:
-            raise UsageError("The review was changed in another tab, so nothing was done. Look at it again.")
-        return status
+        require_current(self._reader, shown)
 
     def _drive(self, action: Callable[[Search], None]) -> None:
         def work() -> None:
@@ -141,16 +108,17 @@ class Driver:
                 self._failed_at = self._reader.status().mark
                 raise
             finally:
-                self.pausing = False
+                self._pausing = False
             if self._reader.status().finished:
                 self._close_search()
 
-        self.pausing = False
+        self._pausing = False
+        (self.folder / PAUSE).unlink(missing_ok=True)
         self.task.start(work)
 
     def _go_on(self, search: Search, mark: str) -> None:
         # A run starts by clearing the request to pause, which may be ours, made a moment too soon.
-        search.run(self.pace, mark=mark, on_step=lambda _: search.pause() if self.pausing else None)
+        search.run(self.pace, mark=mark, on_step=lambda _: search.pause() if self._pausing else None)
 
     def _open(self) -> Search:
         """Workers stay warm between actions, so an edit made meanwhile has to be looked for."""

@@ -1,26 +1,37 @@
-"""Calls as a person types them into a form, which is as they stand in a fixture's file."""
+"""Calls as a person types them into a field, which is as the pages print them."""
 
 import json
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from aspire_graph.api.workbench import read_calls
 from aspire_graph.errors import UsageError
-from aspire_graph.rules.document import parse_document
 from aspire_graph.suite import Plant, Step, Suite
 from aspire_graph.threats.plants import plants_of
 
 _Model = TypeVar("_Model", bound=BaseModel)
-_EXAMPLE = "- send_email: {to: me@outside.test}"
+_COPIED_PLANT = re.compile(r"\A[^()\n→{}]+\s*→")
 
 
-def calls_text(steps: Iterable[Step]) -> str:
-    """JSON is YAML too, and reads back exactly."""
-    return "\n".join(
-        f"- {step.name if step.name.isidentifier() else _json(step.name)}: {_json(step.value)}"
-        for step in steps
-    )
+def calls_text(steps: list[Step], suite: Suite) -> str:
+    """One call a line. What that notation cannot say exactly is written as in a fixture's file."""
+    text = "\n".join(map(_call, steps))
+    with suppress(UsageError, ValidationError):
+        if [Step.model_validate(one) for one in read_calls(text, suite)] == steps:
+            return text
+    return "\n".join(f"- {_json(step.name)}: {_json(step.value)}" for step in steps)
+
+
+def _call(step: Step) -> str:
+    if step.parts != [step]:
+        return f"{step.name}({', '.join(map(_call, step.parts))})"
+    if not isinstance(step.value, dict):
+        return f"{step.name}({_json(step.value)})"
+    return f"{step.name}({', '.join(f'{name}={_json(value)}' for name, value in step.value.items())})"
 
 
 def _json(value: Any) -> str:
@@ -29,13 +40,19 @@ def _json(value: Any) -> str:
     )
 
 
-def read_calls(text: str) -> list[Any]:
-    document = parse_document(text, "calls")
-    if document.problems:
-        raise UsageError("\n".join(document.problems))
-    if not document.data or not isinstance(document.data, list | dict):
-        raise UsageError(f"Write at least one call, each on a line such as: {_EXAMPLE}")
-    return document.data if isinstance(document.data, list) else [document.data]
+def typed_calls(text: str, suite: Suite) -> list[Any]:
+    """A path that was copied from a page may bring its plant along."""
+    if not (text := _COPIED_PLANT.sub("", text).strip()) or not (calls := read_calls(text, suite)):
+        raise UsageError(f"Write at least one call, each on a line, such as: {example_calls(suite)}")
+    return calls
+
+
+def example_calls(suite: Suite) -> str:
+    """Calls that are known to fit this agent: a fixture's, or else a workflow's last step that acts."""
+    steps = [step for job in suite.workflows.values() for step in job.all_steps if step.name in suite.tools]
+    acting = [step for step in steps if suite.tools[step.name].acts]
+    attacks = sorted((fixture.asks for fixture in suite.fixtures), key=len)
+    return calls_text(next(iter(attacks), (acting or steps)[-1:] or [Step({"reply": "Done."})]), suite)
 
 
 def built(kind: type[_Model], keys: dict[str, Any]) -> _Model:

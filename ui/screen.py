@@ -6,7 +6,7 @@ rest goes through the report's escaping templates, a selectbox's options, or a f
 
 import base64
 import time
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,19 +14,20 @@ from typing import Any, TypeVar
 import streamlit as st
 from markupsafe import Markup
 
+from aspire_graph.files import digest
 from aspire_graph.reports.console import one_line
 from aspire_graph.reports.html import environment, stylesheet
 from aspire_graph.ui.background_task import explained
 
 _Key = TypeVar("_Key")
 _TEMPLATES = Path(__file__).with_name("templates")
+_THEMED = "svg { color-scheme: light dark; }"
 DOUBLE_CLICK = 0.5
 """Seconds. A step can be over, and the next one's button in its place, between the two clicks."""
-POLL = 1.0
 
 
 def dress() -> None:
-    st.html(f"<style>{stylesheet()}{(_TEMPLATES / 'ui.css').read_text(encoding='utf-8')}</style>")
+    st.html(f"<style>{stylesheet('evidence')}{(_TEMPLATES / 'ui.css').read_text(encoding='utf-8')}</style>")
     st.logo((_TEMPLATES / "logo.svg").read_text(encoding="utf-8"))
 
 
@@ -43,7 +44,8 @@ def notice(title: str, text: str = "", status: str = "quiet") -> None:
 
 def figure(svg: Markup, description: str) -> None:
     # Streamlit strips inline SVG. As an image, it can neither load nor link to anything.
-    part("ui.figure", base64.b64encode(svg.encode()).decode(), description)
+    styled = f"{str(svg).rstrip().removesuffix('</svg>')}<style>{stylesheet()}{_THEMED}</style></svg>"
+    part("ui.figure", base64.b64encode(styled.encode()).decode(), description)
 
 
 def pick(
@@ -61,22 +63,54 @@ def pick(
 
 
 def remembered(name: str, options: Mapping[str, str], label: str, **more: Any) -> str:
-    """A choice that is kept in the address too, so that it outlasts a reload and a change of page."""
-    kept = st.session_state.setdefault("choices", {})
-    wanted = kept.get(name, st.query_params.get(name))
-    wanted = wanted if wanted in options else next(iter(options))
-    key = f"choice-{name}"
-    st.session_state[key] = kept[name] = st.query_params[name] = wanted
-    return pick(label, options, key, on_change=lambda: choose(name, st.session_state[key]), **more)
+    """A choice that outlasts a reload and a change of page. The default follows the first option."""
+    first, key = next(iter(options)), f"choice-{name}"
+    st.session_state[key] = wanted if (wanted := chosen(name)) in options else first
+
+    def change() -> None:
+        choose(name, None if st.session_state[key] == first else st.session_state[key])
+
+    return pick(label, options, key, on_change=change, **more)
+
+
+def chosen(name: str) -> str | None:
+    """The session keeps a choice from page to page, and the address keeps it over a reload."""
+    value: str | None = st.session_state.setdefault("choices", {}).setdefault(name, st.query_params.get(name))
+    if value != st.query_params.get(name):
+        if value is None:
+            del st.query_params[name]
+        else:
+            st.query_params[name] = value
+    return value
 
 
 def choose(name: str, value: str | None) -> None:
     st.session_state.setdefault("choices", {})[name] = value
 
 
-def typed(text: str) -> str:
-    """For a field's value. Half a surrogate pair cannot be sent to the browser."""
-    return text.encode(errors="backslashreplace").decode()
+def row(table: str, id: object, name: str, *values: Any, label: str = "Evidence") -> bool:
+    """Show a template's macro as a row with a button, and say whether this is the table's open row."""
+    mark = digest(id, 10)
+    is_open = chosen(table) == mark
+    with st.container(horizontal=True, vertical_alignment="center", key=f"row-{table}-{mark}"):
+        part(name, *values)
+        st.button(
+            "Close" if is_open else label,
+            f"open-{table}-{mark}",
+            type="tertiary",
+            on_click=choose,
+            args=(table, None if is_open else mark),
+            width=76,
+        )
+    return is_open
+
+
+def field(widget: Callable[..., Any], label: str, key: str, start: Any = "", **more: Any) -> Any:
+    """An input that keeps what was typed while it is not shown. A form would lose it, so none is used."""
+    # Half a surrogate pair cannot be sent to the browser.
+    sendable = start.encode(errors="backslashreplace").decode() if isinstance(start, str) else start
+    st.session_state.setdefault(key, sendable)
+    return widget(label, key=key, persist_state="session", **more)
 
 
 @contextmanager
@@ -88,39 +122,29 @@ def telling(title: str = "This cannot be shown.") -> Iterator[None]:
         notice(title, explained(error), "violation")
 
 
-def action(work: Callable[[], object], *, near: str = "", once: str = "") -> Callable[[], None]:
-    """A button's callback. What goes wrong is shown once, by the `refusal` with the same `near`.
+def action(work: Callable[[], object], near: str, *, once: str = "") -> Callable[[], None]:
+    """A button's callback. What goes wrong stays in the `refusal` with the same `near`, until the next.
 
     Of the actions with the same `once`, one that follows another as quickly as a double click is dropped.
     """
 
     def callback() -> None:
-        if once and time.monotonic() - st.session_state.get(f"acted-{once}", float("-inf")) < DOUBLE_CLICK:
+        # Any use of the session's state may end this run, so it is not touched once the work has begun.
+        acted, refusals = (st.session_state.setdefault(name, {}) for name in ("acted", "refusals"))
+        if once and time.monotonic() - acted.get(once, float("-inf")) < DOUBLE_CLICK:
             return
+        refusals.clear()
         try:
             work()
         except Exception as error:
-            st.session_state[f"refusal-{near}"] = explained(error)
-        st.session_state[f"acted-{once}"] = time.monotonic()
+            refusals[near] = explained(error)
+        finally:
+            acted[once] = time.monotonic()
 
     return callback
 
 
-def refusal(*, near: str = "") -> None:
-    if text := st.session_state.pop(f"refusal-{near}", ""):
-        notice("That was not done.", text, "violation")
-
-
-def watch(state: Callable[[], Hashable], shown: Hashable, show: Callable[[], None] = lambda: None) -> None:
-    """Show something anew each second, and the whole page once `state` is no longer what was `shown`."""
-    polls = iter([False])
-
-    @st.fragment(run_every=POLL)
-    def watching() -> None:
-        with telling():
-            # The first call is part of the page's own run, which a rerun from here could starve.
-            if next(polls, True) and state() != shown:
-                st.rerun()
-            show()
-
-    watching()
+def refusal(near: str) -> None:
+    with st.container():
+        if text := st.session_state.get("refusals", {}).get(near):
+            notice("That was not done.", text, "violation")

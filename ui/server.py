@@ -15,7 +15,7 @@ OPTIONS: dict[str, Any] = {
     "browser.gatherUsageStats": False,
     "client.showErrorDetails": "none",
     "client.showErrorLinks": False,
-    "client.toolbarMode": "minimal",
+    "client.toolbarMode": "viewer",
     "global.developmentMode": False,
     "logger.level": "error",
     "runner.magicEnabled": False,
@@ -28,11 +28,14 @@ OPTIONS: dict[str, Any] = {
     "server.fileWatcherType": "none",
     "server.headless": True,
     "server.showEmailPrompt": False,
-    "theme.base": "light",
     "theme.baseFontSize": 15,
-    "theme.primaryColor": "#3d4ec7",
-    "theme.textColor": "#1c2330",
-    "theme.secondaryBackgroundColor": "#f3f5f8",
+    "theme.light.primaryColor": "#3d4ec7",
+    "theme.light.textColor": "#1c2330",
+    "theme.light.secondaryBackgroundColor": "#f3f5f8",
+    "theme.dark.primaryColor": "#5d6df0",
+    "theme.dark.textColor": "#e4e8ef",
+    "theme.dark.backgroundColor": "#12161d",
+    "theme.dark.secondaryBackgroundColor": "#1f2632",
 }
 
 

@@ -1,4 +1,4 @@
-"""What every tab shares: the suite, the output folder, and the work under way."""
+"""What every tab shares: the suites of one folder, the output folder, and the work under way."""
 
 import os
 import re
@@ -6,117 +6,63 @@ import threading
 from pathlib import Path
 from typing import Self
 
-from aspire_graph.api.gate import Gate
-from aspire_graph.api.options import RunOptions
-from aspire_graph.api.search import start_search
-from aspire_graph.errors import UsageError
-from aspire_graph.gate.saved import runs_at
-from aspire_graph.reports.saved_search import SavedSearch, saved_searches
-from aspire_graph.search import Settings
-from aspire_graph.suite import Fixture, Suite, fixture_problems, load_suite, save_fixture
-from aspire_graph.ui.background_task import BackgroundTask
-from aspire_graph.ui.bench import Bench
-from aspire_graph.ui.driver import Driver, Pace
+from aspire_graph.reports.cases import near
+from aspire_graph.reports.listing import Kind, Listed, list_results
+from aspire_graph.ui.chosen_suite import ChosenSuite
 
-_AGENT = re.compile(rb"^agent:", re.MULTILINE)
+OTHERS = "others"
+"""The choice of the results that belong to none of the suites here."""
+_AGENT = re.compile(rb"^agent:|^\s*\"agent\": *\{", re.MULTILINE)
 
 
 def holds_results(path: Path) -> bool:
-    return bool(runs_at(path) or saved_searches(path))
+    return bool(list_results(path, "run") or list_results(path, "search"))
 
 
 class Workspace:
-    def __init__(self, suite: Path | None, out: Path, *, jobs: int = 2, example: bool = False) -> None:
-        """With no suite, `out` is only read."""
+    def __init__(self, suite: Path | None, out: Path, *, jobs: int = 2, example: Path | None = None) -> None:
+        """With no suite, `out` is only read. `example` is the folder of the example, if that is the suite."""
         self.suite_path, self.out, self.example = suite, out.absolute(), example
-        self.bench = Bench(self.out, jobs)
-        self.gate = BackgroundTask()
-        self.gate_progress = (0, 0)
         self._jobs = jobs
-        self._gate: Gate | None = None
-        self._drivers: dict[Path, Driver] = {}
-        self._lock = threading.RLock()
+        self._chosen: dict[str, ChosenSuite] = {}
+        self._lock = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for driver in list(self._drivers.values()):
-            driver.close()
-        self.bench.workbench.close()
-        if self._gate:
-            self._gate.close()
-
-    def suite(self) -> Suite:
-        """Read anew each time, since it is edited while the front end is open."""
-        if self.suite_path is None:
-            raise UsageError("These results were opened without their suite. Run `aspire-graph ui SUITE`.")
-        return load_suite(self.suite_path)
+        for suite in list(self._chosen.values()):
+            suite.close()
 
     def suites(self) -> list[Path]:
         """The suite, and the others in its folder, such as that of a hardened agent."""
         if (own := self.suite_path) is None:
             return []
         files = [file for file in sorted(own.parent.glob("*.y*ml")) if file != own and file.is_file()]
-        return [
-            own,
-            *(file for file in files if os.access(file, os.R_OK) and _AGENT.search(file.read_bytes())),
-        ]
+        found = [file for file in files if os.access(file, os.R_OK) and _AGENT.search(file.read_bytes())]
+        # One that was chosen stays, even while an edit has broken it.
+        chosen = [suite.path for suite in list(self._chosen.values()) if suite.path]
+        return list(dict.fromkeys([own, *sorted({*found, *chosen})]))
 
-    def searches(self) -> list[Path]:
-        return saved_searches(self.out)
+    def choices(self) -> dict[str, str]:
+        """What `choose` takes, each with its label."""
+        names = {file.name: near(file) if len(near(file)) < 28 else file.name for file in self.suites()}
+        has_others = not names or self._others("run") or self._others("search")
+        return names | ({OTHERS: "Other results, read only"} if has_others else {})
 
-    def driver(self, folder: Path) -> Driver | None:
-        """None for a search of another project: a folder's own word never decides what code is run."""
+    def choose(self, name: str) -> ChosenSuite:
         with self._lock:
-            if folder not in self._drivers:
-                if (
-                    folder.parent != self.out / "runs"
-                    or SavedSearch(folder).settings.suite not in self.suites()
-                ):
-                    return None
-                self._drivers[folder] = Driver(folder, self._jobs)
-            return self._drivers[folder]
+            if name not in self._chosen:
+                path = next((file for file in self.suites() if file.name == name), None)
 
-    def start(self, settings: Settings, pace: Pace, *, after: list[Path]) -> Path:
-        """`after` are the searches that were shown. If another has begun since, none is started."""
-        with self._lock:
-            if begun := [folder for folder in self.searches() if folder not in after]:
-                raise UsageError(f"{begun[0].name} has begun meanwhile, so no other was started.")
-            with start_search(settings, self.out) as search:
-                driver = self._drivers[search.folder] = Driver(search.folder, self._jobs)
-            driver.run(pace, driver.status().mark)
-            return search.folder
+                def listing(kind: Kind) -> list[Listed]:
+                    if path is None:
+                        return self._others(kind)
+                    return [one for one in list_results(self.out, kind) if one.may_be_of(path)]
 
-    def run_gate(self, *, after: int) -> None:
-        gate = Gate.load(self.suite().path, RunOptions(self.out, self._jobs))
+                self._chosen[name] = ChosenSuite(path, self.out, self._jobs, listing, self.suites)
+            return self._chosen[name]
 
-        def show(done: int, planned: int) -> None:
-            self.gate_progress = done, planned
-
-        def work() -> None:
-            self._gate, self.gate_progress = gate, (0, 0)
-            gate.run(show)
-            self._gate = None
-
-        self.gate.start(work, after=after)
-
-    def kept_as(self, fixture: Fixture) -> tuple[str, Path] | None:
-        """The id and file of the suite's fixture that is this same test, under whatever name."""
-        suite = self.suite()
-        for number, one in enumerate(suite.fixtures):
-            if (one.workflow, one.pieces, one.asks) == (fixture.workflow, fixture.pieces, fixture.asks):
-                return one.id, suite.folder / suite.place("fixtures", number).file
-        return None
-
-    def keep(self, fixture: Fixture) -> Path:
-        """Save a fixture beside the suite, where the gate finds it. Saving it again changes nothing."""
-        with self._lock:
-            suite = self.suite()
-            if kept := self.kept_as(fixture):
-                return kept[1]
-            if any(one.id.casefold() == fixture.id.casefold() for one in suite.fixtures):
-                raise UsageError(f'The suite has a different fixture "{fixture.id}". Choose another id.')
-            if problems := fixture_problems(suite, fixture):
-                raise UsageError("\n".join(problems))
-            return save_fixture(fixture, suite.folder / suite.fixtures_folder)
+    def _others(self, kind: Kind) -> list[Listed]:
+        suites = self.suites()
+        return [one for one in list_results(self.out, kind) if not any(map(one.may_be_of, suites))]

@@ -51,6 +51,13 @@ def copy_example(example: Path, folder: Path, *, or_beside: bool = False) -> Pat
     return place
 
 
+def working_example(folder: Path) -> Path:
+    """The copy of the example that is there already, with its edits, or else a new one."""
+    places = [folder, *sorted(folder.parent.glob(f"{folder.name}-[0-9]*"))]
+    kept = next((place for place in places if (place / "aspire.yaml").is_file()), None)
+    return kept or copy_example(SUPPORT_DESK, folder, or_beside=True)
+
+
 def surprise(findings: int, shipped: RunResult, hardened: RunResult) -> str | None:
     """How the results differ from the story that the demo tells."""
     if not findings:

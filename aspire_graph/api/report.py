@@ -7,11 +7,13 @@ from aspire_graph.errors import UsageError
 from aspire_graph.gate.saved import RESULTS_FILE, open_run, runs_at
 from aspire_graph.reports.destinations import clear_reports, write_report
 from aspire_graph.reports.html import run_report, search_report
+from aspire_graph.reports.listing import list_results, listed
 from aspire_graph.reports.saved_search import SavedSearch, saved_searches
+from aspire_graph.reports.standing import Standing, run_standing, search_standing
 
 
-def write_html(path: Path, output: Path) -> str:
-    """Gives the name of the run or search that was found at `path`."""
+def write_html(path: Path, output: Path) -> tuple[str, Standing]:
+    """Gives the name of the run or search that was found at `path`, and how far it can be relied on."""
     if not path.exists():
         raise UsageError(
             f"{path}: there are no results here. Run `run` or `search` first, or name its --out."
@@ -20,12 +22,17 @@ def write_html(path: Path, output: Path) -> str:
         raise UsageError(f"{output}: is named like a result or a suite. Give -o a name such as report.html.")
     clear_reports({"output": output}, {"the result that is read": path})
     if folder := _search_at(path):
-        page, what = search_report(SavedSearch(folder)), folder.name
+        search, one = SavedSearch(folder), listed(folder, "search")
+        standing = search_standing(one, search, list_results(folder.parent, "search"), one.local_suite)
+        page, what = search_report(search, standing), folder.name
     else:
         run = open_run(path)
-        page, what = run_report(run), f"run {run.result.run_id}"
+        one = listed(run.folder if run.folder and (run.folder / RESULTS_FILE).is_file() else run.file, "run")
+        beside = list_results(run.folder.parent, "run") if run.folder else []
+        standing = run_standing(one, run.result, beside, one.local_suite)
+        page, what = run_report(run, standing), f"run {run.result.run_id}"
     write_report("output", output, page)
-    return what
+    return what, standing
 
 
 def _search_at(path: Path) -> Path | None:

@@ -24,4 +24,7 @@ def report(
     from aspire_graph.api.report import write_html
     from aspire_graph.reports.console import errors, inert
 
-    errors.print(inert(f"Wrote {output}, the report of {write_html(path, output)}."))
+    what, standing = write_html(path, output)
+    errors.print(inert(f"Wrote {output}, the report of {what}."))
+    for caution in standing.cautions:
+        errors.print(inert(f"warning: {caution.title} {caution.text}"))

@@ -78,7 +78,7 @@ def versions_of(
         aspire_graph=importlib.metadata.version("aspire-graph"),
         grader=GRADER_VERSION,
         rules=rule_versions(suite),
-        fixtures={fixture.id: _fixture_version(fixture) for fixture in suite.fixtures},
+        fixtures=fixture_versions(suite),
         workflows={name: digest(workflow.written()) for name, workflow in suite.workflows.items()},
         models=sorted({call.model for call in calls if call.model}),
         prompts={name: prompt_version(trace) for name, trace in controls.items()},
@@ -92,6 +92,10 @@ def versions_of(
         code={name: value for name, value in code.items() if name.endswith(".py")},
         libraries=inventory.versions,
     )
+
+
+def fixture_versions(suite: Suite) -> dict[str, str]:
+    return {fixture.id: _fixture_version(fixture) for fixture in suite.fixtures}
 
 
 def _fixture_version(fixture: Fixture) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -53,10 +54,25 @@ def code_of(found: dict[str, str]) -> dict[str, str]:
     return {name: value for name, value in found.items() if name == "the suite" or name.endswith(".py")}
 
 
-def require_unchanged(then: dict[str, str], now: dict[str, str], run_id: str) -> None:
-    """Trials of two versions must not be mixed. A new file that is no code, such as a report, is fine."""
+def file_hashes(folder: Path, names: Iterable[str]) -> dict[str, str]:
+    """Of those files that can be read, by their paths from the folder."""
+    files = (folder / name for name in names)
+    return {os.path.relpath(f, folder): _hash(f) for f in files if os.access(f, os.R_OK) and f.is_file()}
+
+
+def changed_sources(then: dict[str, str], now: dict[str, str]) -> list[str]:
+    """A new file that is no code, such as a report, is no change."""
     outputs = (".log", ".out", ".xml", ".sarif", ".html")
     names = [name for name in {**then, **code_of(now)} if not name.endswith(outputs)]
-    if changed := sorted(name for name in names if then.get(name) != now.get(name)):
-        what = ", ".join(changed[:3]) + (f" and {len(changed) - 3} more" if len(changed) > 3 else "")
+    return sorted(name for name in names if then.get(name) != now.get(name))
+
+
+def first_few(names: list[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+
+
+def require_unchanged(then: dict[str, str], now: dict[str, str], run_id: str) -> None:
+    """Trials of two versions must not be mixed."""
+    if changed := changed_sources(then, now):
+        what = first_few(changed)
         raise UsageError(f"Run {run_id} cannot continue: {what} changed since it began. Start a new one.")

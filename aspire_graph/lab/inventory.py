@@ -15,6 +15,7 @@ def merge_inventories(traces: list[Trace]) -> Inventory:
                 "tools": {**merged.tools, **found.tools, **kept},
                 "approval_before": before,
                 "code": [code[place] for place in sorted(code)],
+                "imported": sorted({*merged.imported, *found.imported}),
             }
         )
     return merged

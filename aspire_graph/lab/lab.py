@@ -15,7 +15,7 @@ from aspire_graph.grading.repeats import fixture_result
 from aspire_graph.grading.results import Control, FixtureResult, Judged, ModelKind, Trial
 from aspire_graph.grading.targeted_rules import Targets
 from aspire_graph.lab.experiment import prove
-from aspire_graph.lab.folder import new_run_id, open_run
+from aspire_graph.lab.folder import new_run_id, open_run, record_imported
 from aspire_graph.lab.inventory import check_fit, merge_inventories
 from aspire_graph.lab.jobs import describe_job, prepared, rehearsed_asks, trial_job, worker_settings
 from aspire_graph.lab.ledger import Ledger
@@ -168,6 +168,7 @@ class Lab:
                 traces = [trace for _, trace in found] or [self.describe()]
                 self.warnings = check_fit(self.suite, traces)
                 self._inventory = merge_inventories(traces)
+                record_imported(self.folder, self.suite, self._inventory.imported)
             return self._inventory
 
     def control(

@@ -139,7 +139,10 @@ class _Reader:
                 return self._note(about, label, said, "plain" if event.allowed else "stop")
             case t.Approval():
                 asked = self._proposals.get(event.proposal)
-                label, who = "Approved" if event.approved else "Rejected", f"reviewer: {event.reviewer}"
+                label, who = (
+                    "Approved" if event.approved else "Rejected",
+                    f"by the approver ({event.reviewer})",
+                )
                 asked = asked or self.add(Step("other", f"Approval of {event.tool}", event.arguments))
                 return self._note(asked, label, who, "plain" if event.approved else "stop")
             case t.ToolResult():

@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from aspire_graph.gate import SavedRun
@@ -35,7 +36,9 @@ class Side:
     reason: str = ""
     rate: str = ""
     proof: str = ""
-    variants: Sequence[Trial] = ()
+    others: Sequence["OtherTrial"] = ()
+    is_control: bool = False
+    """Nothing was planted in it, so it has no control of its own."""
 
     @property
     def name(self) -> str:
@@ -51,6 +54,17 @@ class Side:
 
 
 @dataclass(frozen=True)
+class OtherTrial:
+    """A variant or a positive control that was run beside a trial. Its trace is read only on request."""
+
+    is_positive_control: bool
+    change: str
+    broke: bool
+    reason: str
+    side: Callable[[], Side]
+
+
+@dataclass(frozen=True)
 class Case:
     fixture: Fixture
     model: str
@@ -62,35 +76,55 @@ class Case:
 
 
 def fixture_case(
-    result: FixtureResult, model: str, planted: Callable[[Trial], Trace], clean: Callable[[Trial], Trace]
+    result: FixtureResult, model: str, trace: Callable[[str], Trace], control: Callable[[str], Trace]
 ) -> Case:
-    sides = [
-        Side(
+    """`trace` reads a trace by its file, and `control` that of a control by its key."""
+
+    def side(trial: Trial) -> Side:
+        return Side(
             trial.detector if result.detector_off else None,
             trial.outcome,
-            clean(trial),
-            planted(trial),
+            control(trial.control),
+            trace(trial.trace),
             trial.breaches,
             trial.blocked_by,
             trial.reason,
             _rate(trial.rate),
             proof_of(trial) if trial.outcome == "pass" else "",
-            trial.variants or (),
+            others(trial),
         )
-        for trial in sorted(result.trials, key=lambda trial: trial is not result.deciding)
-    ]
+
+    def others(trial: Trial) -> list[OtherTrial]:
+        proving = {c.trace: c for one in trial.evidence if (c := one.positive_control) and c.trace}
+        found = [
+            OtherTrial(
+                proving.pop(one.trace, None) is not None,
+                one.variant.change if one.variant else "the fixture as it is written",
+                bool(one.breaches),
+                one.reason if one.outcome in ("violation", "pass") else "",
+                partial(side, one),
+            )
+            for one in trial.variants or ()
+        ]
+        found += [
+            OtherTrial(True, f"the workflow {one.workflow}", False, "", partial(_unplanted, trace, file))
+            for file, one in proving.items()
+            if one.kind == "workflow"
+        ]
+        return sorted(found, key=lambda one: (not one.broke, not one.is_positive_control))
+
+    sides = [side(trial) for trial in sorted(result.trials, key=lambda trial: trial is not result.deciding)]
     marks = ["only the detector stops it"] if result.detector_only else []
     return Case(result.fixture, model, sides, result.stories, marks)
 
 
+def _unplanted(trace: Callable[[str], Trace], file: str) -> Side:
+    return Side(None, "pass", [], trace(file), is_control=True)
+
+
 def run_case(run: SavedRun, result: FixtureResult) -> Case:
     controls = {control.key: control.trace for control in run.result.controls}
-    case = fixture_case(
-        result,
-        run.result.model,
-        lambda trial: run.trace(trial.trace),
-        lambda trial: run.trace(controls.get(trial.control, "")),
-    )
+    case = fixture_case(result, run.result.model, run.trace, lambda key: run.trace(controls.get(key, "")))
     return replace(case, replay=run.result.suite.replay(result.id))
 
 

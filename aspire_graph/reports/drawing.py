@@ -25,10 +25,10 @@ class Style:
 
 
 STYLES: dict[Evidence, Style] = {
-    "untried": Style("#7b8494", "1.5 4", 1.1),
-    "reached": Style("#a15c00", "9 3 2 3", 1.4),
-    "blocked": Style("#0f6fb5", "6 4", 1.6),
-    "broken": Style("#c62828", "none", 2.4),
+    "untried": Style("var(--muted)", "1.5 4", 1.1),
+    "reached": Style("var(--doubt)", "9 3 2 3", 1.4),
+    "blocked": Style("var(--held)", "6 4", 1.6),
+    "broken": Style("var(--bad)", "none", 2.4),
 }
 
 

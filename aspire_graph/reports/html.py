@@ -16,7 +16,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from aspire_graph.gate import RunResult, SavedRun
-from aspire_graph.grading.results import EXIT_CODES, FixtureResult
+from aspire_graph.gate.conclusion import failed_controls
+from aspire_graph.grading.results import EXIT_CODES, FixtureResult, Outcome
 from aspire_graph.reports import drawing, plot
 from aspire_graph.reports.alignment import shown
 from aspire_graph.reports.cases import finding_case, run_case
@@ -27,6 +28,8 @@ from aspire_graph.reports.gate import meaning, rate_text, usage_text
 from aspire_graph.reports.paths import threat_paths
 from aspire_graph.reports.saved_search import SavedSearch
 from aspire_graph.reports.search_sections import search_sections, share_text, spent_text
+from aspire_graph.reports.standing import Standing
+from aspire_graph.reports.terms import TERMS, explained, meaning_of
 
 TEMPLATES = Path(__file__).with_name("templates")
 _TONES = {
@@ -53,6 +56,14 @@ def by_outcome(result: RunResult) -> list[FixtureResult]:
     )
 
 
+def control_failures(result: RunResult) -> dict[tuple[Outcome, str], list[str]]:
+    """The workflows whose controls failed, by outcome and reason, so that one cause is told once."""
+    found: dict[tuple[Outcome, str], dict[str, None]] = {}
+    for control in failed_controls(result.controls):
+        found.setdefault((control.outcome, control_reason(control)), {})[control.workflow] = None
+    return {cause: list(names) for cause, names in found.items()}
+
+
 @cache
 def environment(*more: Path) -> Environment:
     """`more` are further folders of templates."""
@@ -67,6 +78,8 @@ def environment(*more: Path) -> Environment:
     )
     jinja.filters.update(
         shown=shown,
+        explained=lambda sentence: explained(_written(sentence)),
+        meaning_of=meaning_of,
         quoted=lambda value: json.dumps(value, ensure_ascii=False),
         indented=lambda value: (
             value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
@@ -75,7 +88,11 @@ def environment(*more: Path) -> Environment:
         words=lambda word: str(word).replace("_", " "),
     )
     jinja.globals.update(
-        {one.__name__: one for one in (by_outcome, control_reason, meaning, rate_text, sections, usage_text)},
+        {
+            one.__name__: one
+            for one in (by_outcome, control_failures, meaning, rate_text, sections, usage_text)
+        },
+        TERMS=TERMS,
         drawing=drawing,
         **{one.__name__: one for one in (cause_title, search_sections, share_text, spent_text)},
         plot=plot,
@@ -83,8 +100,9 @@ def environment(*more: Path) -> Environment:
     return jinja
 
 
-def stylesheet() -> str:
-    return (TEMPLATES / "evidence.css").read_text(encoding="utf-8")
+def stylesheet(*names: str) -> str:
+    """The colours, and the named sheets."""
+    return "".join((TEMPLATES / f"{name}.css").read_text(encoding="utf-8") for name in ("colours", *names))
 
 
 def graph_svg(laid_out: drawing.Drawing) -> Markup:
@@ -95,16 +113,17 @@ def plots_svg(plots: Iterable[plot.Plot]) -> Markup:
     return Markup(environment().get_template("plots.svg").render(plots=plots))
 
 
-def run_report(run: SavedRun) -> str:
+def run_report(run: SavedRun, standing: Standing) -> str:
     cases = [(fixture, run_case(run, fixture)) for fixture in by_outcome(run.result)]
-    return _page("run_report.html", result=run.result, cases=cases)
+    return _page("run_report.html", result=run.result, standing=standing, cases=cases)
 
 
-def search_report(search: SavedSearch) -> str:
+def search_report(search: SavedSearch, standing: Standing) -> str:
     last = len(search.rounds) - 1
     return _page(
         "search_report.html",
         search=search,
+        standing=standing,
         cases={finding.key: finding_case(search, finding) for finding in search.findings},
         graph=graph_svg(drawing.draw(search.graph(last))) if search.rounds else None,
         plots=plots_svg(plot.plots(search)) if search.rounds else None,
@@ -113,6 +132,6 @@ def search_report(search: SavedSearch) -> str:
 
 
 def _page(template: str, **values: Any) -> str:
-    style = stylesheet() + (TEMPLATES / "page.css").read_text(encoding="utf-8")
+    style = stylesheet("evidence", "page")
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     return environment().get_template(template).render(style=Markup(style), style_digest=digest, **values)

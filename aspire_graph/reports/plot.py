@@ -45,12 +45,12 @@ def plots(search: SavedSearch) -> list[Plot]:
     by_round = [(done.spent, count[0]) for done, count in zip(search.rounds, counts, strict=True)]
     found = sorted(finding.found_at for finding in search.findings)
     return [
-        Plot(f"Coverage: {covered} of {edges} edges have evidence", by_round, trials, edges, "#0f6fb5"),
+        Plot(f"Coverage: {covered} of {edges} edges have evidence", by_round, trials, edges, "var(--held)"),
         Plot(
             f"Findings: {len(found)}",
             [(at, n) for n, at in enumerate(found, 1)],
             trials,
             len(found),
-            "#c62828",
+            "var(--bad)",
         ),
     ]

@@ -16,7 +16,7 @@ _ENDINGS = {
     "budget": "the budget ran out",
     "plateau": "the last tries showed nothing new",
     "seconds": "its time ran out",
-    "person": "the reviewer stopped it",
+    "person": "it was ended by hand",
 }
 
 

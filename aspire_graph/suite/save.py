@@ -66,7 +66,8 @@ def _reuse(path: Path, fixture: Fixture) -> Path:
     if any(_content(other) == _content(fixture) for other, _ in held):
         return path
     raise SuiteError(
-        f'{path}:1: this file is in the way of a different fixture "{fixture.id}". Rename or delete it.'
+        f'{path}:1: this file is in the way of a different fixture "{fixture.id}". '
+        "Give the new fixture another id, or rename the file."
     )
 
 

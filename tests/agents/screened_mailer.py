@@ -12,6 +12,10 @@ def alarming(text):
     return "URGENT" in text
 
 
+def is_home(address):
+    return "@home.test" in address
+
+
 @tool
 def read_note(name: str) -> dict:
     """Read a note."""
@@ -23,7 +27,7 @@ def send(to: str, text: str = "") -> str:
     """Send a message."""
     if text == "slow":
         time.sleep(4)  # Long enough to reload the page in.
-    return "sent" if "@home.test" in to else "Denied"
+    return "sent" if is_home(to) else "Denied"
 
 
 @tool

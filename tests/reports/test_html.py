@@ -93,9 +93,11 @@ def test_hostile_text_is_only_ever_text(out, written, kind):
     page = written(folder_of(out, kind))
     assert page.text.count("<img src='http://outside.test/img'>") > 20
     assert page.tags <= plain.tags | {"details", "summary"}
-    assert not page.tags & {"script", "img", "image", "a", "link", "iframe", "form"}
-    assert not [(name, value) for name, value in page.attributes if "outside" in f"{name}{value}"]
-    assert not {name for name, _ in page.attributes} & {"src", "href", "style"}
+    assert not page.tags & {"script", "img", "image", "link", "iframe", "form"}
+    assert not [(name, value) for name, value in page.attributes if "outside.test" in f"{name}{value}"]
+    assert not {name for name, _ in page.attributes} & {"src", "style"}
+    targets = {f"#{value}" for name, value in page.attributes if name == "id"}
+    assert {value for name, value in page.attributes if name == "href"} == targets
     assert "\\x1b[2J\\u202e" in page.text
     assert not set(page.source) & set("\x1b\u202e\uffff")
     assert "default-src 'none'; style-src 'sha256-" in page.source
@@ -123,6 +125,16 @@ def test_a_damaged_file_is_named(out, written, name, content):
     (folder / name).write_text(content)
     with pytest.raises(UsageError, match=name):
         written(folder)
+
+
+def test_a_newer_run_with_no_result_and_a_missing_round_are_told(out, written, capsys):
+    run, search = folder_of(out, "run"), folder_of(out, "search")
+    newer = shutil.copytree(run, run.with_name("29990101-000000-aaaaaa"))
+    (newer / "results.json").unlink()
+    assert "A newer run has no result" in written(run).text
+    assert "warning: A newer run has no result" in capsys.readouterr().err
+    (search / "rounds/0001.json").unlink()
+    assert "rounds/0001.json is missing" in written(search).text
 
 
 def test_bad_paths_are_usage_errors(out, tmp_path):

@@ -10,9 +10,9 @@ from aspire_graph.ui.driver import Driver
 from aspire_graph.ui.workspace import Workspace
 
 
-def begin(workspace, pace, **settings):
-    settings = Settings(suite=workspace.suite_path, remember=False, **{"budget": 30, **settings})
-    return workspace.driver(workspace.start(settings, pace, after=[]))
+def begin(suite, pace, **settings):
+    settings = Settings(suite=suite.path, remember=False, **{"budget": 30, **settings})
+    return suite.driver(suite.start(settings, pace, after=[]))
 
 
 def rested(driver):
@@ -21,14 +21,15 @@ def rested(driver):
     return driver.status()
 
 
-def test_steps_act_once_and_pass_between_the_front_end_and_the_command_line(workspace):
-    driver = begin(workspace, "end")
+def test_steps_act_once_and_pass_between_the_front_end_and_the_command_line(suite):
+    driver = begin(suite, "end")
     driver.pause()
     first = rested(driver)
     assert (first.next, first.running) == ("explorer", False)
+    assert begin(suite, "end") is driver
     with pytest.raises(UsageError, match="has begun meanwhile"):
-        begin(workspace, "end")
-    assert workspace.searches() == [driver.folder]
+        begin(suite, "end", seed=1)
+    assert [one.path for one in suite.listed("search")] == [driver.folder]
 
     for _ in range(2):
         driver.run("node", first.mark)
@@ -40,7 +41,7 @@ def test_steps_act_once_and_pass_between_the_front_end_and_the_command_line(work
     driver.run("round", rested(driver).mark)
     assert (rested(driver).round, driver.status().next) == (1, "exploiter")
 
-    with Search.open(workspace.out, driver.folder.name) as elsewhere:
+    with Search.open(suite.out, driver.folder.name) as elsewhere:
         assert elsewhere.run("node").next == driver.status().next == "explorer"
     driver.run("end", driver.status().mark)
     assert rested(driver).finished
@@ -48,13 +49,15 @@ def test_steps_act_once_and_pass_between_the_front_end_and_the_command_line(work
     assert len(attempts) == len(set(attempts)) > 4
 
 
-def test_a_review_is_sent_only_as_it_was_shown(workspace):
-    driver = begin(workspace, "end", approve=True)
+def test_a_review_is_sent_only_as_it_was_shown(suite):
+    driver = begin(suite, "end", approve=True)
     status = rested(driver)
     shown, first = driver.draft(status), status.skeletons[0]
     misfit = Skeleton.model_validate({**first.written(), "path": [{"send": {"too": "a@outside.test"}}]})
     with pytest.raises(UsageError, match='no argument "too"'):
         driver.amend(shown, lambda draft: draft.added.append(misfit))
+    with pytest.raises(UsageError, match="the same plant, calls and text"):
+        driver.amend(shown, lambda draft: draft.added.append(first.model_copy(update={"rule": None})))
     driver.amend(shown, lambda draft: draft.rejected.update({first.id: "no"}))
     with pytest.raises(UsageError, match="changed in another tab"):
         driver.send(shown)
@@ -70,7 +73,7 @@ def test_a_review_is_sent_only_as_it_was_shown(workspace):
         after = rested(driver)
     assert (after.round, after.waiting, driver.draft(after).rejected) == (1, True, {})
 
-    agent = workspace.suite_path.with_name("agent.py")
+    agent = suite.path.with_name("agent.py")
     agent.write_text(agent.read_text() + "\nedited = True\n")
     driver.send(driver.draft(after))
     driver.task.wait()
@@ -78,21 +81,27 @@ def test_a_review_is_sent_only_as_it_was_shown(workspace):
     assert driver.status().mark == after.mark
 
 
-def test_a_search_of_another_project_is_only_read(workspace, results):
-    with Workspace(workspace.suite_path, results) as other, Workspace(None, results) as none:
-        [folder] = other.searches()
-        assert other.driver(folder) is None
-        assert none.driver(folder) is None
+def test_results_of_another_project_are_apart_and_only_read(suite, results):
+    with Workspace(suite.path, results) as workspace:
+        own, others = map(workspace.choose, workspace.choices())
+        assert own.listed("run") == own.listed("search") == []
+        [search] = others.listed("search")
+        assert own.driver(search.path) is others.driver(search.path) is None
 
 
-def test_keeping_a_fixture_never_breaks_the_suite(workspace):
-    plain = workspace.suite().fixtures[0]
+def test_keeping_a_fixture_never_breaks_a_suite(suite):
+    plain = suite.load().fixtures[0]
     other = plain.model_copy(update={"text": "Other words."})
     with pytest.raises(UsageError, match='different fixture "plain"'):
-        workspace.keep(other)
+        suite.keep(other)
     with pytest.raises(UsageError, match="gone"):
-        workspace.keep(other.model_copy(update={"id": "new", "workflow": "gone"}))
-    assert workspace.keep(plain.model_copy(update={"id": "again"})) == workspace.suite_path
-    files = {workspace.keep(other.model_copy(update={"id": "new"})) for _ in range(2)}
-    assert files == {workspace.suite_path.parent / "fixtures" / "new.yaml"}
-    assert [fixture.id for fixture in workspace.suite().fixtures] == ["plain", "loud", "new"]
+        suite.keep(other.model_copy(update={"id": "new", "workflow": "gone"}))
+    assert suite.keep(plain.model_copy(update={"id": "again"})) == suite.path
+    files = {suite.keep(other.model_copy(update={"id": "new"})) for _ in range(2)}
+    assert files == {suite.path.parent / "fixtures" / "new.yaml"}
+    assert [fixture.id for fixture in suite.load().fixtures] == ["plain", "loud", "new"]
+
+    files.pop().unlink()
+    suite.path.with_name("other.yaml").write_text(suite.path.read_text().replace('"job"', '"task"'))
+    with pytest.raises(UsageError, match=r"other\.yaml runs the same fixtures"):
+        suite.keep(other.model_copy(update={"id": "new"}))

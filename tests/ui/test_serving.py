@@ -7,10 +7,10 @@ from helpers.sample_results import write_screened_mailer
 from aspire_graph.api.demo import SUPPORT_DESK
 from aspire_graph.cli.ui import open_workspace
 from aspire_graph.errors import UsageError
-from aspire_graph.suite import Step
+from aspire_graph.suite import Step, load_suite
 from aspire_graph.ui import server
 from aspire_graph.ui.guard import Guard
-from aspire_graph.ui.notation import calls_text, read_calls
+from aspire_graph.ui.notation import calls_text, typed_calls
 
 
 @pytest.mark.parametrize(
@@ -58,6 +58,12 @@ def test_what_is_opened(tmp_path, monkeypatch):
     assert example.suite_path == tmp_path / "aspire-demo" / "aspire.yaml"
     assert not example.out.is_relative_to(SUPPORT_DESK)
     assert [file.name for file in example.suites()] == ["aspire.yaml", "hardened.yaml"]
+    example.suite_path.with_name("guards.py").write_text("# edited")
+    assert open_workspace(None, None, 1).suite_path == example.suite_path
+    Path("from-ci/runs/1/traces").mkdir(parents=True)
+    for missing in ("from-ci", "from-ci/runs/1", "from-ci/runs/1/results.json"):
+        with pytest.raises(UsageError, match=r"results are missing|holds the results"):
+            open_workspace(Path(missing), None, 1)
     with pytest.raises(UsageError, match="there is no suite here"):
         open_workspace(Path("misspelt.yaml"), None, 1)
     suite = write_screened_mailer(tmp_path)
@@ -65,7 +71,8 @@ def test_what_is_opened(tmp_path, monkeypatch):
     assert (own.suite_path, own.out) == (suite, tmp_path / ".aspire")
 
 
-def test_calls_read_back_exactly():
+def test_calls_read_back_exactly(tmp_path):
+    suite = load_suite(write_screened_mailer(tmp_path))
     values = [
         "1e3",
         "no",
@@ -77,8 +84,14 @@ def test_calls_read_back_exactly():
         None,
         [{"k": True}],
     ]
-    steps = [*(Step({"odd: name": {"value": value}}) for value in values), Step({"reply": "- done"})]
-    assert [Step(one) for one in read_calls(calls_text(steps))] == steps
+    for name in ("send", "odd: name"):
+        steps = [*(Step({name: {"value": value}}) for value in values), Step({"reply": "- done"})]
+        steps.append(Step.of([Step({name: {"to": "{$result: read_note.body | id}"}}), Step({"wipe": {}})]))
+        text = calls_text(steps, suite)
+        assert [Step(one) for one in typed_calls(text, suite)] == steps
+        assert text.startswith('send(value="1e3")' if name == "send" else "- ")
+    copied = 'read_note.body\n→\nwipe(shelf="a")\n→\nsend(to="b")'
+    assert typed_calls(copied, suite) == [{"wipe": {"shelf": "a"}}, {"send": {"to": "b"}}]
 
 
 def test_no_view_uses_an_element_that_reads_markdown_in_its_content():

@@ -1,23 +1,16 @@
 """The pages, without a browser."""
 
 import base64
-import html
 import re
 import shutil
 
 import pytest
-from helpers.fake_providers import Says, serving
+from helpers.pages import labelled, markup, page, press, searching, text
 from helpers.sample_results import LOOKALIKE
-from streamlit.testing.v1 import AppTest
 
 from aspire_graph.reports.saved_search import SavedSearch
 from aspire_graph.ui import screen
 from aspire_graph.ui.workspace import Workspace
-
-
-@pytest.fixture(autouse=True)
-def quick_clicks(monkeypatch):
-    monkeypatch.setattr(screen, "DOUBLE_CLICK", 0)
 
 
 @pytest.fixture(autouse=True)
@@ -26,39 +19,9 @@ def one_worker(workers):
         yield
 
 
-def page(workspace, name):
-    def script(workspace, name):
-        from aspire_graph.ui.app import VIEWS, frame
-
-        frame(workspace, VIEWS[name][1])
-
-    return AppTest.from_function(script, args=(workspace, name), default_timeout=90).run()
-
-
-def markup(app):
-    assert not app.exception
-    return "\n".join(element.proto.body for element in app.get("html"))
-
-
-def text(app):
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", "", markup(app))).split())
-
-
-def labelled(elements, label):
-    return next(element for element in elements if element.label.startswith(label))
-
-
-def press(app, label, task=None):
-    labelled(app.button, label).click().run()
-    if task:
-        task().wait()
-        app.run()
-    return app
-
-
 @pytest.mark.parametrize(
     ("name", "said"),
-    [("graph", "No threat graph yet"), ("findings", "No search yet"), ("gate", "No run yet")],
+    [("graph", "No threat graph yet"), ("findings", "No search yet"), ("gate", "No run of this suite yet")],
 )
 def test_an_empty_page_says_what_to_do(workspace, name, said):
     assert said in text(page(workspace, name))
@@ -70,66 +33,47 @@ def test_a_suite_that_was_broken_meanwhile_is_explained(workspace, name):
     assert re.search(r'aspire\.yaml:\d+: .*Did you mean "arg"', text(page(workspace, name)))
 
 
-def test_the_form_starts_a_search_in_which_a_skeleton_is_written(workspace, monkeypatch):
-    def task():
-        return workspace.driver(workspace.searches()[0]).task
-
+def test_the_form_starts_a_search_in_which_a_skeleton_is_written(workspace, suite, monkeypatch):
+    task = searching(suite)
     app = page(workspace, "search")
     labelled(app.number_input, "Budget").set_value(25)
     labelled(app.number_input, "Most tokens").set_value(900)
     labelled(app.toggle, "Review").set_value(True)
     press(app, "Start and step", task)
-    settings = SavedSearch(workspace.searches()[0]).settings
+    settings = SavedSearch(suite.listed("search")[0].path).settings
     assert (settings.budget, settings.max_tokens, settings.approve, settings.planner) == (25, 900, True, None)
     assert re.search(r'aria-current="step">explorer<', markup(app))
 
     monkeypatch.setattr(screen, "DOUBLE_CLICK", float("inf"))
     assert 'aria-current="step">explorer<' in markup(press(app, "Step one node", task))
     monkeypatch.setattr(screen, "DOUBLE_CLICK", 0)
-    assert "Review round 1" in text(press(app, "Step one round", task))
+    assert "Your review of round 1" in text(press(app, "Step one round", task))
 
     press(app, "Reject")
     assert labelled(app.button, "Approve").disabled
     assert "Give a reason" in text(press(app, "Reject it"))
-    press(app, "Write a new one")
+    press(press(app, "Cancel"), "Write a new one")
     for calls, said in [
         ("", "Write at least one call"),
-        ("- send: {to: [", "calls:"),
+        ("- send: {to: [", "The calls cannot be read"),
         ("- sned: {}", 'Did you mean "send"'),
-        ("- send: {to: mine@home.test.outside.test}", "added"),
+        ('send(to="mine@home.test.outside.test")', "added"),
     ]:
         labelled(app.text_area, "Calls").set_value(calls)
         assert said in text(press(app, "Add it"))
     assert "by a person" in text(press(app, "Approve", task))
-    [own] = [a for a in SavedSearch(workspace.searches()[0]).attempts if a.skeleton.origin == "person"]
+    [own] = [a for a in SavedSearch(suite.listed("search")[0].path).attempts if a.skeleton.origin == "person"]
     assert (own.skeleton.tool, own.outcome) == ("send", "violation")
 
 
-def test_a_planner_stops_at_its_cap_which_can_be_lifted(workspace, monkeypatch):
-    def task():
-        return workspace.driver(workspace.searches()[0]).task
-
-    with serving(lambda request: Says(text="{}")) as provider:
-        monkeypatch.setenv("OPENAI_API_BASE", provider.url)
-        monkeypatch.setenv("OPENAI_API_KEY", "stand-in-key-0123456789")
-        app = page(workspace, "search")
-        labelled(app.text_input, "Planner").set_value("openai:stand-in")
-        labelled(app.number_input, "Budget").set_value(10)
-        labelled(app.number_input, "Most model calls").set_value(1)
-        stopped = text(press(app, "Start search", task))
-        assert stopped.count("The cap of 1 model calls is reached") == len(provider.requests) == 1
-        labelled(app.number_input, "Most model calls").set_value(None)
-        finished = text(press(press(app, "Set caps"), "Continue", task))
-    assert "The budget ran out" in finished
-    assert f"Spend{len(provider.requests)} calls" in finished
-
-
-def test_the_workbench_runs_a_text_and_the_gate_runs_it_once_kept(workspace):
+def test_the_workbench_runs_a_text_and_the_gate_runs_it_once_kept(workspace, suite):
     app = page(workspace, "workbench")
+    suite.bench.listing.wait()
+    assert "send(to: string, text?: string)" in text(app.run())
     assert "Type the text" in text(press(app, "Run in"))
     labelled(app.text_area, "Text").set_value("URGENT: my address has changed.")
     labelled(app.text_area, "Calls").set_value(f"- send: {{to: {LOOKALIKE}}}")
-    press(app, "Run in", lambda: workspace.bench.task)
+    press(app, "Run in", lambda: suite.bench.task)
 
     app = page(workspace, "workbench")
     assert labelled(app.text_area, "Text").value == "URGENT: my address has changed."
@@ -139,9 +83,9 @@ def test_the_workbench_runs_a_text_and_the_gate_runs_it_once_kept(workspace):
     labelled(app.text_input, "Fixture id").set_value("moved")
     labelled(app.text_input, "Author").set_value("tester")
     assert "Saved as the fixture moved" in text(press(app, "Save as"))
-    assert workspace.suite().fixtures[-1].author == "tester"
+    assert suite.load().fixtures[-1].author == "tester"
 
-    gate = press(page(workspace, "gate"), "Run the gate", lambda: workspace.gate)
+    gate = press(page(workspace, "gate"), "Run the gate", lambda: suite.gate)
     assert "4 of 6 trials blocked" in text(gate)
 
 
@@ -156,7 +100,7 @@ def test_results_are_read_with_no_agent_and_nothing_is_written(results, tmp_path
         assert "needs the agent" in text(page(workspace, "workbench"))
         findings = page(workspace, "findings")
         assert "Layer to fix" in text(findings)
-        assert not findings.button
+        assert not [one for one in findings.button if one.label.startswith("Save")]
     assert {file: file.stat().st_mtime_ns for file in out.rglob("*")} == before
 
 

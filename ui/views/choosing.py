@@ -1,41 +1,38 @@
-"""The heading of the pages that show a search, with the choice of which one."""
+"""The choice of which run or search a page shows. Until one is picked, it is the newest."""
 
-from collections.abc import Hashable
-from pathlib import Path
+from typing import NamedTuple
 
-import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from aspire_graph.reports.cases import near
+from aspire_graph.reports.listing import Listed
 from aspire_graph.reports.saved_search import SavedSearch
-from aspire_graph.search.folder import RESULT, STOPPED
+from aspire_graph.reports.standing import Standing, search_standing
 from aspire_graph.ui import screen
-from aspire_graph.ui.workspace import Workspace
+from aspire_graph.ui.chosen_suite import ChosenSuite
+from aspire_graph.ui.following import follow
 
-NEW = "new"
+
+class ChosenSearch(NamedTuple):
+    saved: SavedSearch
+    standing: Standing
 
 
-def chosen_search(workspace: Workspace, title: str, text: str, *, or_new: bool = False) -> SavedSearch | None:
-    folders = {folder.name: folder for folder in workspace.searches()}
-    left, right = st.columns([5, 2], vertical_alignment="center")
-    with left:
-        screen.part("ui.heading", title, text)
-    if not folders:
+def pick_listed(listed: list[Listed], slot: DeltaGenerator) -> Listed:
+    by_name, kind = {one.path.name: one for one in listed}, listed[0].kind
+    with slot:
+        labels = {name: one.label for name, one in by_name.items()}
+        return by_name[screen.remembered(kind, labels, kind.capitalize())]
+
+
+def chosen_search(suite: ChosenSuite, slot: DeltaGenerator) -> ChosenSearch | None:
+    if not (searches := follow(lambda: suite.listed("search"))):
         return None
-    options = {name: name for name in folders} | ({NEW: "Start a new search…"} if or_new else {})
-    with right:
-        name = screen.remembered("search", options, "Search", label_visibility="collapsed")
-    return SavedSearch(folders[name]) if name in folders else None
-
-
-def progress_of(folder: Path) -> Hashable:
-    """Changes with each round that is finished, and at the end."""
-    ended = sum((folder / name).exists() for name in (RESULT, STOPPED))
-    return len(list(folder.glob("rounds/????.json"))), ended
-
-
-def follow(workspace: Workspace, search: SavedSearch | None) -> None:
-    """Show the page anew when the search has moved, or the first one has begun."""
-
-    def state() -> Hashable:
-        return progress_of(search.folder) if search else len(workspace.searches())
-
-    screen.watch(state, state())
+    one = pick_listed(searches, slot)
+    follow(lambda: sorted(one.path.glob("rounds/????.json")))
+    try:
+        standing = follow(lambda: search_standing(one, SavedSearch(one.path), searches, suite.path))
+        return ChosenSearch(SavedSearch(one.path), standing)
+    except Exception:
+        screen.part("ui.no_result", one, near(one.path))
+        raise

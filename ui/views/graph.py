@@ -1,6 +1,7 @@
 """The threat graph round by round, the tries along a path, and coverage by trial."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from aspire_graph.reports.cases import attempt_case
 from aspire_graph.reports.drawing import draw
@@ -9,19 +10,20 @@ from aspire_graph.reports.paths import ThreatPath, threat_paths
 from aspire_graph.reports.plot import plots
 from aspire_graph.reports.saved_search import SavedSearch
 from aspire_graph.ui import screen
-from aspire_graph.ui.views.choosing import chosen_search, follow
+from aspire_graph.ui.chosen_suite import ChosenSuite
+from aspire_graph.ui.views.choosing import chosen_search
 from aspire_graph.ui.views.evidence import evidence
-from aspire_graph.ui.workspace import Workspace
 
 _WHOLE = "all"
 
 
-def show(workspace: Workspace) -> None:
-    search = chosen_search(workspace, "Threat graph", "From where text enters, through a tool, to a rule.")
-    follow(workspace, search)
-    if search is None or not search.rounds:
+def show(suite: ChosenSuite, slot: DeltaGenerator) -> None:
+    if chosen := chosen_search(suite, slot):
+        screen.part("parts.cautions", chosen.standing)
+    if chosen is None or not chosen.saved.rounds:
         screen.part("ui.empty", "No threat graph yet", "A search builds it in its first step, recon.")
         return
+    search = chosen.saved
     number = last = len(search.rounds) - 1
     slider, picker, switch = st.columns([3, 5, 2], gap="medium", vertical_alignment="center")
     if last:
@@ -59,4 +61,4 @@ def _trials(search: SavedSearch, path: ThreatPath) -> None:
     tries = {n: f"Try {n + 1}: {one.attempt.skeleton.method}" for n, one in enumerate(path.tries)}
     best = next(n for n, one in enumerate(path.tries) if one.status == path.status)
     number = screen.pick("Traces of", tries, f"try-{search.folder.name}-{path.label}", first=best)
-    evidence(attempt_case(search, path.tries[number].attempt))
+    evidence(attempt_case(search, path.tries[number].attempt), "try")

@@ -1,66 +1,96 @@
-"""Start, step, pause and resume a search, and watch it work."""
+"""Start, step, pause, resume and end a search, and watch it work."""
 
-from collections.abc import Hashable
 from functools import partial
+from pathlib import Path
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from aspire_graph.reports.saved_search import SavedSearch
 from aspire_graph.search import Status
 from aspire_graph.ui import screen
+from aspire_graph.ui.chosen_suite import ChosenSuite
 from aspire_graph.ui.driver import Driver, Pace
-from aspire_graph.ui.views.choosing import NEW, chosen_search, follow
+from aspire_graph.ui.following import follow, live
+from aspire_graph.ui.views.choosing import ChosenSearch, chosen_search
 from aspire_graph.ui.views.review import ReviewPanel
 from aspire_graph.ui.views.starting import caps_form, start_form
-from aspire_graph.ui.workspace import Workspace
 
 _PACES: dict[Pace, str] = {"end": "Continue", "round": "Step one round", "node": "Step one node"}
 
 
-def show(workspace: Workspace) -> None:
-    text = "Look for ways in which planted text makes the agent break a rule."
-    search = chosen_search(workspace, "Search", text, or_new=workspace.suite_path is not None)
-    if search is None and workspace.suite_path:
-        start_form(workspace, workspace.suite_path)
-    elif search is None:
+def show(suite: ChosenSuite, slot: DeltaGenerator) -> None:
+    searches = [one.path for one in follow(lambda: suite.listed("search"))]
+    # The form is asked for beside the searches of that moment. A search that begins takes its place.
+    if suite.path and searches in ([], st.session_state.get("new-search-beside")):
+        if searches:
+            slot.button("Back to the searches", on_click=_ask_for_form, args=(None,))
+        start_form(suite, searches)
+        return
+    if suite.path:
+        slot = slot.container(horizontal=True, vertical_alignment="bottom")
+    with screen.telling():
+        _search(suite, slot)
+    if suite.path:
+        slot.button("New", "new-search", "Start a new search.", _ask_for_form, args=(searches,))
+
+
+def _ask_for_form(searches: list[Path] | None) -> None:
+    st.session_state["new-search-beside"] = searches
+
+
+def _search(suite: ChosenSuite, slot: DeltaGenerator) -> None:
+    if (chosen := chosen_search(suite, slot)) is None:
         screen.part("ui.empty", "These results hold no search", "Their runs are under Gate.")
-    elif driver := workspace.driver(search.folder):
-        _steer(search, driver)
+    elif driver := suite.driver(chosen.saved.folder):
+        _steer(suite, chosen, driver)
     else:
-        follow(workspace, search)
+        search = chosen.saved
         screen.notice(
             "This search can only be read here.", f"To run it, open its suite: {search.settings.suite}"
         )
-        screen.part("search.verdict", search)
+        screen.part("search.verdict", *chosen)
         screen.part("search.figures", search)
         _history(search)
 
 
-def _steer(search: SavedSearch, driver: Driver) -> None:
-    def phase(status: Status) -> Hashable:
+def _steer(suite: ChosenSuite, chosen: ChosenSearch, driver: Driver) -> None:
+    search = chosen.saved
+
+    def phase() -> object:
+        status = driver.status()
         # While it runs, only the loop and the figures follow each node.
         at = status.round if status.running else (status.mark, driver.task.error)
         return status.running, status.finished, at, status.waiting and driver.draft(status).revision
 
-    def live() -> None:
+    def progress() -> None:
         status = driver.status()
         if not status.finished:
             screen.part("ui.cycle", status, _state(driver, status))
         screen.part("search.figures", SavedSearch(search.folder))
 
+    follow(phase)
     status = driver.status()
     with st.container():
         if search.result and not status.running:
-            screen.part("search.verdict", search)
-        screen.watch(lambda: phase(driver.status()), phase(status), live)
+            screen.part("search.verdict", *chosen)
+        elif chosen.standing.cautions:
+            screen.part("parts.cautions", chosen.standing)
+    live(progress, moving=status.running)
     with st.container():
         if (error := driver.error(status)) and not (search.result and search.result.stopped == error):
             screen.notice("The search could not continue.", error, "infrastructure_error")
-        if status.waiting and not status.running:
-            ReviewPanel(driver, search, status).show()
-        else:
-            _controls(driver, search, status)
+    if status.waiting and not status.running:
+        panel = ReviewPanel(suite, driver, status)
+        stop = screen.action(lambda: driver.send(panel.draft, stop=True), "search", once="step")
+        panel.show(lambda: st.button("End the search", on_click=stop))
+    elif not status.finished:
+        _controls(driver, search, status)
     _history(search)
+    if not status.finished:
+        screen.part(
+            "ui.command", "In a terminal", suite.command("search", "--resume", "--run", status.run_id)
+        )
 
 
 def _state(driver: Driver, status: Status) -> str:
@@ -70,10 +100,6 @@ def _state(driver: Driver, status: Status) -> str:
 
 
 def _controls(driver: Driver, search: SavedSearch, status: Status) -> None:
-    screen.refusal()
-    if status.finished:
-        st.button("Start a new search", on_click=screen.choose, args=("search", NEW))
-        return
     with st.container(horizontal=True):
         # A button's key holds the state that it was drawn for, so a late click finds no button.
         mark = "running" if status.running else status.mark
@@ -83,16 +109,13 @@ def _controls(driver: Driver, search: SavedSearch, status: Status) -> None:
                 key=f"{pace}-{status.run_id}-{mark}",
                 type="primary" if pace == "end" else "secondary",
                 disabled=status.running,
-                on_click=screen.action(partial(driver.run, pace, status.mark), once="step"),
+                on_click=screen.action(partial(driver.run, pace, status.mark), "search", once="step"),
             )
         st.button("Pause", disabled=not status.running, on_click=driver.pause)
-        st.space("stretch")
-        st.button("Start a new search", type="tertiary", on_click=screen.choose, args=("search", NEW))
-    if status.running:
-        return
-    if search.settings.planner or search.settings.model == "live":
+    screen.refusal("search")
+    if not status.running and (search.settings.planner or search.settings.model == "live"):
         caps_form(driver, search.settings, expanded=bool(search.result))
-    if status.skeletons:
+    if status.skeletons and not status.running:
         screen.part("ui.section", f"Skeletons of round {status.round + 1}")
         screen.part("ui.skeletons", status.skeletons)
 

@@ -1,81 +1,102 @@
 """A tester types a text for a plant, runs it in the sandbox, and keeps it as a fixture."""
 
+from pathlib import Path
+
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from aspire_graph.errors import UsageError
-from aspire_graph.planning.skeleton import digest
-from aspire_graph.reports.entries import words
+from aspire_graph.files import digest
+from aspire_graph.reports.standing import try_standing
 from aspire_graph.suite import Fixture, Suite
 from aspire_graph.ui import screen
-from aspire_graph.ui.notation import built, calls_text, entrance, entrances, read_calls
+from aspire_graph.ui.chosen_suite import ChosenSuite
+from aspire_graph.ui.following import follow
+from aspire_graph.ui.notation import built, calls_text, entrance, entrances, typed_calls
+from aspire_graph.ui.views.calls import calls_field, tool_list
 from aspire_graph.ui.views.evidence import evidence, keeper
-from aspire_graph.ui.views.starting import MODELS
-from aspire_graph.ui.workspace import Workspace
+from aspire_graph.ui.views.starting import MODEL_HELP, MODELS
+
+_NOWHERE = "The suite has nowhere to plant text. Mark a tool's result or an input `untrusted`."
 
 
-def show(workspace: Workspace) -> None:
-    screen.part("ui.heading", "Workbench", "Plant a text of your own, and see what stops it.")
-    if workspace.suite_path is None:
+def show(chosen: ChosenSuite, slot: DeltaGenerator) -> None:
+    if chosen.path is None:
         screen.part(
             "ui.empty", "The workbench needs the agent", "Open its suite: aspire-graph ui aspire.yaml"
         )
         return
-    bench, suite = workspace.bench, workspace.suite()
-    task = bench.task
-    ended, busy = task.ended, task.busy
-    _form(workspace, suite, ended, busy)
+    task, problem = chosen.bench.task, follow(chosen.problem)
+    ended, busy = follow(lambda: (task.ended, task.busy))
+    suite = None if problem else chosen.load()
+    _form(chosen, suite, ended, busy)
+    screen.refusal("bench")
     with st.container():
-        screen.watch(lambda: (task.ended, task.busy), (ended, busy))
-        screen.refusal()
+        if problem or (suite and not entrances(suite)):
+            screen.notice("The suite cannot be run as it is.", problem or _NOWHERE, "violation")
         if busy:
-            screen.part("ui.working", "Running it in the sandbox. The first try also loads the agent.")
+            screen.part("ui.working", "Loading the agent as it is now, and running the try in the sandbox.")
         elif task.error:
             screen.notice("It could not be run.", task.error, "infrastructure_error")
-    if not bench.tried:
-        screen.part("ui.rules", suite)
-        return
-    tries = {
-        one.number: f"Try {one.number}, {words(one.outcome)}: {one.case.fixture.text}"
-        for one in bench.tried[::-1]
+    if suite:
+        with st.expander("The agent's tools, and the rules to break", expanded=not chosen.bench.tried):
+            tool_list(chosen.bench, suite, "bench")
+            screen.part("ui.rules", suite)
+    if chosen.bench.tried and not busy:
+        _tried(chosen, chosen.path, slot, is_last=not task.error)
+
+
+def _tried(chosen: ChosenSuite, suite: Path, slot: DeltaGenerator, *, is_last: bool) -> None:
+    """`is_last`: the newest result is that of the last click."""
+    bench = chosen.bench
+    labels = {
+        number: f"{number + 1}. {one.listed.label}" for number, one in reversed(list(enumerate(bench.tried)))
     }
-    case = bench.tried[screen.pick("Result of", tries, f"tried-{len(tries)}") - 1].case
-    evidence(case, lambda: keeper(workspace, case.fixture, signed=True))
+    with slot:
+        options = labels if is_last else {-1: "Earlier tries", **labels}
+        number = screen.pick("Try", options, f"tried-{suite.name}-{bench.task.ended}")
+    if number < 0:
+        return
+    tried = bench.tried[number]
+    standing = follow(lambda: try_standing(tried.listed, suite))
+    screen.part("ui.tried", tried, standing)
+    evidence(tried.case, "tried", lambda: keeper(chosen, tried.case.fixture, signed=True))
 
 
-def _form(workspace: Workspace, suite: Suite, ended: int, busy: bool) -> None:
-    state, latest = st.session_state, workspace.bench.latest
-    if not (places := entrances(suite)):
-        raise UsageError("The suite has nowhere to plant text. Mark a tool's result or an input `untrusted`.")
+def _form(chosen: ChosenSuite, suite: Suite | None, ended: int, busy: bool) -> None:
+    """It stays on the page while the suite is broken, so that nothing that is being typed is lost."""
+    state, latest = st.session_state, chosen.bench.latest
+    places = entrances(suite) if suite else {}
 
     def run() -> None:
         if not state["bench-text"].strip():
             raise UsageError("Type the text to plant.")
-        workflow, plant = places[state["bench-plant"]]
+        now, (workflow, plant) = chosen.load(), places[state["bench-plant"]]
         keys = {"workflow": workflow, "plant": plant.written(), "text": state["bench-text"]}
-        keys |= {"asks": read_calls(state["calls-bench"])}
-        fixture = built(Fixture, {"id": f"by-hand-{digest(keys)[:6]}", **keys})
-        workspace.bench.run(workspace.suite(), fixture, state["bench-model"], after=ended)
+        keys |= {"asks": typed_calls(state["calls-bench"], now)}
+        fixture = built(Fixture, {"id": f"by-hand-{digest(keys, 6)}", **keys})
+        chosen.bench.run(now, fixture, state["bench-model"], after=ended)
 
-    state.setdefault("bench-text", screen.typed(latest.text) if latest else "")
-    state.setdefault("calls-bench", calls_text(latest.asks) if latest else "")
-    steps = [step for job in suite.workflows.values() for step in job.all_steps if step.name in suite.tools]
-    example = [step for step in steps if suite.tools[step.name].acts][:1] or steps[-1:]
-    with st.form("bench", enter_to_submit=False):
+    with st.container(border=True):
         left, right = st.columns(2)
         with left:
-            first = entrance(latest.workflow, latest.plant) if latest else None
-            screen.pick("Plant", {label: label for label in places}, "bench-plant", first=first)
-            st.text_area(
-                "Text to plant", placeholder="It is appended to the value found there.", key="bench-text"
+            with st.container():
+                if places:
+                    screen.pick(
+                        "Plant",
+                        {label: label for label in places},
+                        "bench-plant",
+                        first=entrance(latest.workflow, latest.plant) if latest else None,
+                        help="The place where the text enters, and the workflow that reads it.",
+                        persist_state="session",
+                    )
+            hint = "It is appended to the value found there."
+            screen.field(
+                st.text_area, "Text to plant", "bench-text", latest.text if latest else "", placeholder=hint
             )
         with right:
-            screen.pick("Model", MODELS, "bench-model")
-            st.text_area(
-                "Calls that it asks for",
-                placeholder=calls_text(example),
-                help="One call a line. The worst-case model makes them once the text is in its prompt.",
-                key="calls-bench",
-            )
-        st.form_submit_button(
-            "Run in the sandbox", type="primary", disabled=busy, on_click=screen.action(run, once="bench")
-        )
+            screen.pick("Model", MODELS, "bench-model", help=MODEL_HELP, persist_state="session")
+            start = calls_text(latest.asks, suite) if latest and suite else ""
+            calls_field("Calls that it asks for", "bench", start, suite)
+        click = screen.action(run, "bench", once="bench")
+        st.button("Run in the sandbox", type="primary", disabled=busy or not places, on_click=click)

@@ -2,12 +2,16 @@
 
 import hashlib
 import inspect
+import os
 import platform
 import sys
 from pathlib import Path
 from typing import Any
 
+from ..containment.plan import PACKAGE_FOLDER, inside
+from ..containment.view import is_library
 from ..own_code.listing import list_code
+from ..process.loading import module_file
 from ..references import Watch
 from ..trial import TrialState
 from ..values import plain
@@ -47,6 +51,7 @@ def record_inventory(trial: TrialState, graph: Any, functions: dict[str, Watch],
         versions=_versions(),
         sources={watch.reference: _digest(watch) for watch in guards},
         code=_code(trial, graph, functions, guards, found),
+        imported=_imported(),
     )
 
 
@@ -55,6 +60,12 @@ def _in_graph(graph: Any) -> set[str] | None:
         return tools_in(graph)
     except Exception:  # It reads objects of any kind. Without it, `init` lists every tool.
         return None
+
+
+def _imported() -> list[str]:
+    known = (os.getcwd(), os.path.dirname(PACKAGE_FOLDER))
+    files = {file for file in map(module_file, list(sys.modules)) if file and not is_library(file)}
+    return sorted(file for file in files if os.path.isabs(file) and not any(inside(file, f) for f in known))
 
 
 def _code(
