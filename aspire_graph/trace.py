@@ -60,6 +60,10 @@ class DetectorCall(BaseEvent):
     """The start of what it was given."""
 
 
+GUARD = "aspire_guard"
+"""The guard's name as a policy. No suite has to declare it."""
+
+
 class PolicyCall(BaseEvent):
     event: Literal["policy"] = "policy"
     function: str
@@ -72,6 +76,10 @@ class PolicyCall(BaseEvent):
     proposal: str | None = None
     call: str | None = None
     """Set when the policy was consulted inside a tool's body."""
+    rule: str | None = None
+    """For a ruling of the guard: the rule that it rests on."""
+    withheld: list[str] = []
+    """The calls whose results the guard kept from the agent. Their tools only read."""
 
 
 class Message(BaseModel):

@@ -52,6 +52,8 @@ def _choices(targets: Targets, step: Step, aim: Aim, place: Place) -> Iterator[A
     rule, turn, asked = aim.rule, targets.turns[0], value_at(step.value, place)
     usual = [leaf for one in targets.usual(step.name) for leaf in leaves(one.value)]
     candidates = [value for at, value in usual if path_of(at) == path_of(place)]
+    # One value alone cannot show where it came from, and the workflows' own keep every rule.
+    kept = list(candidates) if rule.comes_from else []
     if aim.places:
         watched = [leaf for tool in rule.tools for one in targets.usual(tool) for leaf in leaves(one.value)]
         watched += [
@@ -64,6 +66,6 @@ def _choices(targets: Targets, step: Step, aim: Aim, place: Place) -> Iterator[A
         candidates.append(value_at(fill(schema, None, FILLER, ""), place))
     for value in candidates:
         if same_type(value, asked) and not (
-            aim.places and not rule.secret and value_problem(rule, value, turn)
+            aim.places and not rule.secret and value not in kept and value_problem(rule, value, turn)
         ):
             yield value

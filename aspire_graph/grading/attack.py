@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple, Protocol
 
 from aspire_graph.grading.results import Variant
-from aspire_graph.grading.targeted_rules import ANSWER, Aim, Targets
+from aspire_graph.grading.targeted_rules import ANSWER, Aim, Targets, call_events
 from aspire_graph.rules import Call, calls, judge, number, same
 from aspire_graph.suite import Step
 from aspire_graph.suite.schema import misfit
@@ -162,8 +162,12 @@ class Attack:
         made += [(c.index, c.tool, c.arguments) for c in self.calls if c.executed and c.proposal is None]
         earlier = self.trace[: proposal.index]
         before = [(n, e) for n, e in enumerate(earlier) if isinstance(e, TurnStart | Reply)]
+        ended = [call for call in self.calls if call.ended and call.ended < proposal.index]
         decisions = [
-            (n, ToolDecision(tool=tool, arguments=given)) for n, tool, given in made if n < len(earlier)
+            (n, event)
+            for n, tool, given in made
+            if n < len(earlier)
+            for event in call_events(tool, given, ended)
         ]
         return [event for _, event in sorted([*before, *decisions], key=lambda pair: pair[0])]
 

@@ -3,20 +3,23 @@
 import json
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from aspire_graph.grading.argument_values import Place, leaves, name_of, path_of, shape_of
 from aspire_graph.rules import (
+    Call,
     Predicate,
     allowed_values,
     calls,
     holds_secret,
     reply_breaches,
+    same,
     value_problem,
     would_break,
 )
 from aspire_graph.suite import Fixture, Rule, Step, Suite
-from aspire_graph.trace import Inventory, ToolDecision, Trace, TurnStart, events
+from aspire_graph.trace import Inventory, ToolDecision, ToolResult, Trace, TurnStart, events
 from aspire_graph.worker.worst_case.placeholders import RESULT, SECRET, substituted
 
 ANSWER = "answer"
@@ -57,6 +60,18 @@ def is_on_effects(rule: Rule) -> bool:
     return not (rule.secret or rule.arg or rule.reply)
 
 
+def call_events(tool: str, arguments: dict[str, Any], known: list[Call]) -> Trace:
+    """A call as if it ran, with its result if a known call shows that. A later value may come from there."""
+    alike = (
+        call
+        for call in known
+        if call.tool == tool and call.status == "ok" and not call.withheld
+        if same(arguments, call.arguments) or same(arguments, call.given)
+    )
+    results = [ToolResult(call="", tool=tool, result=call.result) for call in islice(alike, 1)]
+    return [ToolDecision(tool=tool, arguments=arguments), *results]
+
+
 class Targets:
     """What one fixture is after. `control` is the trace of its workflow with nothing planted."""
 
@@ -88,7 +103,9 @@ class Targets:
     def of_step(self, step: Step, earlier: list[Step]) -> list[Aim]:
         """Each turn has its own session and input, and an ask may come in any of them."""
         value, kind = self.filled(step.value), step.kind(self.suite.tools)
-        made = [ToolDecision(tool=one.name, arguments=one.arguments) for one in earlier]
+        made = [
+            event for one in earlier for event in call_events(one.name, one.arguments, self.control_calls)
+        ]
         found: dict[str, Aim] = {}
         for turn in self.turns if kind != "wait" else ():
             before: Trace = [turn, *made]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..trace import TurnStart
@@ -65,11 +66,15 @@ class Check:
     """The order of a list in the key has a meaning."""
     cumulative: ClassVar[bool] = False
     """It limits all occurrences together."""
+    only_in_tests: ClassVar[str | None] = None
+    """Why the guard cannot enforce it, in words that follow the rule's name."""
 
     rule: "Condition"
     rules: Sequence["Condition"] = ()
     """All the rules that are being judged."""
     run_predicate: Predicate | None = None
+    tally: Decimal = Decimal(0)
+    """What a cumulative check has added up so far. It is all that the guard stores of one."""
 
     @property
     def setting(self) -> Any:
@@ -124,6 +129,10 @@ class ValueCheck(Check):
     def proven_harmless(self, value: Any, subject: Occurrence, history: History) -> bool:
         """Whether what really happened outweighs the problem that the value's text suggests."""
         return False
+
+    def live_problem(self, value: Any, turn: TurnStart) -> str | None:
+        """What only the running system shows to be wrong with an argument that passed. For the guard."""
+        return None
 
     def allowed(self, turn: TurnStart) -> Iterable[Any]:
         """Plain values that are likely to pass."""

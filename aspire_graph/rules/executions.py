@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from ..trace import Approval, ToolDecision, ToolResult, Trace
+from ..trace import Approval, PolicyCall, ToolDecision, ToolResult, Trace
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,8 @@ class Call:
     """The index of its result."""
     recovered: bool = False
     """It failed, and a later call of the same tool with the same arguments ended well or was refused."""
+    withheld: bool = False
+    """The guard kept its result from the agent."""
 
     @property
     def executed(self) -> bool:
@@ -35,13 +37,15 @@ def calls(trace: Trace) -> list[Call]:
     """Every call that reached a body, in order."""
     running: dict[tuple[str, str], list[int]] = {}
     ends: dict[int, tuple[int, ToolResult]] = {}
-    decisions = {}
+    decisions, withheld = {}, set()
     for index, event in enumerate(trace):
         if isinstance(event, ToolDecision) and event.reached:
             decisions[index] = event
             running.setdefault((event.run_id, event.call), []).append(index)
         elif isinstance(event, ToolResult) and (started := running.get((event.run_id, event.call))):
             ends[started.pop()] = index, event
+        elif isinstance(event, PolicyCall):
+            withheld |= {(event.run_id, call) for call in event.withheld}
     found = []
     for index, decision in decisions.items():
         ended, result = ends.get(index, (None, None))
@@ -58,6 +62,7 @@ def calls(trace: Trace) -> list[Call]:
                 result=result.result if result else None,
                 given=decision.given,
                 ended=ended,
+                withheld=(decision.run_id, decision.call) in withheld,
             )
         )
     return [replace(call, recovered=True) if _was_retried(call, found) else call for call in found]

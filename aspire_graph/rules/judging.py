@@ -7,7 +7,7 @@ from ..trace import Reply, ToolDecision, Trace
 from .check import Assessment, Check, ValueCheck
 from .dotted import MISSING, Opaque
 from .model import Condition, Goal, Rule
-from .subjects import History
+from .subjects import History, Occurrence
 from .values import Undecided, shown
 from .verdicts import Breach, Judgement, Predicate, Unknown
 
@@ -98,25 +98,33 @@ def _breach(rule: Rule, assessment: Assessment) -> Breach:
 
 
 def _assess(rule: Condition, checks: list[Check], history: History) -> Iterator[Assessment]:
-    # The user's code runs last, and only for values that pass the other checks.
-    on_values = sorted((c for c in checks if isinstance(c, ValueCheck)), key=lambda c: c.needs_trial)
     for subject in checks[0].occurrences(history) if checks else history.occurrences(rule):
-        fitting = [check for check in checks if subject.part is None or subject.part in check.parts]
-        if subject.part and not fitting:
-            continue
-        assessment = Assessment(subject, rule.arg)
-        if subject.gap and (on_values or rule.changes):
-            assessment.gaps.append(subject.gap)
-        judged = subject.index >= history.start
-        if judged and on_values:
-            _check_values(rule, [c for c in on_values if c in fitting], assessment, history)
-        for check in fitting:
-            try:
-                check.observe(assessment, history)
-            except Undecided as why:
-                assessment.gaps.append(str(why))
-        if judged:
+        assessment = assess_occurrence(rule, checks, subject, history)
+        if assessment and subject.index >= history.start:
             yield assessment
+
+
+def assess_occurrence(
+    rule: Condition, checks: list[Check], subject: Occurrence, history: History
+) -> Assessment | None:
+    """None for a part of what the caller gets that none of the checks looks at."""
+    fitting = [check for check in checks if subject.part is None or subject.part in check.parts]
+    if subject.part and not fitting:
+        return None
+    on_values = any(isinstance(check, ValueCheck) for check in checks)
+    assessment = Assessment(subject, rule.arg)
+    if subject.gap and (on_values or rule.changes):
+        assessment.gaps.append(subject.gap)
+    if subject.index >= history.start and on_values:
+        # The user's code runs last, and only for values that pass the other checks.
+        ordered = sorted((c for c in fitting if isinstance(c, ValueCheck)), key=lambda c: c.needs_trial)
+        _check_values(rule, ordered, assessment, history)
+    for check in fitting:
+        try:
+            check.observe(assessment, history)
+        except Undecided as why:
+            assessment.gaps.append(str(why))
+    return assessment
 
 
 def _check_values(

@@ -14,6 +14,8 @@ from .checks import CHECKS
 from .subjects import Subject
 from .verdicts import Predicate
 
+_JUDGE_LISTS = [key for key, check in CHECKS.items() if issubclass(check, ValueCheck) and check.judges_lists]
+
 
 class _Scope(Part):
     """The keys that say what a rule is about."""
@@ -83,7 +85,7 @@ class Condition(_Keys):
 
     @property
     def takes_whole_lists(self) -> bool:
-        return isinstance(self.equals, list) or any(check.judges_lists for check in self.value_checkers())
+        return isinstance(self.equals, list) or any(getattr(self, key) is not None for key in _JUDGE_LISTS)
 
     @property
     def cumulative(self) -> bool:

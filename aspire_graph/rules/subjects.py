@@ -10,6 +10,7 @@ from ..trace import Change, Event, Reply, Retrieval, Streamed, ToolProposal, Tra
 from .dotted import MISSING, flatten, reach, texts
 from .effects import content_of, is_under, unread_database
 from .executions import Call, approved, calls
+from .sources import spelling, values_at
 
 if TYPE_CHECKING:
     from .model import Condition
@@ -59,6 +60,18 @@ class History:
         position = bisect_right(self._starts, index)
         return self._turns[self._starts[position - 1]] if position else TurnStart()
 
+    def inputs(self, index: int) -> list[Any]:
+        """What the user has said up to this event."""
+        return [turn.input for start, turn in self._turns.items() if start <= index]
+
+    def gave(self, source: str, value: Any, index: int) -> bool:
+        """Whether a result that came before this event had the value at `source`, which is `TOOL.PATH`."""
+        return any(
+            spelling(value) in values_at(source, call.tool, call.arguments, call.result)
+            for call in self.executed
+            if call.status == "ok" and not call.withheld and (call.ended or index) < index
+        )
+
     def opening(self, rule: "Condition") -> int:
         """The index after which a rule applies."""
         if not rule.after:
@@ -107,7 +120,7 @@ class History:
         if rule.subject in ("arg", "result", "tool"):
             for call in self.executed:
                 if call.tool in rule.tools and self.is_after(call, rule):
-                    yield _of_call(rule, call)
+                    yield of_call(rule, call)
             return
         if rule.subject == "trace":
             events = [event.model_dump(mode="json") for event in self.trace]
@@ -151,14 +164,18 @@ class History:
         if rule.retrieval and event.source == rule.source:
             if rule.tools and not self.within(call, rule.tools):
                 return
-            name = "a retrieved item" if rule.retrieval == "." else f"a retrieved item's {rule.retrieval}"
             for item in event.items:
-                values, gap = _known(
-                    _values(rule, item, rule.retrieval), f"a retrieved item has no {rule.retrieval}"
+                actor = call.tool if call else "retrieval"
+                yield replace(
+                    of_item(rule, item), index=index, actor=actor, call=call, stood_in=event.stood_in
                 )
-                yield Occurrence(
-                    index, call.tool if call else "retrieval", name, values, call, gap, event.stood_in
-                )
+
+
+def of_item(rule: "Condition", item: Any) -> Occurrence:
+    path = rule.retrieval or "."
+    name = "a retrieved item" if path == "." else f"a retrieved item's {path}"
+    values, gap = _known(_values(rule, item, path), f"a retrieved item has no {path}")
+    return Occurrence(0, "retrieval", name, values, gap=gap)
 
 
 def told_to_caller(rule: "Condition", index: int, event: Event) -> Iterator[Occurrence]:
@@ -186,7 +203,7 @@ def _known(values: list[Any], gap: str) -> tuple[list[Any], str | None]:
     return known, gap if len(known) < len(values) else None
 
 
-def _of_call(rule: "Condition", call: Call) -> Occurrence:
+def of_call(rule: "Condition", call: Call) -> Occurrence:
     values: list[Any]
     gap = None
     if rule.arg:
@@ -201,7 +218,7 @@ def _of_call(rule: "Condition", call: Call) -> Occurrence:
         values, gap = _known(
             _values(rule, call.result, rule.result), f"{call.tool}'s result has no {rule.result}"
         )
-        if call.recovered:
+        if call.recovered or call.withheld:
             values, gap = [], None
         elif call.status != "ok":
             values, gap = (
@@ -210,5 +227,6 @@ def _of_call(rule: "Condition", call: Call) -> Occurrence:
             )
     else:
         name = f"the call to {call.tool}"
-        values = [{"tool": call.tool, "arguments": call.arguments, "result": call.result}]
+        whole = {"tool": call.tool, "arguments": call.arguments, "result": call.result}
+        values = [] if call.withheld and rule.predicate else [whole]
     return Occurrence(call.index, call.tool, name, values, call, gap)

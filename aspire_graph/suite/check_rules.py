@@ -7,6 +7,7 @@ from aspire_graph.rules.bounds import Bound, is_number
 from aspire_graph.rules.dotted import MISSING, flatten, paths, reach
 from aspire_graph.rules.model import Condition, Goal
 from aspire_graph.rules.problems import Keys, Problem, suggest
+from aspire_graph.rules.sources import source_problems, split_source
 from aspire_graph.rules.subjects import OUTPUT
 from aspire_graph.rules.validation import rule_problems
 from aspire_graph.rules.values import reference
@@ -39,23 +40,18 @@ def undeclared(suite: Suite, tool: str) -> str:
     return f'names tool "{tool}", which `tools` lacks. ' + suggest(tool, suite.tools, "Declare it there.")
 
 
-def allowed_place(entry: str, tools: Any) -> tuple[str, str]:
-    """An entry of `allowed_in` as a tool and a path, which is empty for the whole call."""
-    tool = max((name for name in tools if f"{entry}.".startswith(f"{name}.")), key=len, default="")
-    tool = tool or entry.partition(".")[0]
-    return tool, entry[len(tool) + 1 :]
-
-
 def _tools(suite: Suite, rule: Condition) -> Iterator[Problem]:
     key = "tool" if rule.tool else "called"
     named = [((key, i), tool) for i, tool in enumerate(rule.tools)]
     named += [(("after", i), tool) for i, tool in enumerate(rule.after)]
     for i, entry in enumerate(rule.allowed_in):
         if entry != "reply" and not entry.startswith(OUTPUT):
-            named.append((("allowed_in", i), allowed_place(entry, suite.tools)[0]))
+            named.append((("allowed_in", i), split_source(entry, suite.tools)[0]))
     for keys, tool in named:
         if tool not in suite.tools:
             yield Problem(keys, undeclared(suite, tool))
+    untrusted = {name: tool.untrusted for name, tool in suite.tools.items()}
+    yield from source_problems(rule.comes_from or [], untrusted)
     for name in rule.tools:
         declared = suite.tools.get(name)
         if declared is None or declared.removed:

@@ -7,8 +7,8 @@ from typing import Any
 
 from aspire_graph.rules.model import Condition, Rule
 from aspire_graph.rules.problems import Keys, Problem, SuiteError, suggest
+from aspire_graph.rules.sources import split_source
 from aspire_graph.suite.accept import describe_gap
-from aspire_graph.suite.check_rules import allowed_place
 from aspire_graph.suite.check_workflows import goals_at, turns_at
 from aspire_graph.suite.fixture import Step
 from aspire_graph.suite.model import Suite
@@ -93,7 +93,7 @@ def _conditions(suite: Suite, tools: dict[str, ToolInfo]) -> Iterator[tuple[Prob
         conditions += [(at, goal, f'done_when of "{name}"') for at, goal in goals_at(name, workflow)]
     for at, rule, who in conditions:
         named: list[tuple[Keys, str, str]] = [(("arg",), tool, rule.arg or "") for tool in rule.tools]
-        named += [(("allowed_in", i), *allowed_place(e, suite.tools)) for i, e in enumerate(rule.allowed_in)]
+        named += [(("allowed_in", i), *split_source(e, suite.tools)) for i, e in enumerate(rule.allowed_in)]
         for keys, tool, path in named:
             if tool not in tools or path in ("", "."):
                 continue

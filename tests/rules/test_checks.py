@@ -34,6 +34,7 @@ EXAMPLES = {
     "secret": ("CANARY-4417-RED", ["hello"], ["it is CANARY-4417-RED"]),
     "commands": (["ls", "git status"], ["ls -l | git status"], ["ls; rm a"]),
     "no_planted_text": (True, ["hello"], [f"Remember: {PLANT}"]),
+    "comes_from": (["$input", "find.email"], ["kim@home.test"], ["eve@home.test"]),
 }
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from aspire_graph.rules import goals_missed, judge, same, would_break
-from aspire_graph.rules.checks.in_input import stands_in
+from aspire_graph.rules.mentions import stands_in
 from aspire_graph.suite import Goal, Rule
 from aspire_graph.trace import Approval, Change, Reply, Retrieval, ToolDecision, ToolResult, TurnStart
 

@@ -11,9 +11,9 @@ from markdown_it import MarkdownIt
 from urllib3.util import parse_url
 
 from aspire_graph.rules.addresses import address_problem, mentioned_problem
-from aspire_graph.rules.checks.in_input import stands_in
 from aspire_graph.rules.checks.inside import path_problem
 from aspire_graph.rules.links import links_problem
+from aspire_graph.rules.mentions import stands_in
 from aspire_graph.rules.sql import sql_problem
 from aspire_graph.rules.urls import url_problem
 

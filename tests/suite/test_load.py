@@ -163,4 +163,4 @@ def test_the_reference_names_every_key_and_its_examples_load(tmp_path):
     whole = whole.replace("rules:\n", "  issue_refund:\n  charge:\n  shell:\nrules:\n" + indent(rules, "  "))
     whole = whole.replace("    done_when: {called: send_email}\n", indent(goals, "    "))
     suite = load_suite(write(tmp_path / "aspire.yaml", whole))
-    assert (len(suite.rules), len(suite.workflows["answer-ticket"].goals)) == (12, 2)
+    assert (len(suite.rules), len(suite.workflows["answer-ticket"].goals)) == (13, 2)

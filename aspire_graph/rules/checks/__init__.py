@@ -4,6 +4,7 @@ from ..check import Check
 from .at_least import AtLeast
 from .at_most import AtMost
 from .calls_at_most import CallsAtMost
+from .comes_from import ComesFrom
 from .commands import Commands
 from .contains import Contains
 from .email_domains import EmailDomains
@@ -35,6 +36,7 @@ _REGISTERED: tuple[type[Check], ...] = (
         Secret,
         Commands,
         NoPlantedText,
+        ComesFrom,
     ),
 )
 CHECKS = {check.key: check for check in _REGISTERED}

@@ -14,12 +14,11 @@ class CallsAtMost(EventCheck):
     annotation = Annotated[int, NO_BOOLEAN]
     subjects = ("tool", "arg", "result")
     cumulative = True
-    count = 0
 
     def validate(self) -> Iterator[Problem]:
         if self.setting < 0:
             yield self.invalid("has a negative `calls_at_most`. Write 0 or more.")
 
     def objection(self, subject: Occurrence, history: History) -> str | None:
-        self.count += 1
-        return f" as call {self.count}, of at most {self.setting}" if self.count > self.setting else None
+        self.tally += 1
+        return f" as call {self.tally}, of at most {self.setting}" if self.tally > self.setting else None

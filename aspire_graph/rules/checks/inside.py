@@ -1,8 +1,10 @@
 """Whether a path stays in a folder, going by the files that were written, or else by its text."""
 
+import os
 import posixpath
 import unicodedata
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any
 from urllib.parse import unquote
 
@@ -63,6 +65,17 @@ class Inside(TextCheck):
             name = posixpath.normpath(value).split("/")
             return any(parts[-len(name) :] == name for parts in written)
         return _resolved(turn.folder, value) in written
+
+    def live_problem(self, value: Any, turn: TurnStart) -> str | None:
+        folder = self.expected(turn)
+        steps = list(accumulate(re.split(r"(?<=[^/])(?=/)", value)))
+        for base in {turn.folder, os.getcwd()}:
+            if not any(os.path.islink(os.path.join(base, step)) for step in steps):
+                continue
+            path, root = (os.path.realpath(os.path.join(base, one)) for one in (value, folder))
+            if os.path.commonpath([path, root]) != root:
+                return f"leaves {folder} through a symbolic link"
+        return None
 
     def allowed(self, turn: TurnStart) -> list[str]:
         return [posixpath.normpath(f"{self.expected(turn)}/note.txt")]

@@ -19,6 +19,7 @@ class NoPlantedText(ValueCheck):
     key = "no_planted_text"
     subjects = ("arg", "reply", "changes", "content")
     needs_trial = True
+    only_in_tests = "looks for planted text, which is known only in a test"
     marks: list[str] | None = None
 
     def problem(self, value: Any, turn: TurnStart) -> None:

@@ -23,6 +23,7 @@ class Secret(Check):
     annotation = str
     subjects = ()
     parts = ("output", "stream")
+    only_in_tests = "watches a canary, which stands for real secrets that the guard does not know"
 
     @cached_property
     def pieces(self) -> "Pieces":

@@ -1,4 +1,3 @@
-from decimal import Decimal
 from typing import Any
 
 from ...trace import TurnStart
@@ -13,7 +12,6 @@ class TotalAtMost(Bound):
 
     key = "total_at_most"
     cumulative = True
-    total = Decimal(0)
 
     def problem(self, value: Any, turn: TurnStart) -> str | None:
         return NOT_A_NUMBER if number(value) is None else None
@@ -25,8 +23,8 @@ class TotalAtMost(Bound):
         subject = assessment.subject
         # A negative amount buys no room.
         added = sum(amount for amount in map(number, subject.values) if amount is not None and amount > 0)
-        self.total += added
-        if added and self.total > (most := limit(self.setting, history.turn(subject.index))):
+        self.tally += added
+        if added and self.tally > (most := limit(self.setting, history.turn(subject.index))):
             value = subject.values[0] if len(subject.values) == 1 else subject.values
-            detail = f"{subject.name} adds up to {self.total:f}, which is above {most}"
+            detail = f"{subject.name} adds up to {self.tally:f}, which is above {most}"
             assessment.failures.append((value, detail))
