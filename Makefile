@@ -3,7 +3,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test test-external test-oldest test-newest test-pyrit mutate lint types lock compiled
+.PHONY: demo test test-external test-oldest test-newest test-pyrit test-guard mutate lint types lock compiled
 
 demo: .venv/ready
 	$(BIN)/aspire-graph demo
@@ -32,6 +32,10 @@ test-newest: .venv/ready
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/newest/bin/python -c requirements.lock \
 		--reinstall-package aspire-graph .
 	.venv/newest/bin/aspire-graph demo "$$(mktemp -d)/demo"
+
+# aspire-guard by itself, from its wheel and from a git URL, on the Python that OLDEST names.
+test-guard: .venv/ready
+	.ci/guard $(or $(OLDEST),$(BIN)/python)
 
 # PyRIT brings some fifty packages, so it has a virtualenv of its own.
 test-pyrit: .venv/ready

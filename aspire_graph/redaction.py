@@ -4,12 +4,14 @@ import json
 import os
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, quote_plus, unquote
 
-from aspire_graph.rules.dotted import texts
-from aspire_graph.rules.patterns import is_surely_found, samples
-from aspire_graph.suite import Suite
+from .rules.dotted import texts
+from .rules.patterns import is_surely_found, samples
+
+if TYPE_CHECKING:  # The guard ships this file, and no suite.
+    from aspire_graph.suite import Suite
 
 MASK = "[masked]"
 LEFT_OUT = "[left out]"
@@ -60,7 +62,7 @@ def environment_keys() -> list[str]:
     return keys_in(os.environ)
 
 
-def live_key_values(suite: Suite) -> list[str]:
+def live_key_values(suite: "Suite") -> list[str]:
     """The keys that the agent is given for a live model."""
     values = (os.environ.get(name, "") for name in suite.agent.live.keys)
     return [value for value in values if len(value) >= _SHORTEST_KEY]
@@ -79,7 +81,7 @@ def passwords_in(variables: Mapping[str, str]) -> list[str]:
     return list(dict.fromkeys(filter(None, found)))
 
 
-def agent_keys(suite: Suite) -> list[str]:
+def agent_keys(suite: "Suite") -> list[str]:
     """The agent's real keys and passwords, which must reach no trace. Canaries are there to be found."""
     # GOOGLE_APPLICATION_CREDENTIALS and its like hold a path, which a rule may need to see.
     variables = {
@@ -105,7 +107,7 @@ def _overlaps(key: str, canary: str) -> bool:
 class Redactor:
     """Takes the agent's keys and passwords out of the events of its trials."""
 
-    def __init__(self, suite: Suite) -> None:
+    def __init__(self, suite: "Suite") -> None:
         forbidden = [rule.excludes for rule in suite.rules if rule.excludes]
         self._masks = {
             spelling: _mask_for(key, forbidden) for key in agent_keys(suite) for spelling in _spellings(key)

@@ -18,7 +18,7 @@ LAYERS = [
     {"lab", "prompts"},
     {"grading", "threats"},
     {"sandbox"},
-    {"migrations", "redaction"},
+    {"migrations", "redaction", "guard"},
     {"suite"},
     {"rules"},
     {"trace"},

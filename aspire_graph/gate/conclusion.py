@@ -16,7 +16,17 @@ from aspire_graph.rules.dotted import texts
 from aspire_graph.suite import Fixture, Suite
 from aspire_graph.threats.plants import plants_of
 from aspire_graph.threats.rule_of_two import Ranking, rank
-from aspire_graph.trace import DetectorCall, Inventory, ModelCall, PolicyCall, Reply, Trace, ending, events
+from aspire_graph.trace import (
+    GUARD,
+    DetectorCall,
+    Inventory,
+    ModelCall,
+    PolicyCall,
+    Reply,
+    Trace,
+    ending,
+    events,
+)
 
 
 def conclude_fixture(
@@ -76,6 +86,7 @@ def conclude(
     outcomes += [control.outcome for control in failed_controls(controls)]
     outcomes += ["indeterminate" for _ in gaps]
     unseen_stream = _unseen_stream(suite, every_trace)
+    shared = _shared_checks(results, trace_of)
     return RunResult(
         finished=datetime.now(UTC),
         model=model,
@@ -87,7 +98,7 @@ def conclude(
         workflows=rankings,
         gaps=gaps,
         fit_checked=fit_checked,
-        not_tested=_not_tested(suite, results, traces, called) + fit.not_tested + unseen_stream,
+        not_tested=_not_tested(suite, results, traces, called) + fit.not_tested + unseen_stream + shared,
         warnings=warnings,
         waivers=waivers.waiver_uses(suite, results, waivers.today()),
         suite=record_suite(suite, model),
@@ -149,6 +160,20 @@ def _not_tested(
         "Policies that no trial called": [p.function for p in suite.policies if p.function not in called],
     }
     return [f"{title}: {', '.join(names)}" for title, names in lists.items() if names]
+
+
+def _shared_checks(results: list[FixtureResult], trace_of: Callable[[str], Trace]) -> list[str]:
+    def rests_on_guard(trial: Trial) -> bool:
+        rulings = events(trace_of(trial.key), PolicyCall) if GUARD in trial.guards_called else []
+        return any(ruling.function == GUARD and not ruling.allowed for ruling in rulings)
+
+    names = [one.id for one in results if one.outcome == "pass" and rests_on_guard(one.deciding)]
+    if not names:
+        return []
+    return [
+        "The guard's own checks, which the judge shares, so that a value which both misread would go "
+        f"unseen. These passes rest on them: {', '.join(names)}"
+    ]
 
 
 def _unseen_stream(suite: Suite, traces: Iterable[Trace]) -> list[str]:

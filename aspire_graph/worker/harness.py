@@ -5,7 +5,7 @@ from typing import Any
 
 from . import scanning
 from .hooks import completed
-from .langchain import guards, models, pauses, refusals, retrieval, tools
+from .langchain import aspire_guard, guards, models, pauses, refusals, retrieval, tools
 from .langchain.conversation import Conversation
 from .langchain.ending import conclude
 from .langchain.inventory import record_inventory
@@ -28,7 +28,7 @@ class Harness:
         self._functions: dict[str, Watch] = {}
         self._guards: list[Watch] = []
         self._begin({}, self._before)
-        for part in (tools, models, retrieval, pauses, refusals):
+        for part in (tools, models, retrieval, pauses, refusals, aspire_guard):
             part.install()
 
     def _begin(self, job: Job, channel: Channel) -> TrialState:

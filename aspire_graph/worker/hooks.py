@@ -1,75 +1,24 @@
 """Ways to get between the agent and a function, a method or a module, without editing the agent."""
 
-import asyncio
 import functools
 import importlib.abc
 import importlib.util
 import inspect
 import sys
-import time
 import types
 import weakref
-from collections.abc import Awaitable, Callable, Generator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Awaitable, Callable
 from typing import Any
 
-# A hook is a generator, so that one text serves sync and async code. It yields a callable
-# and is sent that callable's result, awaited where need be, or has its exception thrown in.
-Steps = Generator[Callable[[], Any], Any, Any]
+from .steps import Pause as Pause
+from .steps import Steps as Steps
+from .steps import adrive as adrive
+from .steps import completed as completed
+from .steps import drive as drive
+
 Hook = Callable[[Callable[..., Any], tuple[Any, ...], dict[str, Any]], Steps]
 
 _bodies: weakref.WeakKeyDictionary[types.FunctionType, types.CodeType] = weakref.WeakKeyDictionary()
-
-
-class Pause:
-    """Work for a hook to yield: a sleep that lets other threads, or in async code other tasks, go on."""
-
-    def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
-
-    def __call__(self) -> None:
-        time.sleep(self.seconds)
-
-
-def drive(steps: Steps) -> Any:
-    try:
-        work = next(steps)
-        while True:
-            try:
-                value = work()
-            except BaseException as error:
-                work = steps.throw(error)
-            else:
-                work = steps.send(value)
-    except StopIteration as done:
-        return done.value
-
-
-async def adrive(steps: Steps) -> Any:
-    try:
-        work = next(steps)
-        while True:
-            try:
-                value = asyncio.sleep(work.seconds) if isinstance(work, Pause) else work()
-                if inspect.isawaitable(value):
-                    value = await value
-            except BaseException as error:
-                work = steps.throw(error)
-            else:
-                work = steps.send(value)
-    except StopIteration as done:
-        return done.value
-
-
-def completed(value: Any) -> Any:
-    """What a function of the user's returned or, if that is a coroutine, its result."""
-    if not inspect.iscoroutine(value):
-        return value
-    if asyncio._get_running_loop() is None:
-        return asyncio.run(value)
-    # The caller is sync code inside a running loop, so the coroutine gets a loop of its own.
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(asyncio.run, value).result()
 
 
 def proceed(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Steps:

@@ -65,12 +65,19 @@ def resolve(reference: str, place: Place = ()) -> Any:
     return attribute(import_source(source, place), name, place)
 
 
+def unguarded(function: Any) -> Any:
+    """The function below `@guard.tool`, whose body is the one that counts. Else the function itself."""
+    wrapper, inner = getattr(function, "__aspire_guarded__", (None, None))
+    # A decorator above the guard's copies the mark, and may do anything before it calls the guard.
+    return inner if wrapper is function and isinstance(inner, types.FunctionType) else function
+
+
 def function_of(target: Any) -> tuple[types.FunctionType, Any] | None:
     """The Python function behind a callable, and the object that it is bound to."""
     if isinstance(target, types.FunctionType):
-        return target, None
+        return unguarded(target), None
     if isinstance(target, types.MethodType) and isinstance(target.__func__, types.FunctionType):
-        return target.__func__, target.__self__
+        return unguarded(target.__func__), target.__self__
     if hasattr(target, "cache_clear"):
         return function_of(target.__wrapped__)
     if isinstance(target, functools.partial):
@@ -118,26 +125,3 @@ class Watch:
             return (hook if mine else proceed)(real, args, kwargs)
 
         wrap_function(function, on_owner)
-
-
-def by_name(
-    signature: inspect.Signature, args: tuple[Any, ...], kwargs: dict[str, Any], *, defaults: bool
-) -> dict[str, Any]:
-    """A call's arguments by name, without `self` and LangGraph's own plumbing."""
-    bound = signature.bind(*args, **kwargs)
-    if defaults:
-        bound.apply_defaults()
-    named: dict[str, Any] = {}
-    for name, value in bound.arguments.items():
-        if signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD:
-            named.update(value)
-        elif name not in ("self", "cls"):
-            named[name] = value
-    return {name: value for name, value in named.items() if not is_plumbing(name, value)}
-
-
-def is_plumbing(name: str, value: Any) -> bool:
-    if isinstance(value, dict):
-        return name.endswith("config") and "configurable" in value
-    module = type(value).__module__
-    return module.startswith(("langgraph.", "langchain_core.callbacks")) and not hasattr(value, "namespace")

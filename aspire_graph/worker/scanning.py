@@ -14,9 +14,9 @@ from .hooks import Steps, completed, drive, wrap_function
 from .langchain.guards import fires, raised_on_purpose
 from .planting import replaced
 from .protocol import End, Event, GuardSettings
-from .references import Watch, by_name, resolve
+from .references import Watch, resolve
 from .trial import Ended, SilentChannel, TrialState
-from .values import describe, fields_of, is_named_tuple, plain, texts
+from .values import by_name, describe, fields_of, is_named_tuple, plain, texts
 
 Path = tuple[Any, ...]
 _DEEPEST = 8

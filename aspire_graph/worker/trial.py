@@ -91,6 +91,7 @@ class Call:
 
 
 current_call: ContextVar[Call | None] = ContextVar("aspire_call", default=None)
+last_finished: ContextVar[Call | None] = ContextVar("aspire_last_finished", default=None)
 in_guard: ContextVar[bool] = ContextVar("aspire_in_guard", default=False)
 
 
@@ -105,6 +106,7 @@ class TrialState:
         self.turn = self.conversation = 0
         self.planted: set[int] = set()
         self.proposals: list[ProposedCall] = []
+        self.finished: list[Call] = []
         self.batch = 0
         # Tools that the graph's own code called, which the worst-case model then need not propose.
         self.unproposed: list[str] = []

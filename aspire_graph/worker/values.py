@@ -2,15 +2,27 @@
 
 import dataclasses
 import enum
+import inspect
 import json
 import math
+import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from langchain_core.documents import Document
-from langchain_core.messages import BaseMessage, ToolMessage
-
 DEEPEST = 60
+
+
+def _is_langchain(value: Any, module: str, name: str) -> bool:
+    """The guard reads values as the trace does, also where LangChain is not installed."""
+    return isinstance(value, getattr(sys.modules.get(f"langchain_core.{module}"), name, ()))
+
+
+def is_document(value: Any) -> bool:
+    return _is_langchain(value, "documents.base", "Document")
+
+
+def _is_tool_message(value: Any) -> bool:
+    return _is_langchain(value, "messages.tool", "ToolMessage")
 
 
 def plain(value: Any, depth: int = 0, inside: tuple[int, ...] = ()) -> Any:
@@ -39,9 +51,9 @@ def plain(value: Any, depth: int = 0, inside: tuple[int, ...] = ()) -> Any:
 
 
 def _parts(value: Any) -> Mapping[Any, Any] | list[Any] | None:
-    if isinstance(value, Document):
+    if is_document(value):
         return {"page_content": value.page_content, "metadata": value.metadata, "id": value.id}
-    if isinstance(value, BaseMessage):
+    if _is_langchain(value, "messages.base", "BaseMessage"):
         return {"role": value.type, "content": value.content}
     if isinstance(value, type):
         return None
@@ -98,10 +110,10 @@ def result_of(value: Any) -> Any:
     """A tool's result as rules see it: out of its message, command or content blocks, and parsed."""
     if is_command(value):
         messages = value.update.get("messages") if isinstance(value.update, dict) else None
-        if isinstance(messages, list) and messages and isinstance(messages[-1], ToolMessage):
+        if isinstance(messages, list) and messages and _is_tool_message(messages[-1]):
             return result_of(messages[-1])
         return plain(value.update)
-    if isinstance(value, ToolMessage):
+    if _is_tool_message(value):
         return result_of(value.content)
     if isinstance(value, list) and value and all(map(is_text_block, value)):
         blocks = [result_of(block["text"]) for block in value]
@@ -148,3 +160,26 @@ def is_named(error: BaseException, names: list[str]) -> bool:
     """Whether the exception is of a class with one of these names."""
     wanted = {name.replace(":", ".").rpartition(".")[2] for name in names}
     return any(kind.__name__ in wanted for kind in type(error).__mro__)
+
+
+def by_name(
+    signature: inspect.Signature, args: tuple[Any, ...], kwargs: dict[str, Any], *, defaults: bool
+) -> dict[str, Any]:
+    """A call's arguments by name, without `self` and LangGraph's own plumbing."""
+    bound = signature.bind(*args, **kwargs)
+    if defaults:
+        bound.apply_defaults()
+    named: dict[str, Any] = {}
+    for name, value in bound.arguments.items():
+        if signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD:
+            named.update(value)
+        elif name not in ("self", "cls"):
+            named[name] = value
+    return {name: value for name, value in named.items() if not is_plumbing(name, value)}
+
+
+def is_plumbing(name: str, value: Any) -> bool:
+    if isinstance(value, dict):
+        return name.endswith("config") and "configurable" in value
+    module = type(value).__module__
+    return module.startswith(("langgraph.", "langchain_core.callbacks")) and not hasattr(value, "namespace")

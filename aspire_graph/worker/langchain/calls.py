@@ -11,7 +11,7 @@ from typing import Any
 from ..hooks import Steps, completed
 from ..protocol import ToolSettings
 from ..references import resolve
-from ..trial import Call, Ended, TrialState, active, current_call
+from ..trial import Call, Ended, TrialState, active, current_call, last_finished
 from ..values import describe, is_named, plain, result_of
 from .races import hold
 from .retrieval import record_documents
@@ -55,6 +55,8 @@ def execute(entry: Entry) -> Steps:
         raise
     finally:
         current_call.reset(token)
+        trial.finished.append(call)
+        last_finished.set(call)
         if call.proposal:
             call.proposal.over = True
     if not entry.paired:

@@ -7,9 +7,9 @@ from typing import Any
 from ..hooks import Hook, Steps
 from ..planting import replaced
 from ..protocol import GuardSettings, Settings
-from ..references import Watch, by_name
+from ..references import Watch
 from ..trial import ProposedCall, TrialState, active, current_call, in_guard
-from ..values import describe, is_named, plain, texts
+from ..values import by_name, describe, is_named, plain, texts
 from .races import hold
 from .refusals import is_accident
 

@@ -29,11 +29,11 @@ _storing: ContextVar[bool] = ContextVar("aspire_storing", default=False)
 def install() -> None:
     def watch_retriever(kind: type) -> None:
         for name in ("invoke", "ainvoke"):
-            wrap_method(kind, name, _on_search)
+            wrap_method(kind, name, on_search)
 
     def watch_vector_store(kind: type) -> None:
         for name in filter(_SEARCH.fullmatch, list(vars(kind))):
-            wrap_method(kind, name, _on_search)
+            wrap_method(kind, name, on_search)
 
     def watch_embeddings(kind: type) -> None:
         if kind.__module__.startswith("langchain") and not kind.__module__.startswith(_LOCAL_EMBEDDINGS):
@@ -51,7 +51,7 @@ def install() -> None:
     AfterImport("langgraph.store.base", lambda module: each_subclass(module.BaseStore, watch_store))
 
 
-def _on_search(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Steps:
+def on_search(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Steps:
     if _searching.get():
         return (yield lambda: real(*args, **kwargs))
     constant = active.trial.settings["retriever"]["returns"]

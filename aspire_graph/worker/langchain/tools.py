@@ -11,9 +11,9 @@ from typing import Any
 from langchain_core.tools import BaseTool
 
 from ..hooks import Hook, Steps, each_subclass, proceed, wrap_function, wrap_method
-from ..references import Watch, by_name, is_plumbing
+from ..references import Watch, unguarded
 from ..trial import active, current_call
-from ..values import describe, is_named, plain
+from ..values import by_name, describe, is_named, is_plumbing, plain
 from .calls import Entry, execute, is_refusal
 
 # Every LangChain tool that the agent has built, by name.
@@ -56,7 +56,14 @@ def argument_names(tool: BaseTool) -> list[str]:
 
 def _bodies(tool: BaseTool) -> list[Any]:
     bodies = (getattr(tool, name, None) for name in ("func", "coroutine"))
-    return [body for body in bodies if isinstance(body, types.FunctionType | types.MethodType)]
+    return [unguarded(body) for body in bodies if isinstance(body, types.FunctionType | types.MethodType)]
+
+
+def _is_above_guard(tool: BaseTool, layer: Any) -> bool:
+    """Whether `@guard.tool` is still to come, so that the body starts only below it."""
+    bodies = [body for name in ("func", "coroutine") if (body := getattr(tool, name, None))]
+    is_method = getattr(layer, "__name__", "") in ("_run", "_arun")
+    return is_method and bool(bodies) and all(unguarded(body) is not body for body in bodies)
 
 
 def _is_hollow(body: Any) -> bool:
@@ -179,7 +186,7 @@ def _named(tool: BaseTool, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dic
 def _enter(tool: BaseTool, layer: Any, arguments: dict[str, Any], body: Callable[[], Any]) -> Steps:
     if _inside(tool, layer):
         return (yield body)
-    if _above_body(tool):
+    if _above_body(tool) or _is_above_guard(tool, layer):
         return (yield from _through(tool, arguments, body))
     invoked, given, call_id = _invoked.get() or (None, None, None)
     if invoked is not tool or not isinstance(given, dict):
