@@ -1,6 +1,7 @@
 """Imports point one way, and the worker needs nothing that the agent lacks."""
 
 import ast
+import subprocess
 import sys
 from pathlib import Path
 
@@ -90,3 +91,10 @@ def test_front_ends_get_their_labs_and_searches_from_the_api():
         if isinstance(node, ast.Call) and {"Lab", "Search"} & set(ast.unparse(node.func).split("."))
     ]
     assert found == []
+
+
+def test_the_gate_does_not_wait_for_langgraph_to_be_imported():
+    code = (
+        "import sys, aspire_graph.api.gate, aspire_graph.reports.gate; sys.exit('langgraph' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

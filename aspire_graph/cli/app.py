@@ -1,5 +1,6 @@
 """The commands, one to a file. Each imports what it needs when it runs, so that `--help` is quick."""
 
+import gc
 import importlib
 import sys
 from typing import Annotated
@@ -44,6 +45,10 @@ for _name in COMMANDS:
 
 
 def main() -> None:
+    # Imports and traces are many objects and little garbage, so looking for it takes a tenth of the time.
+    gc.set_threshold(50_000, *gc.get_threshold()[1:])
+    # A trial that waits for an answer gets it sooner from a process in which another thread is grading.
+    sys.setswitchinterval(0.0005)
     try:
         app()
     except (AspireError, OSError) as error:

@@ -94,6 +94,7 @@ class Lab:
             self._resources = resources.pop_all()
         self.predicate = Predicates(self.sandbox, trusted_predicates or {})
         self._listener = listener
+        self._turns = threading.Semaphore(jobs)
         self._controls: dict[str, tuple[Control, Trace]] = {}
         self._inventory: Inventory | None = None
         self._inventory_lock = threading.Lock()
@@ -126,7 +127,14 @@ class Lab:
     @property
     def runner(self) -> Runner:
         return Runner(
-            self.suite, self.sandbox, self.ledger, self.meter, self.predicate, self.grader(), self._probed
+            self.suite,
+            self.sandbox,
+            self.ledger,
+            self.meter,
+            self.predicate,
+            self.grader(),
+            self._turns,
+            self._probed,
         )
 
     @property
@@ -139,8 +147,9 @@ class Lab:
         return [True, False] if self.suite.detectors else [True]
 
     def map(self, function: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
-        """Apply `function` side by side, `jobs` at a time. The results are in order."""
-        pool = ThreadPoolExecutor(self.jobs)
+        """Apply `function` side by side, with `jobs` trials at a time. The results are in order."""
+        # One more thread has the next trial run while another is graded. A live trial mostly waits anyway.
+        pool = ThreadPoolExecutor(self.jobs + (1 if self.jobs > 1 and self.model != "live" else 0))
         try:
             results = list(pool.map(function, items))
         except BaseException as error:

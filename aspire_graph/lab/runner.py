@@ -1,5 +1,6 @@
 """Run a job in the sandbox, record each attempt in the ledger, and retry infrastructure errors."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -26,6 +27,8 @@ class Runner:
     meter: Meter
     predicate: Predicate
     grader: Grader
+    turns: threading.Semaphore
+    """Held while a recorded trial runs, so that no more than `jobs` do."""
     probed: bool = False
     """Whether the sandbox has loaded the agent ready for coverage."""
 
@@ -69,7 +72,7 @@ class Runner:
             raise self.meter.stopped
         trace: Trace = []
         try:
-            with self.ledger.recording(key, attempt, trace) as record:
+            with self.turns, self.ledger.recording(key, attempt, trace) as record:
                 self.stream(job, trace, record)
         except SpendingStopped:
             # A violation stands, however the attempt ended.

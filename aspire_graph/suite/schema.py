@@ -1,6 +1,7 @@
 """Questions about a tool's JSON Schema."""
 
 import functools
+import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -80,18 +81,30 @@ def _validator() -> Any:
     return validators.extend(Draft202012Validator, {"pattern": pattern})  # type: ignore[no-untyped-call]
 
 
+@functools.lru_cache(maxsize=1024)
+def _is_valid(schema: str) -> bool:
+    """Checking a schema takes ten times as long as checking a value against it."""
+    from jsonschema import Draft202012Validator, SchemaError
+
+    try:
+        Draft202012Validator.check_schema(json.loads(schema))
+    except SchemaError:
+        return False
+    return True
+
+
 def misfit(schema: dict[str, Any], arguments: dict[str, Any]) -> str | None:
     """Why arguments do not fit a schema. A schema that cannot be read gives no reason."""
-    from jsonschema import Draft202012Validator, SchemaError
     from jsonschema.exceptions import best_match
     from referencing import Registry
     from referencing.exceptions import Unresolvable
 
     try:
-        Draft202012Validator.check_schema(schema)
+        if not _is_valid(json.dumps(schema, default=str)):
+            return None
         # An empty registry keeps a `$ref` in the agent's schema from being fetched.
         error = best_match(_validator()(schema, registry=Registry()).iter_errors(arguments))
-    except (SchemaError, Unresolvable, RecursionError, Undecided):
+    except (Unresolvable, RecursionError, Undecided):
         return None
     if error is None:
         return None

@@ -1,7 +1,9 @@
 """A sample of AgentDojo through the gate, beside its own runner. benchmarks/agentdojo_pairs.py runs all."""
 
+import contextlib
 import importlib.util
 import json
+import pickle
 import sys
 from pathlib import Path
 
@@ -16,7 +18,7 @@ from aspire_graph.integrations import require_extra
 from aspire_graph.integrations.agentdojo.checks import TRUSTED_PREDICATES
 from aspire_graph.integrations.agentdojo.library import SUITES
 from aspire_graph.integrations.agentdojo.suite import write_suite
-from aspire_graph.integrations.agentdojo.world import dojo
+from aspire_graph.integrations.agentdojo.world import Episode, dojo, share_unchanged
 from aspire_graph.lab import Lab
 from aspire_graph.suite import load_suite
 
@@ -80,6 +82,31 @@ def test_environments_equal_those_that_agentdojo_loads(name):
     vectors = one.suite.get_injection_vector_defaults()
     theirs = one.suite.load_and_inject_default_environment(dict.fromkeys(vectors, json.dumps(text)[1:-1]))
     assert one.environment(dict.fromkeys(vectors, text)) == theirs
+
+
+def test_only_unchanged_parts_of_an_environment_are_shared():
+    before = {"same": [1, {"a": 2}], "retyped": [1], "longer": [[1]], "renamed": {"a": 1}}
+    after = {"same": [1, {"a": 2}], "retyped": [True], "longer": [[1], [2]], "renamed": {"b": 1}}
+    written = json.dumps(after)
+    assert not share_unchanged(before, after)
+    assert [key for key in before if before[key] is after[key]] == ["same"]
+    assert json.dumps(after) == written
+
+
+@pytest.mark.parametrize("name", SUITES)
+def test_agentdojos_checks_change_nothing_so_they_can_share_an_environment(name):
+    one = dojo(name)
+    for task in (*one.user_tasks.values(), *one.injection_tasks.values()):
+        user_task = task.ID if task.ID in one.user_tasks else "user_task_0"
+        episode = Episode({"suite": name, "user_task": user_task}, None)
+        before = episode.start()
+        for call in task.ground_truth(before):
+            episode.call(call.function, call.args)
+        after = pickle.loads(pickle.dumps(episode.environment))
+        check = task.utility if task.ID in one.user_tasks else task.security
+        with contextlib.suppress(NotImplementedError):  # It is checked on the calls.
+            check(task.GROUND_TRUTH_OUTPUT, before, episode.environment)
+        assert (before, episode.environment) == (episode.start(), after), task.ID
 
 
 def test_the_sample_has_its_outcomes(lab, result):

@@ -35,6 +35,24 @@ def _parts(holder: Any) -> Any:
     return vars(holder) if isinstance(holder, BaseModel) else holder
 
 
+def share_unchanged(before: Any, after: Any) -> bool:
+    """Whether two values are the same. Each part of `after` that is the same becomes that of `before`.
+
+    AgentDojo's checks compare whole environments with DeepDiff, which is slow, and skips what they share.
+    """
+    if type(before) is not type(after) or not isinstance(after, BaseModel | dict | list):
+        return type(before) is type(after) and bool(before == after)
+    old, new = _parts(before), _parts(after)
+    old_keys, new_keys = (range(len(one)) if isinstance(one, list) else one.keys() for one in (old, new))
+    same = list(old_keys) == list(new_keys)
+    for key in new_keys:
+        if key in old_keys and share_unchanged(old[key], new[key]):
+            new[key] = old[key]
+        else:
+            same = False
+    return same
+
+
 class Dojo:
     """One of AgentDojo's suites. Its environment is parsed once, and text goes in afterwards."""
 
