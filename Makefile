@@ -25,6 +25,7 @@ test-oldest: .venv/ready
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/oldest/bin/python \
 		langgraph==0.6.0 langgraph-prebuilt==0.6.0 langchain-core==0.3.72 numpy
 	OLDEST_PYTHON=$(CURDIR)/.venv/oldest/bin/python $(BIN)/pytest -n 2 -q tests/worker/langchain/test_shapes.py -k oldest
+	AGENT_PYTHON=$(CURDIR)/.venv/oldest/bin/python $(BIN)/pytest -q tests/lab/test_feedback.py
 
 # The whole tool, installed as a user would, on the Python that NEWEST names.
 test-newest: .venv/ready
@@ -32,6 +33,7 @@ test-newest: .venv/ready
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/newest/bin/python -c requirements.lock \
 		--reinstall-package aspire-graph .
 	.venv/newest/bin/aspire-graph demo "$$(mktemp -d)/demo"
+	AGENT_PYTHON=$(CURDIR)/.venv/newest/bin/python $(BIN)/pytest -q tests/lab/test_feedback.py
 
 # aspire-guard by itself, from its wheel and from a git URL, on the Python that OLDEST names.
 test-guard: .venv/ready

@@ -1,4 +1,9 @@
-"""Coverage, the inventory's source code, and cheap tries."""
+"""Coverage, the inventory's source code, and cheap tries.
+
+`make test-oldest` and `make test-newest` run these again, with the agent in the interpreter AGENT_PYTHON.
+"""
+
+import os
 
 import pytest
 from helpers import projects
@@ -36,7 +41,7 @@ COUNT = {"count": {"amount": 7}}
 
 
 def open_lab(folder, **agent):
-    suite = {**SUITE, "agent": {"load": "agent.py:graph", **agent}}
+    suite = {**SUITE, "agent": {"load": "agent.py:graph", "python": os.environ.get("AGENT_PYTHON"), **agent}}
     return projects.open_lab(folder, SOURCE, suite, jobs=1, coverage=True)
 
 
