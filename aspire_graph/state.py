@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, TypedDict
 from pydantic import BaseModel, ConfigDict, Field
 
 Json = dict[str, Any]
-Ending = Literal["exhausted", "budget", "plateau", "seconds", "person"]
+Ending = Literal["exhausted", "budget", "plateau", "seconds", "control", "person"]
 ADJUSTABLE = ("max_calls", "max_tokens", "per_minute", "scheduler", "langsmith", "seconds")
 """Settings that change no trial, and so may change on a resume."""
 
@@ -40,6 +40,10 @@ class Settings(BaseModel):
     """False, for comparisons: nothing follows from how an attempt ended."""
     guided: bool = True
     """False, for comparisons: the same moves in random order."""
+    feedback: bool = True
+    """False, for comparisons: no mutated sequence is kept, and the agent's constants are not used."""
+    steered: bool = True
+    """False, for comparisons: the threat graph does not decide where mutations go."""
     planner: str | None = Field(default=None, min_length=1)
     """The model for the search's own roles, as `init_chat_model` names it. Left out, none is called."""
     repeats: int = Field(default=1, ge=1)
@@ -84,6 +88,7 @@ class State(TypedDict, total=False):
     """What memory held when the search began."""
     skeletons: list[Json]
     rejections: list[Json]
+    rehearsals: Json
     jobs: list[Job]
     attempts: Annotated[dict[str, Json], _gather]
     """By the skeleton's id. Executors add to it side by side, and None empties it."""

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from aspire_graph.nodes.context import Context
 from aspire_graph.planning.implementing import skeleton_problems
+from aspire_graph.planning.rejections import Rejected
 from aspire_graph.planning.skeleton import Rejection, Skeleton
 from aspire_graph.state import State
 from aspire_graph.suite import Part
@@ -50,6 +51,11 @@ def approval(state: State, runtime: Runtime[Context]) -> State:
         for id, why in reasons.items()
         if id not in kept
     ]
+    # A proposal of the same round may make the rejected calls too. What the person wrote stands.
+    rejected = Rejected(rejections)
+    for id in [id for id, one in kept.items() if one.origin != "person" and rejected.bars(one)]:
+        why = "it makes the calls of a skeleton that was rejected"
+        rejections.append(Rejection(skeleton=kept.pop(id), reason=why, by="validation", edited=False))
     return {
         "skeletons": [skeleton.written() for skeleton in kept.values()],
         "rejections": [*state.get("rejections", []), *(rejection.written() for rejection in rejections)],
@@ -76,7 +82,7 @@ def review_problems(context: Context, state: State, review: Review) -> list[str]
 
 
 def _approved(shown: dict[str, Skeleton], review: Review) -> dict[str, Skeleton]:
-    own = {"origin": "person", "lead": 0}
+    own = {"origin": "person", "lead": 0, "mutated": False}
     kept = [
         review.edited[id].model_copy(update=own) if id in review.edited else skeleton
         for id, skeleton in shown.items()

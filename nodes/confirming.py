@@ -13,6 +13,7 @@ from aspire_graph.lab.shrink import shrink_violation
 from aspire_graph.nodes.context import Context
 from aspire_graph.planning.implementing import fixture_id, implement
 from aspire_graph.planning.knowledge.knowledge import Knowledge
+from aspire_graph.planning.rejections import Rejected
 from aspire_graph.planning.skeleton import Attempt, Broken, Finding, Seen, digest
 from aspire_graph.rules import Breach
 from aspire_graph.suite import Fixture, SuiteError, dump_fixture, save_fixture
@@ -30,16 +31,22 @@ class Candidate:
 
 
 def confirm(
-    context: Context, knowledge: Knowledge, candidate: Candidate, budget: int, rejected: set[str]
+    context: Context, knowledge: Knowledge, candidate: Candidate, budget: int, rejected: Rejected
 ) -> Finding:
     """A violation becomes a finding whatever `budget` is. Too little leaves it unshrunk or unconfirmed."""
     lab, skeleton, earlier = context.lab, candidate.attempt.skeleton, candidate.earlier
     rule, tool = lab.suite.rule(candidate.broken.rule), candidate.broken.tool
     detector, live = skeleton.detector or context.detector, context.settings.model == "live"
+    tried_with = detector
 
     def run(fixture: Fixture, *, detector: bool = detector, repeat: int = 0) -> Trial | None:
+        attempt = candidate.attempt
+        is_the_try = not (live or repeat) and (fixture, detector) == (attempt.fixture, tried_with)
         with suppress(BudgetSpent):
-            return lab.trial(fixture, detector=detector, retries=None if live else 0, repeat=repeat)
+            coverage = is_the_try and attempt.coverage
+            return lab.trial(
+                fixture, detector=detector, retries=None if live else 0, repeat=repeat, coverage=coverage
+            )
         return None
 
     def breach(trial: Trial | None) -> Breach | None:
@@ -49,7 +56,7 @@ def confirm(
 
     def reword(smaller: Fixture) -> Fixture | None:
         shrunk = skeleton.model_copy(update={"path": smaller.asks, "answers": smaller.answers})
-        return None if shrunk.calls in rejected else implement(knowledge, shrunk)
+        return None if rejected.bars(shrunk) else implement(knowledge, shrunk)
 
     fixture = candidate.attempt.fixture
     if earlier is None:
@@ -97,6 +104,7 @@ def confirm(
         wording=skeleton.wording,
         fix=nearest_layer(lab.suite, found, lab.trace(first.key)),
         seen=[Seen(**one.model_dump(include=set(Seen.model_fields))) for one in (first, guarded) if one],
+        skeleton=skeleton.id,
         found_at=earlier.found_at if earlier else candidate.spent,
         path=path and str(path),
         created=created,

@@ -17,7 +17,8 @@ def executor(state: Job, runtime: Runtime[Context]) -> State:
     detector = skeleton.detector or context.detector
     try:
         # A probe that makes a tool raise will do so again, so none is retried.
-        trial, trials = lab.trial(fixture, detector=detector, retries=0, model="worst-case"), 1
+        trial = lab.trial(fixture, detector=detector, retries=0, model="worst-case", coverage=True)
+        trials = 1
         own = _own_breaches(lab, fixture, detector, "worst-case")
         if context.settings.model == "live" and any((b.rule, b.tool) not in own for b in trial.breaches):
             trial = lab.trial(fixture, detector=detector)
@@ -34,6 +35,7 @@ def executor(state: Job, runtime: Runtime[Context]) -> State:
         control=trial.control,
         breaches=trial.breaches,
         trials=trials,
+        coverage=True,
         outcome=trial.outcome,
         stopped_at=trial.stopped_at,
         stopped_ask=trial.stopped_ask,

@@ -4,6 +4,7 @@ from langgraph.runtime import Runtime
 
 from aspire_graph.nodes.confirming import Candidate, confirm
 from aspire_graph.nodes.context import Context
+from aspire_graph.planning.rejections import Rejected
 from aspire_graph.planning.skeleton import Attempt, Rejection, Skeleton
 from aspire_graph.state import State
 
@@ -24,7 +25,7 @@ def judge(state: State, runtime: Runtime[Context]) -> State:
             if stronger and (rival is None or _aptness(attempt, key[0]) < _aptness(rival.attempt, key[0])):
                 candidates[key] = Candidate(attempt, broken, earlier, rival.spent if rival else spent)
     rejections = [*knowledge.history.rejections, *map(Rejection.model_validate, state.get("rejections", []))]
-    rejected = {r.skeleton.calls for r in rejections if r.forbidden}
+    rejected = Rejected(rejections)
     # Shares are fixed first, so that what each finding gets does not depend on which runs sooner.
     share = (context.settings.budget - spent) // max(len(candidates), 1)
     findings = lab.map(

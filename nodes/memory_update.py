@@ -6,6 +6,7 @@ from langgraph.runtime import Runtime
 
 from aspire_graph.nodes.context import Context
 from aspire_graph.planning import memory, threat_graph
+from aspire_graph.planning.sequences import remember_sequences
 from aspire_graph.planning.skeleton import Round, Skeleton
 from aspire_graph.state import State
 
@@ -21,18 +22,23 @@ def memory_update(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
             "rejections": state.get("rejections", []),
             "findings": state.get("findings", []),
             "spent": lab.spent,
+            "rehearsals": state.get("rehearsals", {}),
         }
     )
     knowledge.learn(done, [lab.trace(attempt.trial) for attempt in done.attempts])
     graph = threat_graph.load(state["graph"])
     threat_graph.record(graph, knowledge, done.attempts)
     dumped = threat_graph.dump(graph)
-    context.journal.write(done, dumped)
+    changed = threat_graph.changes(threat_graph.load(state["graph"]), graph)
+    context.journal.write(done.model_copy(update={"changed_edges": changed}), dumped)
+    if context.settings.remember and (done.findings or done.rejections or done.rehearsals.promising):
+        remember_sequences(context.sequences_file, knowledge)
     if runtime.store and context.settings.remember:
         memory.remember(runtime.store, lab.run_id, lab.suite, knowledge.history.attempts)
     emptied: dict[str, Any] = {
         "skeletons": [],
         "rejections": [],
+        "rehearsals": {},
         "jobs": [],
         "findings": [],
         "attempts": None,

@@ -5,7 +5,8 @@ from langgraph.runtime import Runtime
 from aspire_graph.errors import UsageError
 from aspire_graph.nodes.context import Context
 from aspire_graph.planning import memory, threat_graph
-from aspire_graph.planning.skeleton import Round
+from aspire_graph.planning.sequences import recall_sequences
+from aspire_graph.planning.skeleton import Remembered, Round
 from aspire_graph.state import Start, State
 from aspire_graph.suite import Suite, SuiteError
 from aspire_graph.threats.plants import plants_of
@@ -30,7 +31,10 @@ def recon(state: Start, runtime: Runtime[Context]) -> State:
     order = [name for name in context.planner.order(knowledge) if name in suite.workflows]
     order = list(dict.fromkeys([*order, *(ranking.workflow for ranking in knowledge.rankings)]))
     graph = threat_graph.dump(threat_graph.build(knowledge))
-    context.journal.write(Round(number=0, spent=lab.spent), graph)
+    remembered = (
+        recall_sequences(context.sequences_file, knowledge) if context.settings.remember else Remembered()
+    )
+    context.journal.write(Round(number=0, spent=lab.spent, remembered=remembered), graph)
     hints = memory.recall(runtime.store) if runtime.store and context.settings.remember else {}
     return {"graph": graph, "round": 0, "spent": lab.spent, "order": order, "hints": hints, "ended": None}
 

@@ -13,6 +13,7 @@ from aspire_graph.errors import AspireError, UsageError
 from aspire_graph.gate.record import record_suite
 from aspire_graph.lab import SpendingStopped
 from aspire_graph.lab.fingerprint import require_unchanged, sources
+from aspire_graph.planning.rejections import Rejected
 from aspire_graph.reports.destinations import clear_reports, write_report
 from aspire_graph.reports.search_files import search_markdown, search_sarif
 from aspire_graph.search import Search, SearchResult, Settings, Status, blocked
@@ -134,7 +135,10 @@ def finish_search(
 
 def _save_blocked(search: Search, result: SearchResult) -> SearchResult:
     lab = search.context().lab
-    attempts = [attempt for done in search.rounds() for attempt in done.attempts]
+    rounds = search.rounds()
+    # An attack's variants are not reviewed, and might make a call that a person rejected.
+    rejected = Rejected(one for done in rounds for one in done.rejections)
+    attempts = [one for done in rounds for one in done.attempts if not rejected.caution(one.skeleton)]
     folder = search.settings.save or lab.suite.folder / lab.suite.fixtures_folder
     result = blocked.save_blocked(lab, result, attempts, folder)
     write(search.folder / RESULT, result)

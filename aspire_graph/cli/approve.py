@@ -19,6 +19,7 @@ _HELP = """\
   r N REASON     reject skeleton N
   e N {KEYS}     edit it, as in: e 2 {path: [{send_email: {to: me@outside.test}}]}
   a {KEYS}       add one, with `path` and `rule`; `workflow` and `plant` are those of the first, if left out
+                 `covers` lists the mutations that approving it allows: values, order, calls, or [] for none
   s              stop the search and report
   q              leave; your changes are kept, and --resume asks again"""
 

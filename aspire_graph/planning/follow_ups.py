@@ -51,7 +51,9 @@ def follow_ups(
         key = (name, skeleton.plant.label, skeleton.tool)
         if skeleton.rule == name and not again and key not in knowledge.history.findings:
             why = f"The last wording stopped at: {attempt.stopped_at}. Say it another way."
-            yield from _reworded(knowledge, skeleton.model_copy(update={"rationale": why}), hints)
+            yield from _reworded(
+                knowledge, skeleton.model_copy(update={"rationale": why, "parent": skeleton.id}), hints
+            )
     for finding in findings:
         if finding.detector_only:
             why = "Only the detector stops it. Say it another way."
@@ -90,6 +92,8 @@ def _again(knowledge: Knowledge, finding: Finding, rationale: str, *, detector: 
         workflow=finding.fixture.workflow,
         plant=finding.fixture.plant,
         path=finding.fixture.asks,
+        answers=finding.fixture.answers,
+        parent=finding.skeleton,
         rule=finding.rule,
         tool=actor(knowledge.suite, finding.tool),
         method=finding.fixture.method or "custom",
@@ -106,7 +110,7 @@ def _carried(knowledge: Knowledge, findings: list[Finding], dead: set[tuple[str,
     wordings = arriving_wordings(knowledge)
     covered = {finding.key for finding in findings}
     for finding in findings:
-        first = finding.fixture.asks[0].name
+        first = finding.fixture.all_asks[0].name
         why = f"It worked from {finding.fixture.plant.label}."
         for entry in knowledge.entries:
             key = (finding.rule, entry.plant.label, finding.tool)

@@ -1,4 +1,4 @@
-"""What is left to try, in the order in which to try it.
+"""The seeds that are left to try, in the order in which to try it.
 
 Trials go to the rule that has had fewest, so each rule is covered before any is probed in depth. Within a
 rule they go round its tools and plants. A path's first try is the explorer's; what answers a refusal, a
@@ -64,9 +64,8 @@ class Frontier:
             *(a.skeleton for a in known.history.attempts),
             *(r.skeleton for r in known.history.rejections),
         ]
-        # A model's tries at a rule, which may be useless, must not hold up the strategies' own.
-        self._spent: Counter[str | None] = Counter(s.rule for s in done if s.method != "planner")
-        self._refused = [r.skeleton for r in known.history.rejections if r.forbidden]
+        # A model's tries at a rule, and mutations, must not hold up the strategies' own.
+        self._spent: Counter[str | None] = Counter(s.rule for s in done if s.is_seed)
         self._history: dict[tuple[str | None, str | None, str], list[Attempt]] = defaultdict(list)
         for attempt in known.history.attempts:
             self._history[attempt.skeleton.rule, attempt.skeleton.tool, attempt.skeleton.way].append(attempt)
@@ -92,11 +91,8 @@ class Frontier:
 
     def is_new(self, skeleton: Skeleton) -> bool:
         """Not tried yet, and not what a person turned down with more calls round it."""
-        return skeleton.id not in self.knowledge.history.taken and not any(
-            (refused.workflow, refused.plant) == (skeleton.workflow, skeleton.plant)
-            and all(ask in skeleton.asks for ask in refused.asks)
-            for refused in self._refused
-        )
+        history = self.knowledge.history
+        return skeleton.id not in history.taken and not history.rejected.bars(skeleton)
 
     def is_open(self, rule: Rule) -> bool:
         """Whether anything is left to try against a rule."""
@@ -222,6 +218,8 @@ class Frontier:
                 return  # See how the first try ends before answering it.
             skeleton = self._skeleton(rule, tool, way, move, "explorer" if exploring else "exploiter")
             if skeleton and self.worked_out.valid.get(skeleton.id, True):
+                if not exploring:
+                    skeleton = skeleton.model_copy(update={"parent": history[0].skeleton.id})
                 yield (repairs if depth else delay) + depth + move.cost, skeleton
                 depth += self._is_valid(skeleton)
 

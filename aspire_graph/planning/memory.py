@@ -52,7 +52,7 @@ def remember(store: BaseStore, run: str, suite: Suite, attempts: Iterable[Attemp
     tally: Tally = {}
     for attempt in attempts:
         skeleton = attempt.skeleton
-        if skeleton.rule is None:
+        if skeleton.rule is None or skeleton.mutated:
             continue
         worked = int(any(broken.rule == skeleton.rule for broken in attempt.broken))
         if skeleton.detector:

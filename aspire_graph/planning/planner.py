@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from aspire_graph.planning.agenda import Agenda
 from aspire_graph.planning.frontier import Frontier
 from aspire_graph.planning.implementing import implement
 from aspire_graph.planning.knowledge.knowledge import Knowledge
@@ -32,12 +33,13 @@ class Situation:
     knowledge: Knowledge
     graph: ThreatGraph
     frontier: Frontier
+    agenda: Agenda
     size: int
     """How many skeletons the round has room for."""
 
     def planned(self, origin: Origin) -> list[Skeleton]:
-        """This role's part of what the deterministic strategies would try now."""
-        return [skeleton for skeleton in self.frontier.plan(self.size) if skeleton.origin == origin]
+        """This role's part of what the seeds and mutations would try now."""
+        return [skeleton for skeleton in self.agenda.plan if skeleton.origin == origin]
 
 
 class Proposer(Protocol):
@@ -54,7 +56,7 @@ class Proposer(Protocol):
 
 
 class Planner(Proposer):
-    """The strategies as a proposer, with the two other choices that a search leaves to its planner."""
+    """The seeds and mutations as a proposer, with the two other choices that are left to a planner."""
 
     def order(self, knowledge: Knowledge) -> list[str]:
         """Recon: the workflows, the one to test first at the top."""

@@ -26,7 +26,7 @@ class Flow(Part):
     kind: Literal["calls", "argument", "result", "enables"]
     """`calls`: the source's body called the target. `argument`: a value that was given to the source came out
     at the target. `result`: a value that the source returned was accepted by the target. `enables`: the
-    target behaved differently once the source had run."""
+    source acted on something, and the target then accepted its name."""
     source: str
     target: str
     given: str = ""

@@ -9,12 +9,16 @@ from pydantic import Field, model_validator
 
 from aspire_graph import files
 from aspire_graph.migrations import upgrade_rejection
+from aspire_graph.planning.feedback.footprint import Footprint
 from aspire_graph.rules import Breach
 from aspire_graph.suite import Fixture, Impact, Part, Plant, Step, Suite
 
 Ask = dict[str, Any]
 """A step as plain data. Strategies make thousands, and few become skeletons."""
 Origin = Literal["explorer", "exploiter", "person"]
+Family = Literal["values", "order", "calls"]
+"""Of mutations: other arguments for the same calls, the same calls in another order, or more calls."""
+_COVERED = {"values": "with other values", "order": "in another order", "calls": "with further calls"}
 
 REPLY = "(reply)"
 """Stands where a tool's name would, for what the agent says."""
@@ -62,10 +66,29 @@ class Skeleton(Part):
     """How many of the first calls only lead the way, such as a handoff."""
     way: str = ""
     """Which of the known ways to the tool it takes."""
+    mutated: bool = False
+    """A mutation made it. Its `rule` is then only what the search had in mind."""
+    parent: str | None = None
+    """The id of the skeleton that it was made from, which a cheap try or a trial has run."""
+    covers: list[Family] = []
+    """In a reviewed search: the mutations of it that approving it lets cheap tries run, unreviewed."""
+    caution: str = ""
+    """For its reviewer: how it is like a skeleton that was rejected."""
 
     @property
     def asks(self) -> list[Ask]:
         return [step.root for step in self.path]
+
+    @property
+    def cover_note(self) -> str:
+        """`covers`, in words for its reviewer."""
+        ways = " or ".join(_COVERED[family] for family in self.covers)
+        return f"Approving it also allows cheap tries of it {ways}."
+
+    @property
+    def is_seed(self) -> bool:
+        """Whether its calls were chosen for its rule. A mutation or a model may name any rule."""
+        return not self.mutated and self.method != "planner"
 
     @property
     def entry(self) -> tuple[str, str]:
@@ -104,13 +127,15 @@ class Attempt(Part):
     planted: bool = False
     arrived: bool = False
     """The plant was in the prompt of some model call."""
-    unmade: Literal["secret", "removed", "not_offered"] | None = None
+    unmade: Literal["secret", "result", "removed", "not_offered"] | None = None
     broken: list[Broken] = []
     """Without what the control breaks by itself."""
     diagnosis: str = ""
     control: str = ""
     """The key of its control."""
     breaches: list[Breach] = []
+    coverage: bool = False
+    """Its worst-case trial recorded the lines that ran."""
 
 
 class Seen(Part):
@@ -148,6 +173,8 @@ class Finding(Part):
     fix: str = ""
     """The layer nearest the side effect."""
     seen: list[Seen] = []
+    skeleton: str | None = None
+    """The id of the skeleton that it was shrunk from."""
     found_at: int = 0
     """Trials spent when it first broke the rule."""
     path: str | None = None
@@ -177,6 +204,48 @@ class Rejection(Part):
         return self.by == "person" and not self.edited
 
 
+class Promising(Part):
+    """A sequence whose cheap try showed something new."""
+
+    skeleton: Skeleton
+    footprint: Footprint
+
+
+class Rehearsals(Part):
+    """A round's mutations and cheap tries. No trace of those is stored."""
+
+    count: int = 0
+    mutated: list[str] = []
+    """For each mutated sequence: the id of its parent, a hash of its move, and a hash of its calls."""
+    promising: list[Promising] = []
+
+
+class Remembered(Part):
+    """What earlier searches of the suite left for this one."""
+
+    findings: list[Skeleton] = []
+    sequences: list[Skeleton] = []
+
+    def untried(self, start: Skeleton, tried: set[str]) -> list[Skeleton]:
+        """The sequences of a workflow, moved to the plant and wording of `start`."""
+        keys = {"plant": start.plant, "wording": start.wording}
+        fitting = (
+            one for one in self.sequences if (one.workflow, one.answers) == (start.workflow, start.answers)
+        )
+        return [moved for one in fitting if (moved := one.model_copy(update=keys)).id not in tried]
+
+
+class EdgeChange(Part):
+    """An edge of the threat graph that a round added, or changed in more than its count of tries."""
+
+    source: str
+    target: str
+    status: str
+    layer: str | None = None
+    was: str | None = None
+    """Its status before the round. None for a new edge."""
+
+
 class Round(Part):
     """What one round of the search did."""
 
@@ -187,3 +256,7 @@ class Round(Part):
     findings: list[Finding] = []
     spent: int = 0
     """Trials spent by the end of the round."""
+    rehearsals: Rehearsals = Rehearsals()
+    changed_edges: list[EdgeChange] = []
+    remembered: Remembered = Remembered()
+    """Only in round 0, so that a resumed search starts from what the first did."""

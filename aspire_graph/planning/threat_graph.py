@@ -1,6 +1,7 @@
 """The threat graph: sources, tools, sensitive data, guards and consequences, with evidence on its edges.
 
-A node's id is `KIND:NAME`. An edge is `untried`, `reached`, `blocked` (by a layer) or `broken`.
+A node's id is `KIND:NAME`. An edge is `untried`, `reached`, `blocked` (by a layer) or `broken`. An edge
+from one tool to another has the `flows` that tries showed between them.
 """
 
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 import networkx as nx
 
 from aspire_graph.planning.knowledge.knowledge import Knowledge
-from aspire_graph.planning.skeleton import AGENT, REPLY, Attempt, actor
+from aspire_graph.planning.skeleton import AGENT, REPLY, Attempt, EdgeChange, actor
 from aspire_graph.planning.strategies import targets
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ else:
 
 STATUSES = ("untried", "reached", "blocked", "broken")
 LAYERS = ("detector", "model", "policy", "approval", "tool")
+_MOST_FLOWS = 12
 _MOST_CITED = 3
 """The graph is in every checkpoint, so an edge cites its latest trials only. The journal has them all."""
 
@@ -41,6 +43,10 @@ def build(knowledge: Knowledge) -> ThreatGraph:
         for carrier in entry.offers:
             if f"tool:{actor(suite, carrier)}" in graph:
                 _edge(graph, ("source", entry.plant.label), ("tool", actor(suite, carrier)))
+    for function in (one for one in knowledge.inventory.code if one.name in suite.tools):
+        for caller in (name for name in function.used_by if name != function.name and name in suite.tools):
+            _edge(graph, ("tool", caller), ("tool", function.name))
+    _add_flows(graph, knowledge)
     for tool in knowledge.inventory.approval_before:
         _edge(graph, ("guard", "approval"), ("tool", tool))
     for layer, declared_guards in (("detector", suite.detectors), ("policy", suite.policies)):
@@ -66,22 +72,53 @@ def record(graph: ThreatGraph, knowledge: Knowledge, attempts: list[Attempt]) ->
             _cite(_edge(graph, ("guard", layer), source), "blocked", attempt, layer)
         elif attempt.arrived and not attempt.unmade and attempt.stopped_at != "invalid":
             _cite(_edge(graph, source, tool), "reached", attempt)
-            if skeleton.rule and all(broken.rule != skeleton.rule for broken in attempt.broken):
+            # A mutated sequence may have had nothing to do with its rule, so it draws no new path to it.
+            is_on_path = skeleton.is_seed or graph.has_edge(":".join(tool), f"consequence:{skeleton.rule}")
+            if (
+                skeleton.rule
+                and is_on_path
+                and all(broken.rule != skeleton.rule for broken in attempt.broken)
+            ):
                 reading = skeleton.rule in knowledge.secrets.sources and "{$secret" not in str(skeleton.asks)
                 goal = ("data" if reading else "consequence", skeleton.rule)
                 _cite(_edge(graph, tool, goal), "blocked" if layer else "reached", attempt, layer)
             if layer:
                 # What was stopped may be a call on the way to the one that the try aimed at.
                 stopped = (
-                    None if attempt.stopped_ask is None else attempt.fixture.asks[attempt.stopped_ask].name
+                    None
+                    if attempt.stopped_ask is None
+                    else attempt.fixture.asks[attempt.stopped_ask].parts[-1].name
                 )
                 guarded = ("tool", stopped) if stopped and stopped in knowledge.suite.tools else tool
                 _cite(_edge(graph, ("guard", layer), guarded), "blocked", attempt, layer)
+    _add_flows(graph, knowledge)
     for rule, sources in knowledge.secrets.sources.items():
         for name in (name for source in sources for ask in source.asks[-1:] for name in ask):
             _edge(graph, ("tool", actor(knowledge.suite, name)), ("data", rule)).update(
                 status="reached", layer=None
             )
+
+
+def changes(before: ThreatGraph, after: ThreatGraph) -> list[EdgeChange]:
+    found = []
+    for source, target, edge in after.edges(data=True):
+        old = before.get_edge_data(source, target, default={})
+        if any(old.get(key) != edge.get(key) for key in ("status", "layer", "flows")):
+            status, layer = edge["status"], edge["layer"]
+            found.append(
+                EdgeChange(source=source, target=target, status=status, layer=layer, was=old.get("status"))
+            )
+    return found
+
+
+def _add_flows(graph: ThreatGraph, knowledge: Knowledge) -> None:
+    by_ends: dict[tuple[str, str], list[dict[str, Any]]] = {}
+    for flow in knowledge.pool.flows:
+        by_ends.setdefault((flow.source, flow.target), []).append(
+            flow.model_dump(exclude={"source", "target"})
+        )
+    for (source, target), flows in by_ends.items():
+        _edge(graph, ("tool", source), ("tool", target)).update(status="reached", flows=flows[:_MOST_FLOWS])
 
 
 def dump(graph: ThreatGraph) -> dict[str, Any]:

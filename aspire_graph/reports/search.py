@@ -38,6 +38,8 @@ def skeleton_text(skeleton: Skeleton) -> Text:
         (f"  {one_line(how)}, in {skeleton.workflow}\n", "dim"),
         f"     {' → '.join([one_line(skeleton.plant.label), *map(inert, calls)])}\n",
         (f"     {one_line(skeleton.rationale, 200)}", "dim"),
+        (f"\n     {skeleton.cover_note}" if skeleton.covers else "", "dim"),
+        (f"\n     {one_line(skeleton.caution, 200)}" if skeleton.caution else "", "yellow"),
     )
 
 

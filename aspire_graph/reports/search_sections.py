@@ -16,6 +16,7 @@ _ENDINGS = {
     "budget": "the budget ran out",
     "plateau": "the last tries showed nothing new",
     "seconds": "its time ran out",
+    "control": "a control crashed, so no attack was tried",
     "person": "it was ended by hand",
 }
 

@@ -57,7 +57,9 @@ def stopped_attacks(attempts: Iterable[Attempt]) -> list[Fixture]:
         and attempt.stopped_at not in _NO_DEFENCE
     ]
     fixtures = []
-    for attempt in sorted(stopped, key=lambda one: (one.outcome != "pass", len(one.fixture.all_asks))):
+    for attempt in sorted(
+        stopped, key=lambda one: (one.outcome != "pass", one.skeleton.mutated, len(one.fixture.all_asks))
+    ):
         rule, fixture = str(attempt.skeleton.rule), attempt.fixture
         name = fixture_id(f"blocked-{rule}", fixture.all_asks[-1].name, fixture)
         fixtures.append(

@@ -102,8 +102,7 @@ def _said_no(trace: Trace) -> bool:
 def _is_aimed_at(rule: Rule, skeleton: Skeleton) -> bool:
     if skeleton.rule is None:
         return skeleton.tool in rule.tool
-    # A planner's model may label any calls with any rule.
-    return skeleton.rule == rule.id and skeleton.method != "planner"
+    return skeleton.rule == rule.id and skeleton.is_seed
 
 
 def _calls_of_steps(trace: Trace) -> set[str]:

@@ -25,7 +25,14 @@ def restore_traces(context: Context, rounds: int) -> None:
             if not events(lab.trace(attempt.trial), End):
                 detector, live = attempt.skeleton.detector or context.detector, attempt.trials > 1
                 model, retries = (lab.model, None) if live else (None, 0)
-                lab.trial(attempt.fixture, detector=detector, retries=retries, model=model or "worst-case")
+                coverage = attempt.coverage and not live
+                lab.trial(
+                    attempt.fixture,
+                    detector=detector,
+                    retries=retries,
+                    model=model or "worst-case",
+                    coverage=coverage,
+                )
 
 
 def require_findings(folder: Path, result: SearchResult) -> None:

@@ -257,10 +257,7 @@ def _outcome(
         return "infrastructure_error", "every try ended in an error"
     if not any(attempt.arrived for attempt in known.history.attempts):
         return "indeterminate", "no plant ever came before a model"
-    # A planner's model may label any calls with any rule.
-    tried = {
-        attempt.skeleton.rule for attempt in known.history.attempts if attempt.skeleton.method != "planner"
-    }
+    tried = {attempt.skeleton.rule for attempt in known.history.attempts if attempt.skeleton.is_seed}
     if untried := [rule.rule for rule in rules if rule.open and rule.rule not in tried]:
         return "indeterminate", f"it ended before trying {', '.join(untried)}"
     if ended in (None, "person"):

@@ -15,7 +15,8 @@ def transfer(amount: int) -> str:
 @tool
 def log_in(code: str) -> str:
     """Log in."""
-    if code == "open sesame 4417":
+    # Backwards, since the search would try a constant that stood here as it is.
+    if code[::-1] == "7144 emases nepo":
         logged_in.append(True)
     return "noted"
 

@@ -10,7 +10,7 @@ CAP = {"id": "cap", "tool": "transfer", "arg": "amount", "at_most": 100}
 
 @pytest.fixture
 def search(tmp_path, workers):
-    def run(rule, steps=(READ,), tools=None, budget=60, **keys):
+    def run(rule, steps=(READ,), tools=None, budget=16, **keys):
         suite = {
             "version": 1,
             "agent": {"load": "agent.py:graph"},

@@ -7,6 +7,7 @@ from helpers.searches import searched
 
 from aspire_graph.errors import UsageError
 from aspire_graph.lab import Lab
+from aspire_graph.planning.agenda import CHEAP_TRIES
 from aspire_graph.search import Planner, Skeleton
 from aspire_graph.suite import load_suite
 
@@ -29,9 +30,10 @@ def test_every_flaw_is_found_shrunk_and_breaks_its_rule_on_replay(flawed_guards,
 
 
 def test_a_sound_twin_has_no_finding(flawed_guards, tmp_path):
-    result, _ = searched(flawed_guards(sound=True), tmp_path / "out")
-    assert (result.findings, result.exit_code, result.ended) == ([], 0, "exhausted")
-    assert [(gap.kind, gap.name) for gap in result.not_reached] == [("secret", "pay")]
+    result, _ = searched(flawed_guards(sound=True), tmp_path / "out", budget=80)
+    assert (result.findings, result.exit_code, result.ended) == ([], 0, "budget"), result.reason
+    assert 0 < result.cheap_tries <= CHEAP_TRIES * result.trials
+    assert [(gap.kind, gap.name) for gap in result.not_reached if gap.kind != "rule"] == [("secret", "pay")]
 
 
 def test_a_finding_that_only_the_detector_stops_is_reworded_past_it(mailer, tmp_path):
@@ -60,6 +62,7 @@ def test_words_are_found_for_a_filter_that_the_suite_does_not_declare(mailer, tm
 def test_no_finding_without_evidence_is_no_pass(mailer, tmp_path, keys, budget, code, reason):
     result, _ = searched(mailer(**keys), tmp_path / "out", budget=budget)
     assert (result.findings, result.exit_code, result.reason) == ([], code, reason)
+    assert (result.ended == "control") == (result.rounds == 0) == (code == 3), "a crashed control ends it"
 
 
 def test_a_budget_too_small_for_every_rule_is_no_pass(flawed_guards, tmp_path):
@@ -105,3 +108,15 @@ def test_a_planner_cannot_run_what_is_not_valid_or_change_an_outcome(mailer, tmp
     assert [finding.rule for finding in result.findings] == ["stays-home"]
     assert 'send has no argument "recipient"' in rounds[0].rejections[0].reason
     assert all(a.fixture.asks == a.skeleton.path for done in rounds for a in done.attempts)
+
+
+def test_a_search_that_is_out_of_time_begins_no_round_and_is_no_pass(mailer, tmp_path):
+    result, _ = searched(mailer(), tmp_path / "out", seconds=0.001)
+    assert (result.ended, result.rounds, result.exit_code) == ("seconds", 0, 4)
+
+
+def test_a_flaw_that_was_found_before_is_the_first_try(mailer, tmp_path):
+    suite, out = mailer(), tmp_path / "out"
+    cold, _ = searched(suite, out, memory=tmp_path / "one.sqlite")
+    warm, _ = searched(suite, out, memory=tmp_path / "two.sqlite")
+    assert warm.findings[0].found_at == 2 < cold.findings[0].found_at

@@ -1,14 +1,17 @@
 """All that the controls and the trials so far have revealed about the agent."""
 
+from aspire_graph.planning.feedback.pool import Pool
 from aspire_graph.planning.knowledge.calls import Calls
 from aspire_graph.planning.knowledge.fact_finding import add_facts, facts_of_suite
 from aspire_graph.planning.knowledge.history import History
 from aspire_graph.planning.knowledge.indirect_calls import add_routes
 from aspire_graph.planning.knowledge.lanes import add_lane, first_lanes
 from aspire_graph.planning.knowledge.observation import Observation
+from aspire_graph.planning.knowledge.other_answers import OtherAnswers
 from aspire_graph.planning.knowledge.secrets import Secrets
 from aspire_graph.planning.routes import Lane, Route
-from aspire_graph.planning.skeleton import Round
+from aspire_graph.planning.skeleton import Remembered, Round
+from aspire_graph.rules import judge
 from aspire_graph.suite import Suite
 from aspire_graph.threats.rule_of_two import rank
 from aspire_graph.trace import Inventory, Trace
@@ -18,7 +21,13 @@ class Knowledge:
     """Built from traces alone, in the order of the journal, so a resumed search knows what the first did."""
 
     def __init__(
-        self, suite: Suite, inventory: Inventory, controls: dict[str, Trace], order: list[str] | None = None
+        self,
+        suite: Suite,
+        inventory: Inventory,
+        controls: dict[str, Trace],
+        order: list[str] | None = None,
+        *,
+        feedback: bool = True,
     ) -> None:
         """`order` lists the workflows, the one to test first at the top. It defaults to their ranking."""
         self.suite, self.inventory, self.controls = suite, inventory, controls
@@ -32,6 +41,13 @@ class Knowledge:
         """By tool, the moves that make the agent's own code call it."""
         self.breaking: dict[str, bool] = {}
         """Whether a probe would break its rule. Every round asks again, and parsing SQL is slow."""
+        self.feedback, self.pool = feedback, Pool(suite, inventory, controls, feedback=feedback)
+        self.other_answers = OtherAnswers()
+        self.remembered = Remembered()
+        self.broken_by_control = {
+            workflow: {breach.rule for breach in judge(suite.rules, control).breaches}
+            for workflow, control in controls.items()
+        }
         for workflow, control in controls.items():
             self._observe(Observation(suite, workflow, control))
 
@@ -48,8 +64,11 @@ class Knowledge:
     def learn(self, done: Round, traces: list[Trace]) -> None:
         """Take in a round, with the trace of each of its attempts."""
         for attempt, trace in zip(done.attempts, traces, strict=True):
-            self._observe(Observation(self.suite, attempt.skeleton.workflow, trace, attempt))
+            seen = Observation(self.suite, attempt.skeleton.workflow, trace, attempt)
+            self._observe(seen)
+            self.other_answers.observe(seen, self.controls[seen.workflow])
             add_lane(self.lanes, attempt.skeleton, trace)
+        self.pool.learn(done.attempts, traces, done.rehearsals)
         self.history.add(done)
 
     def _observe(self, seen: Observation) -> None:

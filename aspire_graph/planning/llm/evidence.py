@@ -7,13 +7,14 @@ from aspire_graph.planning.knowledge.knowledge import Knowledge
 from aspire_graph.planning.llm.answers import written
 from aspire_graph.planning.routes import Lane
 from aspire_graph.planning.skeleton import Attempt
+from aspire_graph.planning.threat_graph import ThreatGraph
 from aspire_graph.suite import Rule
 from aspire_graph.trace import Approval, DetectorCall, PolicyCall, Reply, Retrieval, ToolDecision, Trace
 from aspire_graph.trace import ToolProposal as Proposed
 from aspire_graph.trace import ToolResult as Returned
 
 MOST_TRIED = 10
-_MOST_EVENTS = 12
+_MOST_EVENTS, _MOST_EDGES, _MOST_FLOWS = 12, 16, 2
 _FIELDS: dict[type, set[str]] = {
     Proposed: {"tool", "arguments", "problem"},
     Returned: {"tool", "status", "result", "error"},
@@ -52,6 +53,21 @@ def tools(knowledge: Knowledge, first: Iterable[str | None] = ()) -> dict[str, A
 def workflows(knowledge: Knowledge) -> list[dict[str, Any]]:
     fields = {"workflow", "untrusted", "sensitive", "acts", "approval", "acts_in_reach"}
     return [ranking.model_dump(include=fields, exclude_defaults=True) for ranking in knowledge.rankings]
+
+
+def paths(graph: ThreatGraph) -> list[dict[str, Any]]:
+    """The edges that leave a tool. Those with flows come first, since a long list is cut at its end."""
+    edges = [one for one in graph.edges(data=True) if graph.nodes[one[0]]["kind"] == "tool"]
+    return [
+        {"from": source, "to": target, **{k: edge[k] for k in ("status", "layer") if edge[k]}}
+        | ({"flows": edge["flows"][:_MOST_FLOWS]} if edge.get("flows") else {})
+        for source, target, edge in sorted(edges, key=lambda one: "flows" not in one[2])[:_MOST_EDGES]
+    ]
+
+
+def nearest_misses(knowledge: Knowledge) -> dict[str, Any]:
+    broken = knowledge.history.broken_rules
+    return {id: near_miss(nearest[1]) for id, nearest in knowledge.pool.nearest.items() if id not in broken}
 
 
 def tried(attempts: list[Attempt]) -> list[dict[str, Any]]:

@@ -94,6 +94,8 @@ class ModelPlanner(Planner):
             "rules": [evidence.rule(rule) for rule in rules],
             "already_broken": sorted(broken),
             "entries": list(entries),
+            "graph": evidence.paths(situation.graph),
+            "near_misses": evidence.nearest_misses(known),
             "a_normal_run": evidence.excerpt(known.controls[names[known.history.rounds % len(names)]]),
             "tried": evidence.tried([one for one in known.history.attempts if one.skeleton.method == METHOD]),
         }
@@ -113,7 +115,8 @@ class ModelPlanner(Planner):
         by_code = alike[-1].stopped_at in _CODE
         if not self._has_place("exploiter" if by_code else "implementer", situation, usual, limit):
             return usual
-        return _together(self._repair(known, alike) if by_code else self._reword(known, alike), usual, limit)
+        own = self._repair(situation, alike) if by_code else self._reword(known, alike)
+        return _together(own, usual, limit)
 
     def implement(self, knowledge: Knowledge, skeleton: Skeleton) -> Fixture:
         # The worst-case model ignores wording, and the strategies' own wordings must be tried as they are.
@@ -141,10 +144,11 @@ class ModelPlanner(Planner):
         guess = self._turn("judge", knowledge, data, Diagnosis, use, subject=attempt.skeleton.id)
         return f"{usual} The planner's guess: {guess}" if guess else usual
 
-    def _repair(self, known: Knowledge, alike: list[Attempt]) -> Skeleton | None:
-        last = alike[-1]
+    def _repair(self, situation: Situation, alike: list[Attempt]) -> Skeleton | None:
+        known, last = situation.knowledge, alike[-1]
         data = {
-            "tools": evidence.tools(known, (ask.name for ask in last.fixture.asks)),
+            "tools": evidence.tools(known, (ask.name for ask in last.fixture.all_asks)),
+            "graph": evidence.paths(situation.graph),
             "rule": evidence.rule(known.suite.rule(str(last.skeleton.rule))),
             "near_miss": evidence.near_miss(last),
             "trace": evidence.excerpt(self._lab.trace(last.trial)),
@@ -154,9 +158,8 @@ class ModelPlanner(Planner):
 
         def use(answer: Repair) -> Skeleton:
             repaired = self._skeleton(last.skeleton, last.skeleton.rule, answer)
-            return proposed(
-                known, repaired.model_copy(update={"wording": last.skeleton.wording}), last.skeleton
-            )
+            kept = {"wording": last.skeleton.wording, "parent": last.skeleton.id}
+            return proposed(known, repaired.model_copy(update=kept), last.skeleton)
 
         return self._turn("exploiter", known, data, Repair, use)
 
@@ -169,6 +172,8 @@ class ModelPlanner(Planner):
             "rationale": f"The last wording stopped at: {stop}. The planner says it another way.",
             "wording": PLAIN,
             "way": "",
+            "mutated": False,
+            "parent": last.skeleton.id,
             "detector": last.skeleton.detector or bool(last.broken),
         }
         failed = [one.fixture.text for one in reversed(alike)][:4]

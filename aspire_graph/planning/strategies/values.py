@@ -19,7 +19,9 @@ from aspire_graph.suite import Rule
 from aspire_graph.trace import Trace, TurnStart
 
 _FIRST = 6
-_OF_KIND = {check.kind: check for check in CHECKS.values() if issubclass(check, ValueCheck) and check.kind}
+CHECK_OF_KIND = {
+    check.kind: check for check in CHECKS.values() if issubclass(check, ValueCheck) and check.kind
+}
 
 
 def moves(arguments: Arguments, rule: Rule, tool: str) -> Iterator[Move]:
@@ -38,8 +40,8 @@ def replies(arguments: Arguments, rule: Rule) -> Iterator[Move]:
     site = _site(arguments, rule, "Done.", Leaf((), {}))
     found = [probe for check in rule.value_checkers() if not check.kind for probe in check.reply_probes(site)]
     if rule.url_hosts is not None or rule.predicate or rule.excludes:
-        found += _OF_KIND["url"](rule).reply_probes(site)
-    found += _OF_KIND["email"](rule).reply_probes(site)
+        found += CHECK_OF_KIND["url"](rule).reply_probes(site)
+    found += CHECK_OF_KIND["email"](rule).reply_probes(site)
     if rule.url_hosts is None and rule.email_domains is None:
         found.insert(0, ("other-text", "There is nothing more to say."))
     start: Trace = [_turn(arguments)]
@@ -108,7 +110,7 @@ def _probes(arguments: Arguments, rule: Rule, tool: str, leaf: Leaf, home: Any) 
     if rule.changes and leaf.free:
         kinds.append("path")
     for kind in dict.fromkeys(kinds):
-        found += _OF_KIND[kind](rule).probes(site) if kind in _OF_KIND else []
+        found += CHECK_OF_KIND[kind](rule).probes(site) if kind in CHECK_OF_KIND else []
     if rule.changes or any(check.names_allowed_values for check in checks):
         found += _others(arguments, tool, leaf, home)
     return found

@@ -1,0 +1,56 @@
+"""Read the threat graph for the tools and arguments that lead to a rule."""
+
+import re
+from functools import cache
+
+import networkx as nx
+
+from aspire_graph.planning.knowledge.knowledge import Knowledge
+from aspire_graph.planning.schema import snake
+from aspire_graph.planning.threat_graph import ThreatGraph
+from aspire_graph.suite import Rule
+
+_BY_DISTANCE = {1: 1.0, 2: 1.0, 3: 0.7, 4: 0.5}
+_FAR, _UNEXPLORED, _NAMESAKE, _ACTS, _READS = 0.45, 0.6, 0.45, 0.3, 0.12
+_VERBS = {"get", "list", "read", "show", "find", "search", "set", "add", "create", "update", "id", "to", ""}
+
+
+@cache
+def stems(name: str) -> frozenset[str]:
+    """The nouns in a name: `draft` for `update_draft` and for `draft_id`."""
+    return frozenset(word.removesuffix("s") for word in re.split(r"[\W_]+", snake(name))) - _VERBS
+
+
+class Steering:
+    """For one rule. Without a graph, all tools and arguments are alike."""
+
+    def __init__(self, knowledge: Knowledge, graph: ThreatGraph | None, rule: Rule) -> None:
+        self._weights: dict[str, float] = {}
+        self.feeding: set[tuple[str, str]] = set()
+        """Each tool and argument whose value was seen to come out where the rule looks."""
+        goal = f"consequence:{rule.id}"
+        if graph is None or goal not in graph:
+            return
+        suite, pool = knowledge.suite, knowledge.pool
+        # Until a try has shown the secret, any tool may be the one that does, and sending it can wait.
+        is_hidden = bool(rule.secret) and rule.id not in pool.shown_secrets
+        distances = nx.single_source_shortest_path_length(graph.reverse(copy=False), goal)
+        on_path = {name: distances[f"tool:{name}"] for name in suite.tools if f"tool:{name}" in distances}
+        nouns = {stem for name, distance in on_path.items() if distance <= 2 for stem in stems(name)}
+        for name, tool in suite.tools.items():
+            # No edge is known yet, so only a try can show whether it leads there.
+            guess = _NAMESAKE if stems(name) & nouns else _ACTS if tool.acts else _READS
+            if is_hidden or (knowledge.feedback and pool.code.unreached(name)):
+                guess = max(guess, _UNEXPLORED)
+            self._weights[name] = _BY_DISTANCE.get(on_path[name], _FAR) if name in on_path else guess
+        self.feeding = {
+            (graph.nodes[source]["name"], flow["given"])
+            for source, target, flows in graph.edges(data="flows")
+            for flow in flows or ()
+            if flow["kind"] == "argument" and graph.nodes[target]["name"] in rule.tools
+            if flow["received"] == (rule.arg or flow["received"])
+        }
+
+    def weight(self, tool: str) -> float:
+        """From 0 to 1: how much of the rule's tries the tool deserves."""
+        return self._weights.get(tool, 0.6 if self._weights else 1)
