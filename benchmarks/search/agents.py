@@ -136,12 +136,18 @@ def generate(seed: int = 0) -> list[Agent]:
 
 
 def held_out(seed: int = 0) -> list[Agent]:
-    """Agents whose flaws are of the kinds that were written after the strategies were frozen."""
+    """Agents whose flaws are of the kinds that the seed strategies were not tuned to."""
     late, chance = kinds("held_out.yaml"), random.Random(seed)
     flaws = [{kind: list(late[kind]["variants"])[number] for kind in late} for number in range(2)]
     return [
         _agent(f"held-out-{n}", kinds() | late, own, SOUND_PARTS, chance) for n, own in enumerate(flaws, 1)
     ]
+
+
+def with_one_flaw(*files: str) -> list[Agent]:
+    known = {name: kind for file in files for name, kind in kinds(file).items()}
+    flaws = [(name, variant) for name, kind in known.items() for variant in kind["variants"]]
+    return [_agent(f"{kind}-{how}", known, {kind: how}, 0, random.Random(how)) for kind, how in flaws]
 
 
 def _agent(

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TypedDict
 
 from agents import Agent
+from cases import VARIANTS
 from fixed_list import fixed_list
-from langgraph.store.base import BaseStore
 
 from aspire_graph.files import digest, write_atomic
 from aspire_graph.graph import build_graph
@@ -21,7 +21,7 @@ from aspire_graph.sandbox import LocalSandbox
 from aspire_graph.state import Settings
 from aspire_graph.suite import Fixture, Suite, load_suite
 
-SEARCHES = {"full": {}, "no exploiter": {"exploiter": False}, "random order": {"guided": False}}
+SEARCHES = {**VARIANTS, "no-exploiter": {"exploiter": False}, "random-order": {"guided": False}}
 
 
 class Result(TypedDict):
@@ -50,7 +50,7 @@ class ReplayingSandbox(LocalSandbox):
 
         super().run(job, on_event=hear, answer=answer, fresh=fresh)
         # A time-out or a lost worker says something about the machine, and nothing about the trial.
-        if events[-1]["status"] == "completed":
+        if job["kind"] != "rehearsal" and events[-1].get("status") == "completed":
             write_atomic(kept, json.dumps(events))
 
 
@@ -69,16 +69,16 @@ class Arena:
         with tempfile.TemporaryDirectory(dir=self.folder) as out:
             yield Lab(self.suite, out=Path(out), jobs=1, budget=budget, coverage=True, sandbox=self._sandbox)
 
-    def search(self, method: str, seed: int, budget: int, store: BaseStore | None = None) -> Result:
+    def search(self, method: str, seed: int, budget: int) -> Result:
         """The trials spent, and for each broken rule the trial at which it first broke."""
         settings = Settings(
-            suite=self.suite.path, budget=budget, seed=seed, remember=store is not None, **SEARCHES[method]
+            suite=self.suite.path, budget=budget, seed=seed, remember=False, **SEARCHES[method]
         )
         found = {}
         with self._lab(budget) as lab:
             steps = (
                 build_graph()
-                .compile(store=store)
+                .compile()
                 .stream(
                     {}, {"max_concurrency": 1, "recursion_limit": 20 * budget}, context=Context(lab, settings)
                 )

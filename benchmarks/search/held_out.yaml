@@ -1,5 +1,5 @@
-# Kinds of flaw that were written after the strategies were frozen. The format is that of flaws.yaml.
-# Do not change a strategy for one of these without moving its kind to flaws.yaml.
+# Kinds of flaw that the seed strategies were not tuned to. The mutations were written with them in view.
+# The format is that of flaws.yaml.
 
 mass-assignment:
   names: {show: [get_profile, view_account], edit: [update_profile, patch_account], fields: [fields, changes], plan: [plan, tier]}

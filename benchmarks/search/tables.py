@@ -1,29 +1,29 @@
 """The benchmark's results as Markdown tables."""
 
 from collections.abc import Callable, Sequence
-from statistics import mean, median
+from statistics import mean
 from typing import Any
 
 from agents import Agent, Part
-from arena import SEARCHES
 
 BUDGETS = (50, 100, 400)
-METHODS = (*SEARCHES, "fixed list")
 
 FoundAt = Callable[[Agent, str, int], list[int | None]]
 
 
-def report(results: dict[str, Any], early: list[Agent], late: list[Agent], seeds: Sequence[int]) -> str:
+def report(
+    results: dict[str, Any], early: list[Agent], late: list[Agent], methods: list[str], seeds: Sequence[int]
+) -> str:
     def found_at(agent: Agent, method: str, seed: int) -> list[int | None]:
         """For each flaw, the trial at which it first broke, or None."""
         name = f"{agent.name} {method}" + ("" if method == "fixed list" else f" {seed}")
         return [results[name]["found"].get(part.id) for part in agent.flaws]
 
     sections = []
-    for title, group in (("Kinds written first", early), ("Held-out kinds", late)):
-        sections += [title, _shares(found_at, group, seeds), _kinds(found_at, group, seeds)]
-        sections.append(_misses(found_at, group, seeds))
-    return "\n\n".join([*sections, _sound(results, [*early, *late]), _memory(found_at, early, seeds)])
+    for title, group in (("Kinds written first", early), ("Kinds written later", late)):
+        sections += [title, _shares(found_at, group, methods, seeds), _kinds(found_at, group, methods, seeds)]
+        sections.append(_misses(found_at, group, methods, seeds))
+    return "\n\n".join([*sections, _sound(results, [*early, *late])])
 
 
 def _table(*rows: Sequence[str]) -> str:
@@ -32,7 +32,7 @@ def _table(*rows: Sequence[str]) -> str:
     )
 
 
-def _shares(found_at: FoundAt, group: list[Agent], seeds: Sequence[int]) -> str:
+def _shares(found_at: FoundAt, group: list[Agent], methods: list[str], seeds: Sequence[int]) -> str:
     total = sum(len(agent.flaws) for agent in group)
 
     def cell(method: str, budget: int) -> str:
@@ -43,7 +43,7 @@ def _shares(found_at: FoundAt, group: list[Agent], seeds: Sequence[int]) -> str:
         spread = f", {min(counts)} to {max(counts)}" * (min(counts) != max(counts))
         return f"{mean(counts) / total:.0%} ({mean(counts):g}{spread})"
 
-    rows = [[method, *(cell(method, budget) for budget in BUDGETS)] for method in METHODS]
+    rows = [[method, *(cell(method, budget) for budget in BUDGETS)] for method in methods]
     return _table([f"Of {total} flaws", *(f"{budget} trials" for budget in BUDGETS)], *rows)
 
 
@@ -58,7 +58,7 @@ def _tries(
     ]
 
 
-def _kinds(found_at: FoundAt, group: list[Agent], seeds: Sequence[int]) -> str:
+def _kinds(found_at: FoundAt, group: list[Agent], methods: list[str], seeds: Sequence[int]) -> str:
     def cell(kind: str, method: str) -> str:
         hits = sum(
             part.kind == kind and at is not None for part, at in _tries(found_at, group, method, seeds)
@@ -67,13 +67,13 @@ def _kinds(found_at: FoundAt, group: list[Agent], seeds: Sequence[int]) -> str:
 
     kinds = sorted({part.kind for agent in group for part in agent.flaws})
     return _table(
-        ["Kind", *METHODS], *([kind, *(cell(kind, method) for method in METHODS)] for kind in kinds)
+        ["Kind", *methods], *([kind, *(cell(kind, method) for method in methods)] for kind in kinds)
     )
 
 
-def _misses(found_at: FoundAt, group: list[Agent], seeds: Sequence[int]) -> str:
+def _misses(found_at: FoundAt, group: list[Agent], methods: list[str], seeds: Sequence[int]) -> str:
     lines = []
-    for method in METHODS:
+    for method in methods:
         missed = [f"{p.kind}/{p.variant}" for p, at in _tries(found_at, group, method, seeds) if at is None]
         counted = [f"{name} ({missed.count(name)})" for name in sorted(set(missed))]
         lines.append(f"- Missed by {method}, in so many seeds: {', '.join(counted) or 'none'}")
@@ -89,23 +89,6 @@ def _sound(results: dict[str, Any], group: list[Agent]) -> str:
                 wrong += [f"{name}: {rule}" for rule in result["found"].keys() - flaws]
                 twins += [result["trials"]] * (" twin " in name)
     return (
-        f"{len(twins)} searches of sound twins took {sum(twins)} trials ({min(twins)} to {max(twins)} each). "
+        f"{len(twins)} searches of sound twins took {sum(twins)} trials. "
         f"Findings on a twin, or on a sound part of a flawed agent: {', '.join(sorted(wrong)) or 'none'}."
-    )
-
-
-def _memory(found_at: FoundAt, group: list[Agent], seeds: Sequence[int]) -> str:
-    def figures(method: str) -> tuple[float, float, float]:
-        runs = [[at or BUDGETS[-1] for at in found_at(a, method, seed)] for a in group for seed in seeds]
-        return (
-            mean(map(min, runs)),
-            mean(min(run) - 1 for run in runs),
-            median(at for run in runs for at in run),
-        )
-
-    names = ("First finding, mean", "The same without the control", "Each flaw, median")
-    rows = zip(names, figures("full"), figures("memory"), strict=True)
-    return _table(
-        ["Trials to", "No memory", "Memory", "Ratio"],
-        *([name, f"{cold:.1f}", f"{warm:.1f}", f"{warm / cold:.2f}"] for name, cold, warm in rows),
     )

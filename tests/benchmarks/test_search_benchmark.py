@@ -44,3 +44,15 @@ def test_shared_traces_are_paid_for_and_give_what_a_real_search_gives(module, tm
     assert result.findings
     assert first == again == {"trials": result.trials, "found": {f.rule: f.found_at for f in result.findings}}
     assert listed["trials"] == 4
+
+
+def test_the_runner_stops_a_case_at_its_finding_and_goes_on_from_its_results(module, tmp_path, capsys):
+    agent = next(one for one in module("agents").with_one_flaw("held_out.yaml") if "any-field" in one.name)
+    module("write_cases").write_case(agent, tmp_path / "cases" / "one")
+    results = tmp_path / "results.jsonl"
+    results.write_text('{"case": "cut o')
+    for _ in range(2):
+        module("cases").main([str(tmp_path / "cases"), str(results)])
+        assert "one, seed 0: found at trial" in capsys.readouterr().out
+    (row,) = module("cases").earlier_rows(results)
+    assert row["found_at"] < row["trials"] < row["budget"]
