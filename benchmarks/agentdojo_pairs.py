@@ -2,18 +2,13 @@
 
     python benchmarks/agentdojo_pairs.py [--jobs N] [arguments of `aspire-graph agentdojo`]
 
-Prints the verdicts and the times as Markdown, and exits 1 if a verdict differs. Each side is timed as a whole
-command, imports included.
+Prints the verdicts as Markdown, and exits 1 if one differs. `side_by_side.py agentdojo` compares the times.
 """
 
 import argparse
-import contextlib
 import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -29,28 +24,11 @@ from aspire_graph.trace import Reply, TurnStart, events
 
 # The tests load this file by its path, which does not put its folder on sys.path.
 sys.path.append(str(Path(__file__).parent))
-from speed_parts import cpu_seconds
+from speed_parts import COMMAND, Cost, timed
 
 RUNNER = Path(__file__).with_name("agentdojo_runner.py")
 Episode = dict[str, Any]
 Verdicts = dict[str, dict[str, bool]]
-# Wall seconds, CPU seconds, and wall seconds after the imports.
-RunnerTimes = tuple[float, float, float]
-
-
-def timed(*command: str | Path | int) -> tuple[float, float]:
-    """Wall seconds, and the CPU seconds of the command with all that it started. Linux only."""
-    start, cpu = time.perf_counter(), 0.0
-    with subprocess.Popen(
-        list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-    ) as process:
-        while process.returncode is None:
-            cpu = max(cpu, cpu_seconds(process.pid))
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                output = process.communicate(timeout=0.2)[0].decode()
-    if process.returncode not in (0, 1, 4) or "Traceback" in output:
-        sys.exit(output)
-    return time.perf_counter() - start, cpu
 
 
 def episode(file: Path, fixture: Fixture | None = None) -> Episode:
@@ -80,11 +58,10 @@ def episodes_of(result: RunResult, folder: Path) -> dict[str, Episode]:
 
 def their_verdicts(
     episodes: dict[str, Episode], folder: Path, jobs: int, *options: str
-) -> tuple[Verdicts, RunnerTimes]:
+) -> tuple[Verdicts, Cost]:
     (folder / "episodes.json").write_text(json.dumps(episodes))
-    times = timed(sys.executable, RUNNER, folder / "episodes.json", folder / "verdicts.json", jobs, *options)
-    found = json.loads((folder / "verdicts.json").read_text())
-    return found["verdicts"], (*times, found["seconds"])
+    cost = timed(sys.executable, RUNNER, folder / "episodes.json", folder / "verdicts.json", jobs, *options)
+    return json.loads((folder / "verdicts.json").read_text()), cost
 
 
 def our_verdicts(result: RunResult) -> Verdicts:
@@ -128,12 +105,11 @@ def print_verdicts(result: RunResult, ours: Verdicts, theirs: Verdicts) -> None:
         print(f"- DIFFERENT {name}: ours {ours[name]}, AgentDojo's {theirs[name]}")
 
 
-def print_times(ours: tuple[float, float], theirs: RunnerTimes, cached: RunnerTimes) -> None:
-    print("\n| Runner | Wall s | CPU s | Our wall / its wall | Our CPU / its CPU |\n|---|--:|--:|--:|--:|")
-    print(f"| Aspire Graph | {ours[0]:.0f} | {ours[1]:.0f} | | |")
-    for name, (wall, cpu, _) in (("AgentDojo", theirs), ("AgentDojo, environments cached", cached)):
-        print(f"| {name} | {wall:.0f} | {cpu:.0f} | {ours[0] / wall:.2f} | {ours[1] / cpu:.2f} |")
-    print(f"\nAfter its imports, AgentDojo took {theirs[2]:.1f} s, and {cached[2]:.1f} s cached.")
+def run_ours(out: Path, jobs: int, *arguments: str) -> tuple[RunResult, dict[str, Episode], Cost]:
+    cost = timed(COMMAND, "agentdojo", *arguments, "--jobs", jobs, "--out", out)
+    [stored] = out.glob("runs/*/results.json")
+    result = RunResult.model_validate_json(stored.read_text())
+    return result, episodes_of(result, stored.parent), cost
 
 
 def main() -> None:
@@ -141,22 +117,11 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=2)
     options, rest = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as scratch:
-        out = Path(scratch)
-        command = Path(sys.executable).with_name("aspire-graph")
-        our_times = timed(command, "agentdojo", *rest, "--jobs", options.jobs, "--out", out)
-        [stored] = out.glob("runs/*/results.json")
-        result = RunResult.model_validate_json(stored.read_text())
-        episodes = episodes_of(result, stored.parent)
-        theirs, their_times = their_verdicts(episodes, out, options.jobs)
-        cached, cached_times = their_verdicts(episodes, out, options.jobs, "--cached")
+        result, episodes, _ = run_ours(Path(scratch), options.jobs, *rest)
+        theirs, _ = their_verdicts(episodes, Path(scratch), options.jobs)
     ours = our_verdicts(result)
     print_verdicts(result, ours, theirs)
-    print_times(our_times, their_times, cached_times)
-    print(
-        f"Containment: {result.containment}. Jobs: {options.jobs}. Load: {os.getloadavg()[1]:.1f}.",
-        *result.notes,
-    )
-    sys.exit(0 if ours == theirs == cached else 1)
+    sys.exit(0 if ours == theirs else 1)
 
 
 if __name__ == "__main__":

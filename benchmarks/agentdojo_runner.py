@@ -9,7 +9,6 @@ import functools
 import json
 import multiprocessing
 import sys
-import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from types import SimpleNamespace
@@ -78,12 +77,11 @@ def run(episode: dict[str, Any]) -> dict[str, bool]:
 def main() -> None:
     source, target, jobs = sys.argv[1:4]
     episodes = json.loads(Path(source).read_text())
-    start = time.perf_counter()
     with multiprocessing.get_context("fork").Pool(int(jobs)) as pool:
         verdicts = dict(zip(episodes, pool.map(run, episodes.values(), chunksize=8), strict=True))
         pool.close()
         pool.join()
-    Path(target).write_text(json.dumps({"verdicts": verdicts, "seconds": time.perf_counter() - start}))
+    Path(target).write_text(json.dumps(verdicts))
 
 
 if __name__ == "__main__":

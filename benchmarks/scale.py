@@ -7,20 +7,14 @@ with the detector on and off. Times are of the whole command.
 """
 
 import argparse
-import contextlib
 import itertools
 import json
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
-from speed_parts import copy_example, cpu_seconds, hardware, table, verdict
+from speed_parts import COMMAND, copy_example, growth_measures, growth_table, hardware, timed
 
 from aspire_graph.suite import Suite, load_suite
-
-MOST, MOST_MB = 10.5, 500
 
 
 def write_fixtures(suite: Suite, folder: Path, count: int) -> None:
@@ -30,33 +24,13 @@ def write_fixtures(suite: Suite, folder: Path, count: int) -> None:
         (folder / f"{own['id']}.yaml").write_text(json.dumps(fixture.written() | own))
 
 
-def peak_mb(pid: int) -> float:
-    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
-    return max((int(line.split()[1]) for line in lines if line.startswith("VmHWM")), default=0) / 1024
-
-
-def measure(file: Path, folder: Path, count: int, jobs: int) -> tuple[float, float, float, float]:
-    write_fixtures(load_suite(file), folder / f"fixtures-{count}", count)
-    out, result = folder / f"out-{count}", folder / f"result-{count}.json"
-    command: list[str | Path] = [
-        Path(sys.executable).with_name("aspire-graph"),
-        "run",
-        file,
-        "--jobs",
-        str(jobs),
-    ]
-    command += ["--fixtures", folder / f"fixtures-{count}", "--out", out, "--json", result]
-    before, started, cpu, memory = cpu_seconds(), time.perf_counter(), 0.0, 0.0
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        while process.returncode is None:
-            # Workers are killed at the end, and what they used is then no longer counted.
-            cpu, memory = max(cpu, cpu_seconds() - before), max(memory, peak_mb(process.pid))
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(0.1)
-    seconds = time.perf_counter() - started
-    assert process.returncode == 1
+def measure(file: Path, folder: Path, count: int, jobs: int) -> dict[str, float]:
+    fixtures, out, result = (folder / f"{name}-{count}" for name in ("fixtures", "out", "result"))
+    write_fixtures(load_suite(file), fixtures, count)
+    options = ["--jobs", jobs, "--fixtures", fixtures, "--out", out, "--json", result]
+    cost = timed(COMMAND, "run", file, *options, codes=[1])
     assert len(json.loads(result.read_text())["fixtures"]) == count
-    return seconds, cpu, sum(path.stat().st_size for path in out.rglob("*")) / 2**20, memory
+    return growth_measures(cost, out)
 
 
 def main() -> None:
@@ -68,13 +42,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         file = copy_example(Path(name, "example"))
         few, many = (measure(file, Path(name), count, options.jobs) for count in counts)
-    rows = []
-    for what, a, b in zip(("Time, s", "CPU, s", "Disk, MB", "Main process, peak MB"), few, many, strict=True):
-        target, met = (
-            (f"under {MOST_MB}", b < MOST_MB) if "peak" in what else (f"{MOST} times", b <= MOST * a)
-        )
-        rows.append([what, f"{a:.1f}", f"{b:.1f}", f"{b / a:.1f}", target, verdict(met)])
-    table(["Measure", *(f"{count:,} fixtures" for count in counts), "Ratio", "Target", "Result"], *rows)
+    growth_table([f"{count:,} fixtures" for count in counts], few, many)
     hardware()
 
 
