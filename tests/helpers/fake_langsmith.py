@@ -3,9 +3,11 @@
 import json
 import re
 import threading
+import time
 import uuid
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
@@ -30,6 +32,14 @@ class Smithy:
 
     def answer(self, method, path, query, body, boundary):
         if path == "/runs/multipart":
+            # As the hosted service does, it refuses the whole batch for one run that is too old or too new.
+            now = datetime.fromtimestamp(time.time(), UTC)
+            for name, data in _parts(body, boundary):
+                age = (
+                    now - datetime.fromisoformat(data["start_time"]) if name.count(".") == 1 else timedelta()
+                )
+                if not timedelta(minutes=-1) < age < timedelta(hours=24):
+                    return 400, {}
             for name, data in _parts(body, boundary):
                 _, id, *key = name.split(".")
                 self.runs.setdefault(id, {}).update({key[0]: data} if key else data)

@@ -4,6 +4,7 @@ import json
 import threading
 import time
 from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -15,12 +16,15 @@ from aspire_graph.files import FORMAT, write_atomic
 from aspire_graph.lab import read_trace
 from aspire_graph.search.langsmith.client import connect, quietly, reason
 from aspire_graph.search.langsmith.masking import Masker
-from aspire_graph.search.langsmith.spans import Span, derived_id, event_spans
+from aspire_graph.search.langsmith.parts import MOST_RUNS_OF_A_TRIAL, Part, seconds
+from aspire_graph.search.langsmith.spans import Span, derived_id, event_spans, moment
 
 OUTBOX, _SENT = "langsmith.jsonl", "langsmith-sent.json"
 PATIENCE, LONGEST_WAIT = 3.0, 15.0
 """Seconds that `close` waits with nothing getting through, and in all."""
 _BATCH, _LANES = 64, 8
+_USUAL_RUNS = 17
+"""Of a trial. Release 0.1.0 kept no count of what it had sent."""
 _PAUSE, _LONGEST_PAUSE = 0.5, 30.0
 _MASKED = ("name", "inputs", "outputs", "error")
 
@@ -34,6 +38,23 @@ def entries(lines: Any) -> list[dict[str, Any]]:
     return found
 
 
+def _opened_after(noted: list[dict[str, Any]], opened: dict[str, Span]) -> dict[str, Span]:
+    opened = dict(opened)
+    for entry in noted:
+        if entry["step"] == "open":
+            opened[entry["span"]["id"]] = entry["span"]
+        elif entry["step"] == "close":
+            opened.pop(entry["span"]["id"], None)
+    return opened
+
+
+@dataclass
+class _Batch:
+    new: list[Span] = field(default_factory=list)
+    closed: list[Span] = field(default_factory=list)
+    judged: list[dict[str, Any]] = field(default_factory=list)
+
+
 class Sender:
     def __init__(self, folder: Path, masker: Masker) -> None:
         self._folder, self._masker = folder, masker
@@ -43,9 +64,11 @@ class Sender:
         self._problem: str | None = None
         self._progress = 0.0
         self._closing, self._abandoned = threading.Event(), False
-        self._sent = 0
+        self._sent, self._part = 0, Part()
+        self._opened: dict[str, Span] = {}
+        """The spans that are open where the unsent lines start, by id. The search itself is the first."""
         with suppress(OSError, ValueError, LookupError, TypeError):
-            self._sent = int(json.loads((folder / _SENT).read_bytes())["bytes"])
+            self._read_back()
         self._thread = threading.Thread(target=self._work, daemon=True)
         self._thread.start()
 
@@ -60,6 +83,17 @@ class Sender:
         self._abandoned = True
         return (self._problem or "it did not answer in time") if self._unsent() else None
 
+    def _read_back(self) -> None:
+        stored = json.loads((self._folder / _SENT).read_bytes())
+        with (self._folder / OUTBOX).open("rb") as file:
+            sent = entries(file.read(int(stored["bytes"])).split(b"\n"))
+        self._part = Part(**stored.get("part", {"runs": len(sent) * _USUAL_RUNS}))
+        self._sent, self._opened = int(stored["bytes"]), _opened_after(sent, {})
+
+    def _store(self) -> None:
+        stored = {"format": FORMAT, "bytes": self._sent, "part": asdict(self._part)}
+        write_atomic(self._folder / _SENT, json.dumps(stored))
+
     def _unsent(self) -> list[bytes]:
         with suppress(OSError), (self._folder / OUTBOX).open("rb") as file:
             file.seek(self._sent)
@@ -73,31 +107,73 @@ class Sender:
             last = self._closing.is_set()
             try:
                 while not self._abandoned and (lines := self._unsent()):
-                    self._send(entries(lines))
-                    self._sent += sum(map(len, lines))
+                    self._send(lines)
                     self._problem, self._progress, pause = None, time.monotonic(), _PAUSE
-                    write_atomic(self._folder / _SENT, json.dumps({"format": FORMAT, "bytes": self._sent}))
             except Exception as error:  # Whatever it is, it must not reach the search.
                 self._problem, pause = reason(error), min(pause * 2, _LONGEST_PAUSE)
             if last:
                 return
             self._closing.wait(pause)
 
-    def _send(self, batch: list[dict[str, Any]]) -> None:
-        if not batch:
-            return
+    def _send(self, lines: list[bytes]) -> None:
+        """Send the lines that the current part has room for. If it has none, start the next part."""
+        part, opened, now = self._part, self._opened, time.time()
+        # A later part begins with copies of the search, the round and the node under way.
+        batch = _Batch([] if part.runs else [part.shown(one, opened) for one in opened.values()])
+        size, taken, left = 0, 0, None
+        for line in lines:
+            for entry in entries([line]):
+                noted = entry["span"]
+                root = next(iter(opened.values()), noted)
+                when = seconds(noted["end_time" if entry["step"] == "close" else "start_time"])
+                when = max([when, *(seconds(one["start_time"]) for one in opened.values())])
+                if part.is_too_old(root, now) or not part.has_room(len(batch.new), when, now):
+                    left = when
+                    break
+                self._add(batch, entry, opened)
+                opened, taken = _opened_after([entry], opened), taken + 1
+            if left is not None:
+                break
+            size += len(line)
+        if taken:
+            self._deliver(batch)
+            self._part = replace(part, runs=part.runs + len(batch.new))
+        elif left is not None:
+            self._end_part(left, now)
+        self._sent, self._opened = self._sent + size, opened
+        self._store()
+
+    def _add(self, batch: _Batch, entry: dict[str, Any], opened: dict[str, Span]) -> None:
+        shown = self._part.shown(entry["span"], opened)
+        if entry["step"] == "close":
+            batch.closed.append(shown)
+        else:
+            file = self._folder / entry.get("trace", "")
+            trace = read_trace(file) if file.is_file() else []
+            moved = seconds(shown["start_time"]) - seconds(entry["span"]["start_time"])
+            for event in trace:
+                event.time = event.time and event.time + moved
+            batch.new += [shown, *islice(event_spans(shown, trace), MOST_RUNS_OF_A_TRIAL)]
+        if "outcome" in entry:
+            batch.judged.append({**entry, "span": shown})
+
+    def _end_part(self, when: float, now: float) -> None:
+        part, opened = self._part, list(self._opened.values())
+        # A part that is too old stays open, since LangSmith would refuse its end too.
+        if part.runs and opened and not part.is_too_old(opened[0], now):
+            end = {"end_time": moment(min(when, now - part.shift)), "outputs": {"next_part": part.number + 1}}
+            self._deliver(_Batch(closed=[part.shown({**one, **end}, self._opened) for one in opened]))
+        self._part = part.following(when, now)
+
+    def _deliver(self, batch: _Batch) -> None:
         client = self._client = self._client or connect(self._errors.append)
         if not self._project:
             # Feedback is filed by its project's id.
-            self._project = str(client.create_project(batch[0]["span"]["session_name"], upsert=True).id)
-        new: list[Span] = []
-        for entry in (entry for entry in batch if entry["step"] != "close"):
-            file = self._folder / entry.get("trace", "")
-            new += [entry["span"], *event_spans(entry["span"], read_trace(file) if file.is_file() else [])]
-        closed = [entry["span"] for entry in batch if entry["step"] == "close"]
+            name = [*batch.new, *batch.closed][0]["session_name"]
+            self._project = str(client.create_project(name, upsert=True).id)
         self._errors.clear()
-        client.multipart_ingest([*map(self._masked, new)], [*map(self._masked, closed)])
-        judged = [entry for entry in batch if "outcome" in entry and not self._errors]
+        client.multipart_ingest([*map(self._masked, batch.new)], [*map(self._masked, batch.closed)])
+        judged = [] if self._errors else batch.judged
         # Not a pool, whose threads an exit would wait for.
         lanes = [
             threading.Thread(target=self._tell, args=(client, judged[n::_LANES]), daemon=True)
