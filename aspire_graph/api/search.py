@@ -1,6 +1,5 @@
 """`search`: start or resume one, and drive it to its end."""
 
-import json
 import math
 import sqlite3
 from collections.abc import Callable, Mapping
@@ -13,6 +12,7 @@ from aspire_graph.errors import AspireError, UsageError
 from aspire_graph.gate.record import record_suite
 from aspire_graph.lab import SpendingStopped
 from aspire_graph.lab.fingerprint import require_unchanged, sources
+from aspire_graph.lab.folder import SOURCES_FILE, recorded_sources
 from aspire_graph.planning.rejections import Rejected
 from aspire_graph.reports.destinations import clear_reports, write_report
 from aspire_graph.reports.search_files import search_markdown, search_sarif
@@ -103,10 +103,10 @@ def resume_search(
 
 def open_search(folder: Path, *, jobs: int = 2, warm: Search | None = None) -> Search:
     """The search in a folder. `warm` is one that is still open: it is kept, unless the agent has changed."""
-    record = folder / "sources.json"
+    record = folder / SOURCES_FILE
     if warm and record.exists():
         now = sources(load_suite(warm.settings.suite), folder.parent.parent)
-        require_unchanged(json.loads(record.read_text())["sources"], now, folder.name)
+        require_unchanged(recorded_sources(record), now, folder.name)
     return warm or Search(folder, jobs=jobs)
 
 

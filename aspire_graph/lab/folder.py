@@ -23,7 +23,7 @@ def open_run(folder: Path, suite: Suite) -> str:
     found = sources(suite, folder.parent.parent)
     record = folder / SOURCES_FILE
     if record.exists():
-        require_unchanged(_recorded_sources(record), found, folder.name)
+        require_unchanged(recorded_sources(record), found, folder.name)
     else:
         folder.mkdir(parents=True, exist_ok=True)
         # Relative, so that it still holds when the project is moved with its results.
@@ -32,7 +32,7 @@ def open_run(folder: Path, suite: Suite) -> str:
     return digest(code_of(found))
 
 
-def _recorded_sources(record: Path) -> dict[str, str]:
+def recorded_sources(record: Path) -> dict[str, str]:
     try:
         data = json.loads(record.read_bytes())
         require_format(record, data.get("format"))

@@ -288,7 +288,7 @@ def fitting(leaf: Leaf, values: list[Any]) -> list[Any]:
     """Those of the values that a leaf's type takes."""
     if leaf.schema.get("type") in ("integer", "number"):
         return [int(value) for value in values if re.fullmatch(r"[0-9]{1,18}", str(value))]
-    return [str(value) for value in values if re.search(leaf.schema.get("pattern", ""), str(value))]
+    return [str(value) for value in values if is_surely_found(leaf.schema.get("pattern", ""), str(value))]
 
 
 def _effective(value: Any, leaf: Leaf) -> Any:

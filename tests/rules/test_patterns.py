@@ -2,6 +2,8 @@ import re
 
 import pytest
 
+from aspire_graph.planning.arguments import fitting
+from aspire_graph.planning.schema import Leaf
 from aspire_graph.rules import patterns
 from aspire_graph.rules.patterns import is_found, samples
 from aspire_graph.rules.values import Undecided
@@ -26,6 +28,7 @@ def test_nor_does_it_hang_a_schema_or_the_making_of_samples():
     assert misfit({"properties": {"to": {"pattern": ENDLESS}}}, {"to": TEXT}) is None
     assert misfit({"properties": {"to": {"pattern": "^b"}}}, {"to": "a"}) == "to: 'a' does not match '^b'"
     assert samples(r"(?=(a|aa)+\1$)a{200}!") == []
+    assert fitting(Leaf(("to",), {"pattern": ENDLESS}), [TEXT, "aa"]) == ["aa"]
 
 
 @pytest.mark.parametrize(
