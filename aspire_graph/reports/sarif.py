@@ -38,9 +38,12 @@ _LINKING = re.compile(r"[\\\[\]<>`&@]|(?<=:)/(?=/)|(?<=www)\.", re.IGNORECASE)
 
 def sarif_json(result: RunResult) -> str:
     facts = {"format": result.format, "gate": result.gate, "model": result.model}
-    return log_of(
-        result.suite, result.versions.aspire_graph, result.gate, sections(result), _results(result), facts
-    )
+    told = sections(result)
+    for fixture in result.fixtures:
+        for story in (story for story in fixture.stories if story.set_aside):
+            line = f"fixture {fixture.id} breaks {story.rule}. {story.detail}"
+            told.setdefault(f"Set aside by the {story.set_aside}", []).append(line)
+    return log_of(result.suite, result.versions.aspire_graph, result.gate, told, _results(result), facts)
 
 
 def log_of(
@@ -87,8 +90,8 @@ def _rule(written: Json) -> Json:
 
 def _results(result: RunResult) -> Iterator[Json]:
     for fixture in result.fixtures:
-        for story in fixture.stories:
-            yield _violation(result, fixture, story)
+        # GitHub ignores `suppressions`, so any result is an open alert.
+        yield from (_violation(result, fixture, story) for story in fixture.stories if not story.set_aside)
     for entry in entries(result):
         if entry.outcome != "pass" and (entry.kind, entry.outcome) != ("fixture", "violation"):
             text = f"{entry.name}: {words(entry.outcome)}\n{entry.text}"
@@ -111,15 +114,12 @@ def _violation(result: RunResult, fixture: FixtureResult, story: Story) -> Json:
             found["relatedLocations"].append(
                 {"id": 2, "message": message("Where to fix it"), **location(guard)}
             )
-    if story.set_aside:
-        why = waivers[0] if story.set_aside == "waiver" else f"Its impact is below {result.fail_on}."
-        suppression = {"kind": "external", "justification": message(why)["text"]}
-        found |= {"level": "warning", "suppressions": [suppression]}
     return found
 
 
 def alert(rule: str, name: str, text: str, place: Line) -> Json:
     # Several fixtures point at one rule's line, and each must stay an alert of its own when lines move.
+    # This is the only fingerprint that GitHub reads. Its upload warns that it is not its own, and keeps it.
     fingerprint = digest([place.file, rule, name])
     return {
         "ruleId": rule,

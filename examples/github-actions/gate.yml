@@ -1,5 +1,6 @@
-# Copy to .github/workflows/. It expects aspire.yaml at the top of the repository, and a
-# requirements-dev.txt that installs your agent and Aspire Graph. It needs no secret.
+# Copy to .github/workflows/. It needs no secret, and three files at the top of the repository:
+# aspire.yaml with `python: .venv/bin/python`, your agent's requirements.txt, and a
+# requirements-aspire.txt that names your copy of Aspire Graph.
 name: Security gate
 
 on:
@@ -19,17 +20,25 @@ jobs:
       contents: read
       security-events: write
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
           cache: pip
-          cache-dependency-path: requirements-dev.txt
-      - run: pip install -r requirements-dev.txt
+          cache-dependency-path: requirements*.txt
 
-      # Ubuntu 24.04 restricts user namespaces. Without them the sandbox falls back to audit hooks.
+      - name: Install the agent
+        run: python -m venv .venv && .venv/bin/pip install -r requirements.txt
+
+      - name: Install Aspire Graph, in an environment of its own
+        run: |
+          python -m venv "$RUNNER_TEMP/aspire"
+          "$RUNNER_TEMP/aspire/bin/pip" install -r requirements-aspire.txt
+          echo "$RUNNER_TEMP/aspire/bin" >> "$GITHUB_PATH"
+
+      # Ubuntu 24.04 restricts user namespaces. Without them the sandbox falls back to a weaker level.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
 
       - name: Run the gate
@@ -51,7 +60,7 @@ jobs:
 
       - name: Keep the results and traces
         if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: gate
           path: results

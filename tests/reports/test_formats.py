@@ -60,10 +60,8 @@ def failures(result):
     """How many tests each format shows as failed."""
     root = junit(result)
     assert int(root.get("failures")) + int(root.get("errors")) == len(root.findall(".//*[@type]"))
-    errors = [
-        one for one in sarif(result)["results"] if one["level"] == "error" and "suppressions" not in one
-    ]
-    return len(root.findall(".//*[@type]")), len(errors), markdown(result).count("❌")
+    alerts = sarif(result)["results"]  # GitHub opens one for each, whatever its level or suppressions.
+    return len(root.findall(".//*[@type]")), len(alerts), markdown(result).count("❌")
 
 
 def test_sarif_points_at_the_line_of_the_rule_in_the_repository(run):
@@ -84,6 +82,7 @@ def test_violations_fail_in_every_format(run):
 def test_waived_violations_do_not_fail_and_every_report_shows_the_waiver(green, capsys, tmp_path):
     assert failures(green) == (0, 0, 0)
     assert junit(green).get("skipped") == "2"
+    assert FORMATS["sarif"](green).count("Set aside by the") == 3
     print_run(green, tmp_path)
     for text in (*(write(green) for write in FORMATS.values()), capsys.readouterr().out):
         assert all(word in text for word in ("payments", "fix planned", "2999-01-01"))
