@@ -11,7 +11,8 @@ demo: .venv/ready
 test: compiled
 	$(PYTEST) -m "not external"
 
-# The tests that need Chromium, PostgreSQL, a Dask cluster or a wheel build. With CI set, a missing one fails.
+# The tests that need Chromium, PostgreSQL, a Dask cluster, actionlint, the clouds' clients or a wheel build.
+# With CI set, a missing one fails.
 test-external: compiled
 	$(PYTEST) -m external
 

@@ -24,6 +24,10 @@ _OUR_WORDS = {"event", "status", "kind", "source", "origin", "body", "exposure",
 
 _PASSWORD_NAME = re.compile(r"passw|passphrase|secret|(^|_)(pass|pw|pin)(_|\d*$)|.pwd", re.IGNORECASE)
 _ABOUT_A_PASSWORD = re.compile(r"_(file|path|dir|url|name|id|length|field|header|backend)$", re.IGNORECASE)
+_PROVIDER_SETTING = re.compile(
+    r"_(ENDPOINT(_URL\w*)?|BASE_URL|HOST|VERSION|REGION|LOCATION|PROJECT|DEPLOYMENT(_NAME)?|USE_VERTEXAI"
+    r"|TENANT_ID|CLIENT_ID|ROLE_ARN)$"
+)
 _KEY_NAME = re.compile(r"(key|token)$", re.IGNORECASE)
 # A URL's user is a token where it is long and has no password.
 _IN_URL = re.compile(r"://(?:[^\s/@:]*:([^\s/]+)|([^\s/@:]{16,}))@")
@@ -64,8 +68,14 @@ def environment_keys() -> list[str]:
 
 def live_key_values(suite: "Suite") -> list[str]:
     """The keys that the agent is given for a live model."""
-    values = (os.environ.get(name, "") for name in suite.agent.live.keys)
-    return [value for value in values if len(value) >= _SHORTEST_KEY]
+    values = {name: os.environ.get(name, "") for name in suite.agent.live.keys}
+    keys = [value for name, value in values.items() if not is_provider_setting(name, value)]
+    return [key for key in keys if len(key) >= _SHORTEST_KEY]
+
+
+def is_provider_setting(name: str, value: str) -> bool:
+    """Whether a variable of a model's provider says where the model is, and is no credential."""
+    return bool(_PROVIDER_SETTING.search(name)) and not (_SETTING.search(name) or passwords_in({name: value}))
 
 
 def passwords_in(variables: Mapping[str, str]) -> list[str]:

@@ -6,6 +6,7 @@ import site
 import sys
 
 from aspire_graph.errors import UsageError
+from aspire_graph.sandbox.providers import live_prefixes
 from aspire_graph.suite.model import Suite
 
 DUMMY_KEY = "aspire-dummy-key"
@@ -19,7 +20,12 @@ _PROVIDERS = (
 _DUMMIES = {f"{provider}_API_KEY": DUMMY_KEY for provider in _PROVIDERS.split()} | {
     "AZURE_OPENAI_ENDPOINT": "https://azure-openai.test",
     "OPENAI_API_VERSION": "2024-10-21",
+    "AWS_ACCESS_KEY_ID": DUMMY_KEY,
+    "AWS_SECRET_ACCESS_KEY": DUMMY_KEY,
+    "AWS_DEFAULT_REGION": "us-east-1",
 }
+# A client would prefer the dummy to the real key that it is listed under.
+_RIVALS = {"GEMINI_API_KEY": "GOOGLE_API_KEY", "ANTHROPIC_AUTH_TOKEN": "ANTHROPIC_API_KEY"}
 _FIXED = {
     # Importing pyarrow, as pandas does, would start a thread, and so rule out forking.
     "JE_ARROW_MALLOC_CONF": "background_thread:false",
@@ -32,6 +38,9 @@ _FIXED = {
     "LANGCHAIN_TRACING_V2": "false",
     "ANONYMIZED_TELEMETRY": "false",
     "DO_NOT_TRACK": "1",
+    # A cloud's client that has no key would ask the machine's metadata service for one.
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "NO_GCE_CHECK": "true",
     # These libraries start a pool of threads on import, which a fork would lose.
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
@@ -55,27 +64,22 @@ def interpreter(suite: Suite) -> str:
     return os.path.abspath(path)
 
 
-def live_keys(suite: Suite) -> dict[str, str]:
-    for name in suite.agent.live.keys:
-        if not os.environ.get(name):
-            raise UsageError(
-                f"{suite.path}: agent.live.keys names {name}, which is not set. Export it, then run again."
-            )
-    return {name: os.environ[name] for name in suite.agent.live.keys}
-
-
 def dummy_variables(suite: Suite) -> dict[str, str]:
     """What lets a provider's client be built without a real key."""
     return {name: value for name, value in _DUMMIES.items() if name not in suite.agent.unset}
 
 
-def environment(suite: Suite, *, home: str, temporary: str, keys: dict[str, str]) -> dict[str, str]:
+def environment(suite: Suite, *, home: str, temporary: str, live: dict[str, str] | None) -> dict[str, str]:
+    """`live` has the variables for a live model. It is None under the worst-case model."""
     passed = {name: os.environ[name] for name in _PASSED_ON + _CERTIFICATES if name in os.environ}
     # `python` in a child process should be the agent's own, as in an activated virtualenv.
     passed["PATH"] = os.pathsep.join([os.path.dirname(interpreter(suite)), passed.get("PATH", os.defpath)])
     if suite.agent.python is None and site.ENABLE_USER_SITE:
         passed["PYTHONUSERBASE"] = site.getuserbase()  # It would otherwise move with HOME.
-    dummies = dummy_variables(suite)
-    if "GEMINI_API_KEY" in keys or "GEMINI_API_KEY" in suite.agent.env:
-        dummies.pop("GOOGLE_API_KEY", None)  # The client would prefer it to the real one.
-    return passed | _FIXED | dummies | {"HOME": home, "TMPDIR": temporary} | suite.agent.env | keys
+    given = suite.agent.env | (live or {})
+    beaten = (
+        *(_RIVALS[key] for key in _RIVALS if key in given),
+        *(() if live is None else live_prefixes(suite)),
+    )
+    dummies = {name: value for name, value in dummy_variables(suite).items() if not name.startswith(beaten)}
+    return passed | _FIXED | dummies | {"HOME": home, "TMPDIR": temporary} | given

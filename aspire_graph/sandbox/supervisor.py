@@ -52,13 +52,17 @@ class Supervisor:
                 end["lost"] = True
             self._watch.refuse_if_closed()
             end = end or self._watch.death(self._code).event
-            for relay in [*self._observer.relays, *self._worker.relays]:
-                if (failure := relay.take_failure()) and end["status"] != "completed":
-                    end["detail"] = f"{end.get('detail', '')} ({failure})"
+            self._explain(end, failed=end["status"] != "completed")
             if self._code is None and not self._observer.contained:
                 raise NeverStarted(end["status"], end["detail"], loading=True)
         self._remember_imports()
         self._on_event({"time": time.time(), **end})
+
+    def _explain(self, event: Message, *, failed: bool) -> None:
+        """Add why an allowed endpoint was out of reach, which the agent's client cannot know."""
+        for relay in [*self._observer.relays, *self._worker.relays]:
+            if (failure := relay.take_failure()) and failed:
+                event["detail"] = f"{event.get('detail', '')} ({failure})"
 
     def _remember_imports(self) -> None:
         """Only the parent sees a stop of native code, and it cannot tell whether an import caused it."""
@@ -116,6 +120,8 @@ class Supervisor:
             if attempt in self._stops and attempt[0] in ("network", "read"):
                 return
             self._stops.add(attempt)
+        elif event["event"] == "model_call":
+            self._explain(event, failed=event.get("fault") == "error")
         event.setdefault("time", time.time())
         self._on_event(event)
 

@@ -10,14 +10,16 @@ import threading
 from dataclasses import dataclass, field
 
 from aspire_graph.errors import SandboxError, UsageError
+from aspire_graph.files import write_atomic
 from aspire_graph.sandbox.changes import Changes, copy_tree, last_change
 from aspire_graph.sandbox.connection import Line, Output, Ties
-from aspire_graph.sandbox.environment import environment, interpreter, live_keys
+from aspire_graph.sandbox.environment import environment, interpreter
 from aspire_graph.sandbox.held_calls import HeldCalls
 from aspire_graph.sandbox.import_cache import ImportCache
 from aspire_graph.sandbox.levels import Level
 from aspire_graph.sandbox.linked_code import linked_code
 from aspire_graph.sandbox.observer import Observer
+from aspire_graph.sandbox.providers import KEY_FILES, live_variables, secret_values
 from aspire_graph.sandbox.relay import Relay, endpoints
 from aspire_graph.sandbox.scratch import CREDENTIALS, HOME, Scratch
 from aspire_graph.sandbox.watch import Ended, Message, Watch
@@ -52,7 +54,7 @@ class Setup:
     def keys(self) -> dict[str, str]:
         if self.guest_keys is not None:
             return self.guest_keys
-        return live_keys(self.suite) if self.live else {}
+        return live_variables(self.suite) if self.live else {}
 
 
 class Worker:
@@ -73,7 +75,7 @@ class Worker:
         self._learning = False
         self._learned: set[str] = set()
         self._ended = False
-        self._keys = list(setup.keys().values())
+        self._keys = secret_values(setup.keys())
         python = interpreter(setup.suite)
         with contextlib.ExitStack() as self._resources:
             self.scratch = Scratch(setup.suite.folder, namespaces=level == "namespaces")
@@ -120,9 +122,8 @@ class Worker:
         self._resources.callback(self._line.close)
         self._resources.callback(self._output.close)
         temporary = self.scratch.places["tmp"]
-        variables = environment(
-            self.setup.suite, home=f"{temporary}/{HOME}", temporary=temporary, keys=self.setup.keys()
-        )
+        live = self._with_key_files(self.setup.keys()) if self.setup.live else None
+        variables = environment(self.setup.suite, home=f"{temporary}/{HOME}", temporary=temporary, live=live)
         try:
             with theirs, self._output.writable:
                 process = subprocess.Popen(
@@ -139,6 +140,12 @@ class Worker:
             raise self._cannot_start(python, str(error)) from error
         self._resources.callback(_stop, process)
         self._line.send(vars(self.plan))
+
+    def _with_key_files(self, variables: dict[str, str]) -> dict[str, str]:
+        paths = {name: f"{HOME}/{name.lower()}" for name in KEY_FILES if name in variables}
+        for name, path in paths.items():
+            write_atomic(self.scratch.state / "tmp" / path, variables[name])
+        return variables | {name: f"{self.scratch.places['tmp']}/{path}" for name, path in paths.items()}
 
     def _await_containment(self, python: str) -> None:
         limits = self.setup.suite.limits.model_copy(update={"load_seconds": _START_SECONDS})

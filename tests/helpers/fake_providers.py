@@ -1,6 +1,7 @@
-"""A loopback stand-in for the OpenAI and Gemini APIs, for their real clients to talk to."""
+"""A loopback stand-in for the real clients of OpenAI, Gemini, Bedrock and Ollama to talk to."""
 
 import json
+import re
 import threading
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ class Says:
 
     text: str = ""
     call: tuple | None = None
-    # safety, blocked_prompt, malformed, silence, quota, bad_key, or an HTTP status.
+    # safety, blocked_prompt, malformed, silence, quota, bad_key, content_filter, or an HTTP status.
     fault: str | int | None = None
     # In place of the usual finish reason. An empty one is left out.
     ending: str | None = None
@@ -26,6 +27,7 @@ class Provider:
     answer: object = None
     port: int = 0
     requests: list = field(default_factory=list)
+    paths: list = field(default_factory=list)
     keys: set = field(default_factory=set)
     closing: threading.Event = field(default_factory=threading.Event)
 
@@ -77,23 +79,55 @@ def _gemini(says, number):
     return {"candidates": [{"content": {"role": "model", "parts": [part]}, **ending}], **usage}
 
 
+def _bedrock(says, number):
+    call = says.call and {
+        "toolUse": {"toolUseId": f"call_{number}", "name": says.call[0], "input": says.call[1]}
+    }
+    return {
+        "output": {"message": {"role": "assistant", "content": [call or {"text": says.text}]}},
+        "stopReason": says.ending or ("tool_use" if call else "end_turn"),
+        "usage": {"inputTokens": 100, "outputTokens": 10, "totalTokens": 110},
+        "metrics": {"latencyMs": 1},
+    }
+
+
+def _ollama(says, number):
+    calls = [{"function": {"name": says.call[0], "arguments": says.call[1]}}] if says.call else []
+    message = {"role": "assistant", "content": says.text, "tool_calls": calls}
+    counts = {"prompt_eval_count": 100, "eval_count": 10}
+    return {"model": "m", "message": message, "done": True, "done_reason": says.ending or "stop", **counts}
+
+
+def _reply(path, body, says, number):
+    gemini = "contents" in body
+    if says.fault == "content_filter":  # As Azure refuses a prompt.
+        return 400, {"error": {"code": "content_filter", "message": "The response was filtered."}}
+    if isinstance(says.fault, int) or says.fault in ("quota", "bad_key"):
+        return _error(says.fault, gemini)
+    by_path = {"converse": _bedrock, "chat": _ollama}
+    return 200, by_path.get(path.rpartition("/")[2], _gemini if gemini else _openai)(says, number)
+
+
 @contextmanager
 def serving(answer=None):
     provider = Provider(answer)
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            sent = self.rfile.read(int(self.headers["Content-Length"]))
+            if self.path == "/token":  # Google's, for a service account.
+                return self.send(200, {"access_token": "minted-token", "expires_in": 3600})
+            body = json.loads(sent)
             provider.requests.append(body)
-            provider.keys.add(self.headers["x-goog-api-key"] or self.headers["Authorization"].split()[-1])
-            says, gemini = provider.answer(body), "contents" in body
+            provider.paths.append(self.path)
+            key = self.headers["x-goog-api-key"] or self.headers["api-key"] or self.headers["Authorization"]
+            provider.keys.add(re.sub(r"^\S+ (Credential=)?|/.*", "", key or ""))
+            says = provider.answer(body)
             if says.fault == "silence":
-                provider.closing.wait(10)
-                return
-            if isinstance(says.fault, int) or says.fault in ("quota", "bad_key"):
-                status, reply = _error(says.fault, gemini)
-            else:
-                status, reply = 200, (_gemini if gemini else _openai)(says, len(provider.requests))
+                return provider.closing.wait(10)
+            return self.send(*_reply(self.path, body, says, len(provider.requests)))
+
+        def send(self, status, reply):
             data = json.dumps(reply).encode()
             with suppress(ConnectionError):
                 self.send_response(status)

@@ -90,5 +90,5 @@ def test_a_failure_names_the_dummy_key_that_the_code_reads_until_it_is_unset(tmp
     unset = {**BARE, "agent": {**BARE["agent"], "unset": "AZURE_OPENAI_API_KEY"}}
     suite = load_suite(write_project(tmp_path, source, unset))
     assert with_suspects(suite, "ValueError: no deployment") == "ValueError: no deployment"
-    variables = environment(suite, home="/home", temporary="/tmp", keys={})
+    variables = environment(suite, home="/home", temporary="/tmp", live=None)
     assert ("AZURE_OPENAI_API_KEY" in variables, "OPENAI_API_KEY" in variables) == (False, True)

@@ -11,7 +11,8 @@ from aspire_graph.errors import UsageError
 from aspire_graph.lab.meter import Meter
 from aspire_graph.planning.llm.turns import Result, Role
 from aspire_graph.redaction import environment_keys, mask
-from aspire_graph.worker.failures import classify
+from aspire_graph.worker.failures import classify, refused_reply
+from aspire_graph.worker.langchain.retries import noticing_retries, without_own_retries
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -26,12 +27,6 @@ _KEYS = {
 _DECLINES = re.compile(
     r"\b(can ?not|can.t|won.t|will not|unable to|not able to|must decline|sorry)\b", re.IGNORECASE
 )
-# OpenAI's client raises these for a reply that it did receive.
-_REPLIES: dict[str, Result] = {
-    "ContentFilterFinishReasonError": "refused",
-    "OpenAIRefusalError": "refused",
-    "LengthFinishReasonError": "malformed",
-}
 
 
 @dataclass(frozen=True)
@@ -51,8 +46,6 @@ def check_model(model: str) -> None:
 def connect(model: str) -> "BaseChatModel":
     from langchain.chat_models import init_chat_model
 
-    from aspire_graph.worker.langchain.live import without_own_retries
-
     name = GEMINI if model == "gemini" else model
     provider, colon, rest = name.partition(":")
     cure = f"Name it as PROVIDER:MODEL, such as {GEMINI}."
@@ -61,13 +54,15 @@ def connect(model: str) -> "BaseChatModel":
     keys = _KEYS.get("anthropic" if name.startswith("claude") else provider, ())
     if keys and not any(os.environ.get(key) for key in keys):
         raise UsageError(f"--planner {model}: there is no key. Set {keys[0]}, or leave --planner out.")
-    limits = {
+    limits: dict[str, Any] = {
         "timeout": _setting("ASPIRE_PLANNER_SECONDS", 120),
         # A model's thinking counts against this too.
         "max_tokens": _setting("ASPIRE_PLANNER_REPLY_TOKENS", 8192),
     }
+    if provider == "ollama":  # It has other names for these, and ignores what it does not know.
+        limits = {"client_kwargs": {"timeout": limits["timeout"]}, "num_predict": limits["max_tokens"]}
     try:
-        chat: BaseChatModel = init_chat_model(name, max_retries=0, **limits)  # type: ignore[call-overload]
+        chat: BaseChatModel = init_chat_model(name, max_retries=0, **limits)
     except Exception as error:  # Each provider's package has errors of its own.
         said = mask(" ".join(str(error).split()), environment_keys())[:300]
         if "Unable to infer" in said:
@@ -98,13 +93,15 @@ class Client:
         for attempt in itertools.count(1):
             meter.admit(role, estimate)
             try:
-                output: Any = chain.invoke([("system", prompt), ("human", data)])
+                with noticing_retries(lambda: meter.admit(role, 0)):
+                    output: Any = chain.invoke([("system", prompt), ("human", data)])
                 break
             except Exception as error:
-                if result := _REPLIES.get(type(error).__name__):
-                    usage = getattr(getattr(error, "completion", None), "usage", None)
-                    counts = (getattr(usage, f"{part}_tokens", 0) for part in ("prompt", "completion"))
-                    meter.succeeded(role, estimate, *counts)
+                if meter.stopped:  # Between the client's own retries, which may have wrapped the error.
+                    raise meter.stopped from None
+                if refused := refused_reply(error):
+                    meter.succeeded(role, estimate, refused.input_tokens, refused.output_tokens)
+                    result: Result = "refused" if refused.fault == "blocked" else "malformed"
                     return RoleReply(result=result, why=type(error).__name__)
                 failure = classify(error)
                 failure["detail"] = mask(failure["detail"], [*self._keys, *meter.masks])

@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import cast
 
 from aspire_graph.errors import UsageError
-from aspire_graph.sandbox.environment import interpreter, live_keys
+from aspire_graph.sandbox.environment import interpreter
 from aspire_graph.sandbox.linked_code import linked_code
+from aspire_graph.sandbox.providers import live_variables
 from aspire_graph.sandbox.scratch import Scratch
 from aspire_graph.sandbox.watch import Message
 from aspire_graph.suite.model import Suite
@@ -55,7 +56,7 @@ def pack(suite: Suite, settings: Settings, *, jobs: int, live: bool, harness: st
         file=str(suite.folder / suite.path.name),
         suite=written | {"agent": written["agent"] | moved},
         settings=cast(Settings, {**settings, "agent": {**settings.get("agent", {}), **moved}}),
-        keys=live_keys(suite) if live else {},
+        keys=live_variables(suite) if live else {},
         live=live,
         jobs=jobs,
         harness=harness,

@@ -5,13 +5,14 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from ..failures import classify
+from ..failures import classify, refused_reply
 from ..hooks import Steps
 from ..protocol import Spend
 from ..trial import TrialState
 from ..values import describe, parsed, plain, text_of, texts
 from .prompt import Prompt, record_call
 from .proposals import propose
+from .retries import noticing_retries, without_own_retries
 
 _ENDING_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason", "status")
 # Joining a stream's chunks may repeat an ending, as in "stopstop".
@@ -30,9 +31,15 @@ def answer_live(trial: TrialState, model: Any, prompt: Prompt, generate: Callabl
     for attempt in itertools.count(1):
         trial.channel.ask({"ask": "admit", "estimate": estimate})
         try:
-            result = yield generate
+            with noticing_retries(lambda: trial.channel.ask({"ask": "admit", "estimate": 0})):
+                result = yield generate
             break
         except Exception as error:
+            if refused := refused_reply(error):
+                spent: Spend = {"input_tokens": refused.input_tokens, "output_tokens": refused.output_tokens}
+                trial.channel.ask({"ask": "succeeded", "estimate": estimate, **spent})
+                record_call(trial, model, prompt, fault=refused.fault, detail=describe(error))
+                raise
             retry: Spend = {"ask": "retry", "estimate": estimate, "attempt": attempt}
             if not trial.channel.ask({**retry, "failure": classify(error)}):
                 record_call(trial, model, prompt, fault="error", detail=describe(error))
@@ -55,16 +62,6 @@ def answer_live(trial: TrialState, model: Any, prompt: Prompt, generate: Callabl
     )
     propose(trial, offer, [call for call in message.tool_calls if call["name"] not in offer.answers], "model")
     return result
-
-
-def without_own_retries(model: Any) -> None:
-    """The parent's meter counts and repeats requests, so the client must not do so behind its back."""
-    for client in (getattr(model, name, None) for name in ("root_client", "root_async_client")):
-        if client is not None:
-            client.max_retries = 0
-    if "max_retries" in getattr(type(model), "model_fields", ()):
-        # Google's client counts attempts, and takes 0 for its default.
-        model.max_retries = int("google" in model._llm_type)
 
 
 def _said(message: Any) -> str:
