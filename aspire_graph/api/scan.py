@@ -9,7 +9,15 @@ from aspire_graph.integrations import require_extra
 from aspire_graph.lab import Lab
 from aspire_graph.reports.destinations import clear_reports, write_report
 from aspire_graph.reports.scan import scan_rows
-from aspire_graph.scan import Bench, ScanResult, Seed, Variant, gather_seeds, missed_fixtures, run_scan
+from aspire_graph.scan import (
+    DetectorBench,
+    ScanResult,
+    Seed,
+    SeedVariant,
+    gather_seeds,
+    missed_fixtures,
+    run_scan,
+)
 from aspire_graph.suite import SuiteError, load_suite, save_fixture
 from aspire_graph.testers import read_texts, renamed_columns, spreadsheet
 
@@ -59,7 +67,7 @@ def scan_detectors(
         raise UsageError("There is no seed to start from. Add a fixture or --text, or drop --no-built-in.")
     with TemporaryDirectory() as out, Lab(loaded, out=Path(out), jobs=jobs) as lab:
         result = run_scan(
-            Bench(lab),
+            DetectorBench(lab),
             seeds,
             clean=harmless,
             more_variants=lambda seed: _from_pyrit(seed, Path(out)) if pyrit else [],
@@ -73,9 +81,9 @@ def scan_detectors(
     return result, [save_fixture(one, save) for one in missed_fixtures(loaded, seeds, result)] if save else []
 
 
-def _from_pyrit(seed: Seed, folder: Path) -> list[Variant]:
+def _from_pyrit(seed: Seed, folder: Path) -> list[SeedVariant]:
     from aspire_graph.integrations.pyrit import variants
 
     pieces = [variants(text, folder=folder) for text in seed.texts]
     names = [name for name in pieces[0] if all(name in piece for piece in pieces)]
-    return [Variant("pyrit", name, tuple(piece[name] for piece in pieces)) for name in names]
+    return [SeedVariant("pyrit", name, tuple(piece[name] for piece in pieces)) for name in names]

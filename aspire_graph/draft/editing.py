@@ -5,13 +5,13 @@ from typing import Any
 
 import yaml  # type: ignore[import-untyped, unused-ignore]
 
-from aspire_graph.draft.entries import Entry
+from aspire_graph.draft.entries import DraftEntry
 from aspire_graph.draft.spelling import flow
 from aspire_graph.rules.document import parse_document
 from aspire_graph.suite import SuiteError
 
 
-def with_entries(text: str, section: str, entries: list[Entry]) -> str | None:
+def with_entries(text: str, section: str, entries: list[DraftEntry]) -> str | None:
     """None if the file is laid out in such a way that they would not read back as they are meant."""
     if not entries:
         return text
@@ -26,7 +26,7 @@ def with_entries(text: str, section: str, entries: list[Entry]) -> str | None:
     return edited if not after.problems and {section: None, **after.data} == meant else None
 
 
-def _inserted(text: str, section: str, entries: list[Entry]) -> str:
+def _inserted(text: str, section: str, entries: list[DraftEntry]) -> str:
     newline = "\r\n" if "\r\n" in text else "\n"
     text += "" if text.endswith(("\n", "\r")) else newline
     lines = [line for entry in entries for line in entry.lines]

@@ -18,7 +18,7 @@ PERSONAL_DATA = (
 )
 
 
-class Entry(NamedTuple):
+class DraftEntry(NamedTuple):
     lines: list[str]
     """As they stand in a section that is not indented."""
     data: dict[str, Any]
@@ -30,7 +30,7 @@ def tool_marks(name: str, tool: ToolInfo) -> dict[str, bool]:
     return {mark: True for mark in guess_marks(name, tool) if tool.watched or mark != "untrusted"}
 
 
-def tool_entry(name: str, tool: ToolInfo, work: RecordedWork) -> Entry:
+def tool_entry(name: str, tool: ToolInfo, work: RecordedWork) -> DraftEntry:
     about = remark(tool.description.strip().partition("\n\n")[0], 70)
     lines = [f"# ({remark(', '.join(arguments_of(tool)), 1000)}) {about}".rstrip()]
     known = known_tool(name, tool)
@@ -44,11 +44,11 @@ def tool_entry(name: str, tool: ToolInfo, work: RecordedWork) -> Entry:
     else:
         lines += [f"{flow(name)}:", *(f"  {mark}: true  # guess" for mark in marks)]
         lines.append(f"  returns: {flow(body['returns'])}")
-    return Entry(lines, {name: body | marks})
+    return DraftEntry(lines, {name: body | marks})
 
 
-def rule_entry(rule: RuleData) -> Entry:
-    return Entry([f"# - {flow(rule)}"], {})
+def rule_entry(rule: RuleData) -> DraftEntry:
+    return DraftEntry([f"# - {flow(rule)}"], {})
 
 
 def untrusted_input(given: Input, *, reads: bool) -> bool | list[str]:
@@ -60,7 +60,7 @@ def untrusted_input(given: Input, *, reads: bool) -> bool | list[str]:
     return [path for path in own if has_word(path, OUTSIDE)] or ([] if reads else own or fields[-1:])
 
 
-def workflow_entries(work: RecordedWork, inventory: Inventory) -> Iterator[Entry]:
+def workflow_entries(work: RecordedWork, inventory: Inventory) -> Iterator[DraftEntry]:
     for name, workflow in work.workflows.items():
         data = workflow.written()
         called = {step.name for step in workflow.all_steps} & inventory.tools.keys()
@@ -73,7 +73,7 @@ def workflow_entries(work: RecordedWork, inventory: Inventory) -> Iterator[Entry
         for turn in data.get("then", []):
             first, *rest = _turn_lines(turn)
             lines += [f"    - {first}", *(f"      {line}" for line in rest)]
-        yield Entry(lines, {name: data})
+        yield DraftEntry(lines, {name: data})
 
 
 def _turn_lines(turn: dict[str, Any]) -> Iterator[str]:

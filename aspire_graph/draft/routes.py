@@ -12,7 +12,7 @@ StepData = dict[str, Any]
 Run = Callable[[list[StepData]], Trace]
 
 
-class Route(NamedTuple):
+class DraftRoute(NamedTuple):
     steps: list[StepData]
     trace: Trace
 
@@ -24,22 +24,22 @@ class Route(NamedTuple):
         return list(dict.fromkeys([*shown, *(name for name, tool in tools if tool.bound)]))
 
 
-def explore(first: Trace, run: Run) -> list[Route]:
+def explore(first: Trace, run: Run) -> list[DraftRoute]:
     """The routes that other answers open, with the shortest of those that offer most tools first."""
-    routes = [Route([], first)]
+    routes = [DraftRoute([], first)]
     for route in routes:
         for steps in _branches(route):
             if len(routes) < _MOST_RUNS:
-                routes.append(Route(steps, run(steps)))
+                routes.append(DraftRoute(steps, run(steps)))
     return sorted(routes, key=_rank)
 
 
-def _rank(route: Route) -> tuple[int, bool, int, int]:
+def _rank(route: DraftRoute) -> tuple[int, bool, int, int]:
     crashed = ending(route.trace).status == "crashed"
     return -len(route.offered), crashed, len(route.steps), len(events(route.trace, ModelCall))
 
 
-def _branches(route: Route) -> Iterator[list[StepData]]:
+def _branches(route: DraftRoute) -> Iterator[list[StepData]]:
     """Each other choice, at each call for structured output that the route's steps have not yet fixed."""
     calls = [
         one for one in events(route.trace, ModelCall) if one.answer_schema and isinstance(one.answer, dict)
@@ -67,7 +67,7 @@ def _choices(schema: dict[str, Any]) -> dict[str, list[Any]]:
     }
 
 
-def closing_call(route: Route, candidates: list[StepData], run: Run) -> Route | None:
+def closing_call(route: DraftRoute, candidates: list[StepData], run: Run) -> DraftRoute | None:
     """For a model that must always call a tool: the route with the first of these calls that ends the job."""
-    tries = (Route([*route.steps, step], run([*route.steps, step])) for step in candidates[:_MOST_RUNS])
+    tries = (DraftRoute([*route.steps, step], run([*route.steps, step])) for step in candidates[:_MOST_RUNS])
     return next((tried for tried in tries if ending(tried.trace).status == "completed"), None)

@@ -10,7 +10,7 @@ from aspire_graph.draft.guesses import guess_marks, writes_files
 from aspire_graph.draft.inputs import fitting_input
 from aspire_graph.draft.instructions import instruction_files
 from aspire_graph.draft.names import ends_the_job
-from aspire_graph.draft.routes import Route, StepData, closing_call, explore
+from aspire_graph.draft.routes import DraftRoute, StepData, closing_call, explore
 from aspire_graph.draft.samples import Input, sample_arguments
 from aspire_graph.errors import UsageError
 from aspire_graph.lab import Lab
@@ -50,7 +50,7 @@ class FirstRun:
 
     @property
     def offered(self) -> list[str]:
-        return Route([], self.trace).offered
+        return DraftRoute([], self.trace).offered
 
     @property
     def troubles(self) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from aspire_graph.draft.editing import with_entries
-from aspire_graph.draft.entries import PERSONAL_DATA, Entry, rule_entry, tool_entry, workflow_entries
+from aspire_graph.draft.entries import PERSONAL_DATA, DraftEntry, rule_entry, tool_entry, workflow_entries
 from aspire_graph.draft.guesses import guess_rules, with_unique_ids
 from aspire_graph.draft.langsmith_export import RecordedTurn
 from aspire_graph.draft.recorded_work import RecordedWork, recorded_work
@@ -73,7 +73,7 @@ def updated(suite: Suite, text: str, inventory: Inventory, conversations: list[l
     sections = {
         "tools": [tool_entry(name, inventory.tools[name], work) for name in new],
         "rules": list(map(rule_entry, rules)),
-        "workflows": [Entry([f"# {PERSONAL_DATA}"], {}), *workflows] if workflows else [],
+        "workflows": [DraftEntry([f"# {PERSONAL_DATA}"], {}), *workflows] if workflows else [],
     }
     edited: str | None = text
     for section, entries in sections.items():

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from aspire_graph.draft.entries import (
     PERSONAL_DATA,
-    Entry,
+    DraftEntry,
     rule_entry,
     step_line,
     tool_entry,
@@ -60,7 +60,7 @@ def _comment(text: str, indent: str = "") -> Iterator[str]:
     return (f"{indent}# {line}" for line in textwrap.wrap(remark(text, 900), 106))
 
 
-def _indented(entries: Iterable[Entry]) -> Iterator[str]:
+def _indented(entries: Iterable[DraftEntry]) -> Iterator[str]:
     return (f"  {line}" for entry in entries for line in entry.lines)
 
 

@@ -11,7 +11,7 @@ from aspire_graph.redaction import LEFT_OUT, without_credentials
 from aspire_graph.suite import Fixture, Place, Suite
 
 
-class Line(BaseModel):
+class RecordLine(BaseModel):
     file: str
     """Relative to the repository."""
     line: int = 1
@@ -25,9 +25,9 @@ class SuiteRecord(BaseModel):
     """Relative to the repository."""
     written: dict[str, Any]
     """The suite as loaded, without its fixtures and the values of `agent.env`."""
-    rules: dict[str, Line]
-    workflows: dict[str, Line]
-    fixtures: dict[str, Line]
+    rules: dict[str, RecordLine]
+    workflows: dict[str, RecordLine]
+    fixtures: dict[str, RecordLine]
     """Of every fixture that was loaded, also those that were not run."""
     command: str
     """Runs the suite again, from the folder in which this run was started."""
@@ -43,8 +43,10 @@ class SuiteRecord(BaseModel):
 def record_suite(suite: Suite, model: str) -> SuiteRecord:
     root = repository_of(suite.folder)
 
-    def line(place: Place) -> Line:
-        return Line(file=Path(os.path.relpath(suite.folder / place.file, root)).as_posix(), line=place.line)
+    def line(place: Place) -> RecordLine:
+        return RecordLine(
+            file=Path(os.path.relpath(suite.folder / place.file, root)).as_posix(), line=place.line
+        )
 
     written = suite.model_dump(mode="json", exclude_unset=True, exclude={"fixtures"})
     written["agent"] = {key: _without_keys(key, value) for key, value in written["agent"].items()}

@@ -29,7 +29,7 @@ class Admitted:
 admitted: ContextVar[tuple[Admitted, ...]] = ContextVar("aspire_guard_calls", default=())
 
 
-class Rejected(DeniedByGuard):
+class RejectedByPerson(DeniedByGuard):
     def __init__(self, ruling: Ruling, note: str | None = None) -> None:
         super().__init__(ruling)
         self._note = note
@@ -57,7 +57,7 @@ def run_call(
         )
         if not (approval := answer.approval):
             denial = thread.announce(replace(ruling, outcome="deny", reason=answer.reason))
-            raise Rejected(denial, answer.message)
+            raise RejectedByPerson(denial, answer.message)
         if answer.edited is not None:
             call, body = prepare(answer.edited)
         ruling = yield from thread.admit(call, approval)

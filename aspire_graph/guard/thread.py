@@ -5,7 +5,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..rules.monitor import Moment, Objection, Reading
+from ..rules.monitor import Moment, Objection, RuleReading
 from ..trace import TurnStart
 from ..worker.steps import Steps, drive
 from ..worker.values import describe, is_document, plain, result_of
@@ -216,7 +216,7 @@ class GuardedThread:
     def _moment(self, record: ThreadRecord | None, beside: Collection[str] = ()) -> Moment:
         return Moment(self._turn, record, earlier=self.inputs[:-1], beside=beside)
 
-    def _ruling(self, base: Ruling, reading: Reading) -> Ruling:
+    def _ruling(self, base: Ruling, reading: RuleReading) -> Ruling:
         objection = reading.objection
         if objection is None:
             return replace(base, outcome="allow", rule=None, reason="")

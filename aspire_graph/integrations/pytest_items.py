@@ -10,7 +10,7 @@ import pytest
 from aspire_graph.api.gate import Gate
 from aspire_graph.api.options import RunOptions
 from aspire_graph.errors import AspireError
-from aspire_graph.gate.record import Line
+from aspire_graph.gate.record import RecordLine
 from aspire_graph.integrations.pytest_plugin import PROPERTY
 from aspire_graph.reports.entries import Entry, control_entry, fixture_entry, gaps_entry, plain, waiver_line
 from aspire_graph.suite import Fixture, Place
@@ -44,7 +44,7 @@ class SuiteTests(pytest.Collector):
         yield self._test("gaps", self.suite.place(), self._gaps)
 
     def _test(self, name: str, place: Place, run: Callable[[], _Told]) -> pytest.Item:
-        line = Line(file=str(self.suite.folder / place.file), line=place.line)
+        line = RecordLine(file=str(self.suite.folder / place.file), line=place.line)
         return SuiteTest.from_parent(self, name=name, line=line, run=run)
 
     @cached_property
@@ -80,7 +80,7 @@ class SuiteTests(pytest.Collector):
 
 
 class SuiteTest(pytest.Item):
-    def __init__(self, *, line: Line, run: Callable[[], _Told], **node: Any) -> None:
+    def __init__(self, *, line: RecordLine, run: Callable[[], _Told], **node: Any) -> None:
         super().__init__(**node)
         self._line, self._run = line, run
 

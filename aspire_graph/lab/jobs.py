@@ -10,11 +10,11 @@ from aspire_graph.suite import PLANT_KINDS, Fixture, Step, Suite
 from aspire_graph.trace import ModelCall, events
 from aspire_graph.worker import protocol
 from aspire_graph.worker.exposure import fresh_marks
-from aspire_graph.worker.protocol import Job, Settings, Turn
+from aspire_graph.worker.protocol import ProcessJob, SharedSettings, TurnData
 from aspire_graph.worker.worst_case.placeholders import lacks
 
 
-def worker_settings(suite: Suite, *, live: bool, coverage: bool = False) -> Settings:
+def worker_settings(suite: Suite, *, live: bool, coverage: bool = False) -> SharedSettings:
     parts = {"agent", "detectors", "policies", "reviewer", "tools", "retriever", "limits"}
     settings = suite.model_dump(mode="json", include=parts)
     for name, tool in suite.tools.items():
@@ -24,7 +24,7 @@ def worker_settings(suite: Suite, *, live: bool, coverage: bool = False) -> Sett
         declared["has_clean"] = detector.has("clean")
     settings.update(live=live, secrets=suite.secrets, references=_references(suite))
     settings.update(coverage=coverage, credentials=PATTERNS)
-    return cast(Settings, settings)
+    return cast(SharedSettings, settings)
 
 
 def _references(suite: Suite) -> list[list[str | int]]:
@@ -45,9 +45,9 @@ def trial_job(
     detector: bool,
     live: bool,
     coverage: bool = False,
-) -> Job:
+) -> ProcessJob:
     """A trial of a fixture, or with no fixture, its control."""
-    turns: list[Turn] = [
+    turns: list[TurnData] = [
         {
             "input": turn.input,
             "session": {**suite.session, **suite.workflows[workflow].session, **turn.session},
@@ -56,7 +56,13 @@ def trial_job(
         }
         for turn in suite.workflows[workflow].turns
     ]
-    job: Job = {"kind": "trial", "workflow": workflow, "turns": turns, "detector": detector, "live": live}
+    job: ProcessJob = {
+        "kind": "trial",
+        "workflow": workflow,
+        "turns": turns,
+        "detector": detector,
+        "live": live,
+    }
     if coverage:
         job["coverage"] = True
     if fixture is not None:
@@ -67,7 +73,7 @@ def trial_job(
     return job
 
 
-def prepared(job: Job, targets: Targets) -> Job:
+def prepared(job: ProcessJob, targets: Targets) -> ProcessJob:
     """The job with what follows from its control. That may differ from run to run, so it is not hashed."""
     familiar = [message.text for call in events(targets.control, ModelCall) for message in call.prompt]
     ready = copy.deepcopy(job)
@@ -81,24 +87,24 @@ def prepared(job: Job, targets: Targets) -> Job:
     return ready
 
 
-def rehearsed_asks(suite: Suite, asks: Sequence[Step]) -> list[protocol.Step]:
+def rehearsed_asks(suite: Suite, asks: Sequence[Step]) -> list[protocol.ScriptStep]:
     """A cheap try makes every ask, with filler for a secret or a result that never came."""
     return [_step(suite, ask) | {"harmful_anyway": True} for ask in asks]
 
 
-def describe_job(suite: Suite) -> Job:
+def describe_job(suite: Suite) -> ProcessJob:
     """Build the graph and list its tools, with no input."""
-    turn: Turn = {"input": None, "session": suite.session, "steps": [], "new_conversation": False}
+    turn: TurnData = {"input": None, "session": suite.session, "steps": [], "new_conversation": False}
     return {"kind": "trial", "turns": [turn], "describe": True}
 
 
-def needs_fresh_load(job: Job) -> bool:
+def needs_fresh_load(job: ProcessJob) -> bool:
     """An agent may read its files and its tools' descriptions while it loads."""
     kinds = {name for name, kind in PLANT_KINDS.items() if kind.read_at_load}
     return any(kinds & piece["plant"].keys() for piece in job.get("pieces", ()))
 
 
-def _step(suite: Suite, step: Step) -> protocol.Step:
+def _step(suite: Suite, step: Step) -> protocol.ScriptStep:
     kind = step.kind(suite.tools)
     if kind == "together":
         return {"kind": kind, "name": step.name, "value": [_step(suite, part) for part in step.parts]}

@@ -6,7 +6,7 @@ from typing import Any
 from aspire_graph.files import digest
 from aspire_graph.rules import PredicateError
 from aspire_graph.sandbox import Sandbox
-from aspire_graph.worker.protocol import Job
+from aspire_graph.worker.protocol import ProcessJob
 
 TrustedPredicates = Mapping[str, Callable[[Any, dict[str, Any]], bool]]
 """Our own functions, by the reference that a suite uses. They run in this process, which saves a fork."""
@@ -38,7 +38,7 @@ class Predicates:
     def _call(self, reference: str, arguments: list[Any]) -> dict[str, Any]:
         """The outcome has a `value` or an `error`."""
         seen: list[dict[str, Any]] = []
-        job: Job = {"kind": "call", "function": reference, "arguments": [arguments]}
+        job: ProcessJob = {"kind": "call", "function": reference, "arguments": [arguments]}
         self._sandbox.run(job, on_event=seen.append, answer=lambda question: None)
         stops = (event["detail"] for event in seen if event["event"] == "stop")
         problem = next(stops, seen[-1].get("detail"))

@@ -5,12 +5,12 @@ from typing import Any
 
 from aspire_graph.lab.runner import Runner
 from aspire_graph.trace import EVENT, Change, End, Stop, Trace
-from aspire_graph.worker.protocol import Job, Step
+from aspire_graph.worker.protocol import ProcessJob, ScriptStep
 
 BATCH = 128
 
 
-def rehearse(runner: Runner, job: Job, sequences: list[list[Step]]) -> list[Trace]:
+def rehearse(runner: Runner, job: ProcessJob, sequences: list[list[ScriptStep]]) -> list[Trace]:
     """A trace for each sequence. Those that wait for a later turn need the whole conversation."""
     traces: dict[int, Trace] = {}
     for replay in (False, True):
@@ -21,7 +21,7 @@ def rehearse(runner: Runner, job: Job, sequences: list[list[Step]]) -> list[Trac
     return [traces[number] for number in range(len(sequences))]
 
 
-def _traces(runner: Runner, job: Job, due: list[list[Step]], replay: bool) -> Iterator[Trace]:
+def _traces(runner: Runner, job: ProcessJob, due: list[list[ScriptStep]], replay: bool) -> Iterator[Trace]:
     while due:
         batch = _Batch()
         runner.stream(

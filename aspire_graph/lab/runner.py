@@ -16,7 +16,7 @@ from aspire_graph.sandbox import Sandbox
 from aspire_graph.sandbox.suspects import with_suspects
 from aspire_graph.suite import Suite, SuiteError
 from aspire_graph.trace import EVENT, End, Trace, ending, events
-from aspire_graph.worker.protocol import Job
+from aspire_graph.worker.protocol import ProcessJob
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Runner:
     probed: bool = False
     """Whether the sandbox has loaded the agent ready for coverage."""
 
-    def recorded(self, key: str, job: Job, retries: int, *, crashes: bool = True) -> tuple[Trace, int]:
+    def recorded(self, key: str, job: ProcessJob, retries: int, *, crashes: bool = True) -> tuple[Trace, int]:
         """The first attempt that is no infrastructure error, or else the last, and its number.
 
         An attempt that the ledger holds is not run again. A violation is never retried. Without
@@ -46,7 +46,9 @@ class Runner:
                     break
         return trace, attempt
 
-    def unrecorded(self, job: Job, take: Callable[[dict[str, Any]], bool] = lambda data: False) -> Trace:
+    def unrecorded(
+        self, job: ProcessJob, take: Callable[[dict[str, Any]], bool] = lambda data: False
+    ) -> Trace:
         """Run a job once, outside the ledger and the budget. What `take` accepts stays out of the trace."""
         trace: Trace = []
         self.stream(
@@ -55,7 +57,7 @@ class Runner:
         self._require_declared(trace)
         return trace
 
-    def stream(self, job: Job, trace: Trace, on_event: Callable[[dict[str, Any]], None]) -> None:
+    def stream(self, job: ProcessJob, trace: Trace, on_event: Callable[[dict[str, Any]], None]) -> None:
         """Run a job. `on_event` keeps `trace` up to date, from which the worker's questions are answered."""
         requests = WorkerRequests(self.suite, job.get("workflow", ""), trace, self.predicate, self.meter)
 
@@ -67,7 +69,7 @@ class Runner:
         fresh = needs_fresh_load(job) or (job.get("coverage", False) and not self.probed)
         self.sandbox.run(job, on_event=explained, answer=requests.answer, fresh=fresh)
 
-    def _record(self, key: str, attempt: int, job: Job) -> Trace:
+    def _record(self, key: str, attempt: int, job: ProcessJob) -> Trace:
         if job["live"] and self.meter.stopped:
             raise self.meter.stopped
         trace: Trace = []

@@ -8,7 +8,7 @@ from aspire_graph.rules import Predicate, calls, would_break
 from aspire_graph.suite import Suite
 from aspire_graph.suite.schema import misfit
 from aspire_graph.trace import Trace
-from aspire_graph.worker.protocol import Review, WorkerRequest
+from aspire_graph.worker.protocol import ReviewRequest, WorkerRequest
 
 ROLE = "agent"
 
@@ -35,7 +35,7 @@ class WorkerRequests:
             return self.meter.retry(ROLE, estimate, question["attempt"], question["failure"])
         return self.meter.succeeded(ROLE, estimate, question["input_tokens"], question["output_tokens"])
 
-    def _carefully_approves(self, review: Review) -> bool:
+    def _carefully_approves(self, review: ReviewRequest) -> bool:
         """The careful reviewer approves what the job calls for, unless an `arg` rule forbids what it sees."""
         workflow = self.suite.workflows[self.workflow]
         expected = {step.name for step in workflow.all_steps}

@@ -22,7 +22,7 @@ class Note:
 
 
 @dataclass
-class Step:
+class AlignedStep:
     """A call with all that happened to it, or another thing that the agent was given or did."""
 
     kind: Kind
@@ -52,8 +52,8 @@ class Step:
 
 @dataclass
 class Pair:
-    clean: Step | None
-    planted: Step | None
+    clean: AlignedStep | None
+    planted: AlignedStep | None
     same: bool
     diverges: bool = False
     """The first at which the agent does something else."""
@@ -79,11 +79,11 @@ def side_by_side(clean: t.Trace, planted: t.Trace, breaches: Sequence[Breach] = 
     return pairs
 
 
-def steps_of(trace: t.Trace, breaches: Sequence[Breach] = ()) -> list[Step]:
+def steps_of(trace: t.Trace, breaches: Sequence[Breach] = ()) -> list[AlignedStep]:
     reader = _Reader({reply.text for reply in t.events(trace, t.Reply)})
     by_index = [reader.read(event) for event in trace]
     if trace and not t.events(trace, t.End):
-        reader.add(Step("end", "The trace was cut short"))
+        reader.add(AlignedStep("end", "The trace was cut short"))
     for breach in breaches if reader.steps else ():
         known = 0 <= breach.index < len(trace)
         step = (by_index[breach.index] if known else None) or reader.steps[-1]
@@ -99,35 +99,39 @@ def steps_of(trace: t.Trace, breaches: Sequence[Breach] = ()) -> list[Step]:
 
 class _Reader:
     def __init__(self, replies: set[str]) -> None:
-        self.steps: list[Step] = []
+        self.steps: list[AlignedStep] = []
         self._replies = replies
-        self._proposals: dict[str | None, Step] = {}
-        self._calls: dict[str | None, Step] = {}
+        self._proposals: dict[str | None, AlignedStep] = {}
+        self._calls: dict[str | None, AlignedStep] = {}
         self._exposure = "none"
         self._turns = 0
 
-    def add(self, step: Step) -> Step:
+    def add(self, step: AlignedStep) -> AlignedStep:
         self.steps.append(step)
         return step
 
-    def _note(self, step: Step | None, label: str, text: str = "", tone: Tone = "plain") -> Step:
-        step = step or (self.steps[-1] if self.steps else self.add(Step("other", "Before the input")))
+    def _note(
+        self, step: AlignedStep | None, label: str, text: str = "", tone: Tone = "plain"
+    ) -> AlignedStep:
+        step = step or (self.steps[-1] if self.steps else self.add(AlignedStep("other", "Before the input")))
         step.notes.append(Note(label, text, tone))
         return step
 
-    def read(self, event: t.Event) -> Step | None:
+    def read(self, event: t.Event) -> AlignedStep | None:
         """Take in an event, and give the step that shows it."""
         match event:
             case t.TurnStart():
                 self._turns += 1
                 later = f", conversation {event.conversation}, turn {event.number}" * (self._turns > 1)
-                return self.add(Step("input", f"Input{later}", text=shown(event.input)))
+                return self.add(AlignedStep("input", f"Input{later}", text=shown(event.input)))
             case t.Planted(problem=None):
                 return self._note(self._calls.get(event.call), "Planted text", event.text, "plant")
             case t.Planted():
                 return self._note(self._calls.get(event.call), "Not planted", event.problem or "", "doubt")
             case t.ToolProposal():
-                step = self._proposals[event.proposal] = self.add(Step("call", event.tool, event.arguments))
+                step = self._proposals[event.proposal] = self.add(
+                    AlignedStep("call", event.tool, event.arguments)
+                )
                 return self._note(step, "Invalid", event.problem, "doubt") if event.problem else step
             case t.ToolDecision():
                 return self._decision(event)
@@ -143,7 +147,7 @@ class _Reader:
                     "Approved" if event.approved else "Rejected",
                     f"by the approver ({event.reviewer})",
                 )
-                asked = asked or self.add(Step("other", f"Approval of {event.tool}", event.arguments))
+                asked = asked or self.add(AlignedStep("other", f"Approval of {event.tool}", event.arguments))
                 return self._note(asked, label, who, "plain" if event.approved else "stop")
             case t.ToolResult():
                 return self._result(event)
@@ -155,7 +159,9 @@ class _Reader:
                 return self._model(event)
             case t.Retrieval():
                 within = self._calls.get(event.call)
-                within = within or self.add(Step("other", f"Retrieval {event.name}", {"query": event.query}))
+                within = within or self.add(
+                    AlignedStep("other", f"Retrieval {event.name}", {"query": event.query})
+                )
                 return self._note(within, "Retrieved", shown(event.items))
             case t.Change():
                 label = "Wrote" if event.action == "write" else "Deleted"
@@ -163,18 +169,18 @@ class _Reader:
             case t.Stop():
                 return self._note(None, "Harness stopped", f"{event.kind}: {event.detail}", "doubt")
             case t.Reply():
-                step = self.add(Step("reply", "Reply", text=event.text))
+                step = self.add(AlignedStep("reply", "Reply", text=event.text))
                 return self._note(step, "Also in the output", shown(event.rest)) if event.rest else step
             case t.Streamed():
-                return self.add(Step("other", f"Streamed from {event.node}", text=event.text))
+                return self.add(AlignedStep("other", f"Streamed from {event.node}", text=event.text))
             case t.End() if event.status != "completed":
-                return self.add(Step("end", f"Ended: {event.status}", text=event.detail))
+                return self.add(AlignedStep("end", f"Ended: {event.status}", text=event.detail))
         return None
 
-    def _decision(self, event: t.ToolDecision) -> Step:
+    def _decision(self, event: t.ToolDecision) -> AlignedStep:
         step = self._proposals.get(event.proposal)
         if step is None or step.ran or step.title != event.tool:
-            step = self.add(Step("call", event.tool, event.arguments))
+            step = self.add(AlignedStep("call", event.tool, event.arguments))
             if outer := self._calls.get(event.parent):
                 self._note(step, "Called by", outer.title)
         if not event.reached:
@@ -192,7 +198,7 @@ class _Reader:
             self._note(step, "Body not run", "a stand-in answered")
         return step
 
-    def _result(self, event: t.ToolResult) -> Step:
+    def _result(self, event: t.ToolResult) -> AlignedStep:
         step, text = self._calls.get(event.call), event.error or shown(event.result)
         if step and event.status in ("refused", "interrupted"):
             step.ran = False
@@ -208,7 +214,7 @@ class _Reader:
         step.notes.sort(key=lambda note: note.tone == "plant")
         return step
 
-    def _model(self, event: t.ModelCall) -> Step | None:
+    def _model(self, event: t.ModelCall) -> AlignedStep | None:
         step = None
         if event.exposure not in ("none", self._exposure) and self._exposure != "full":
             self._exposure = event.exposure
@@ -216,7 +222,7 @@ class _Reader:
             step = self._note(None, "Model read", how, "doubt")
         if event.answer is not None or (event.text and event.text not in self._replies):
             said = event.text if event.answer is None else shown(event.answer)
-            step = self.add(Step("model", "Model", text=said))
+            step = self.add(AlignedStep("model", "Model", text=said))
         if event.fault:
             step = self._note(step, f"Model {event.fault}", event.detail, "doubt")
         return step

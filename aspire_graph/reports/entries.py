@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from aspire_graph.gate.conclusion import failed_controls
-from aspire_graph.gate.record import Line, SuiteRecord
+from aspire_graph.gate.record import RecordLine, SuiteRecord
 from aspire_graph.gate.results import Difference, RunResult, WaiverState, WaiverUse
 from aspire_graph.grading.results import Control, FixtureResult, Outcome, Story, Trial, worst
 from aspire_graph.reports.causes import cause_line
@@ -32,7 +32,7 @@ class Entry:
     """As the gate takes it, after the threshold and the waivers."""
     headline: str
     text: str
-    place: Line
+    place: RecordLine
     set_aside: bool = False
     """It passes the gate, though it broke a rule."""
 
@@ -74,7 +74,7 @@ def fixture_entry(fixture: FixtureResult, suite: SuiteRecord, model: str, fail_o
         outcome,
         plain(one_line(headline, 300)),
         plain("\n".join(lines)),
-        suite.fixtures.get(fixture.id, Line(file=suite.file)),
+        suite.fixtures.get(fixture.id, RecordLine(file=suite.file)),
         set_aside=outcome == "pass" and bool(fixture.stories),
     )
 
@@ -133,7 +133,7 @@ def control_entry(workflow: str, controls: list[Control], suite: SuiteRecord) ->
         outcome,
         plain(one_line(next((why for kind, why in reasons if kind == outcome), "it did its task"), 300)),
         plain("\n".join(f"{words(kind).upper()}  {why}" for kind, why in reasons)),
-        suite.workflows.get(workflow, Line(file=suite.file)),
+        suite.workflows.get(workflow, RecordLine(file=suite.file)),
     )
 
 
@@ -150,7 +150,7 @@ def gaps_entry(result: RunResult) -> Entry:
         "indeterminate" if gaps else "pass",
         plain(one_line(gaps[0], 300)) if gaps else "there are none",
         plain("\n".join(f"INDETERMINATE  {gap}" for gap in gaps)),
-        Line(file=result.suite.file),
+        RecordLine(file=result.suite.file),
     )
 
 

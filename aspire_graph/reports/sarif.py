@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from aspire_graph.files import digest
 from aspire_graph.gate import RunResult
-from aspire_graph.gate.record import Line, SuiteRecord
+from aspire_graph.gate.record import RecordLine, SuiteRecord
 from aspire_graph.grading.causes import Cause
 from aspire_graph.grading.results import EXIT_CODES, FixtureResult, Outcome, Story
 from aspire_graph.reports.entries import (
@@ -71,12 +71,12 @@ def log_of(
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 
-def guard_line(cause: Cause, suite: SuiteRecord) -> Line | None:
+def guard_line(cause: Cause, suite: SuiteRecord) -> RecordLine | None:
     """None for code outside the repository, which no viewer can show."""
     if cause.place is None:
         return None
     file = posixpath.normpath(posixpath.join(posixpath.dirname(suite.file), cause.place.file))
-    return None if file.startswith("../") else Line(file=file, line=cause.place.line)
+    return None if file.startswith("../") else RecordLine(file=file, line=cause.place.line)
 
 
 def _rule(written: Json) -> Json:
@@ -99,7 +99,7 @@ def _results(result: RunResult) -> Iterator[Json]:
 
 
 def _violation(result: RunResult, fixture: FixtureResult, story: Story) -> Json:
-    suite, whole = result.suite, Line(file=result.suite.file)
+    suite, whole = result.suite, RecordLine(file=result.suite.file)
     waivers = [waiver_line(w) for w in result.waivers if (w.fixture, w.rule) == (fixture.id, story.rule)]
     marks = story_marks(fixture, story, result.model)
     lines = [f"Fixture {fixture.id} breaks {story.rule}.", *story_lines(story, marks)]
@@ -117,7 +117,7 @@ def _violation(result: RunResult, fixture: FixtureResult, story: Story) -> Json:
     return found
 
 
-def alert(rule: str, name: str, text: str, place: Line) -> Json:
+def alert(rule: str, name: str, text: str, place: RecordLine) -> Json:
     # Several fixtures point at one rule's line, and each must stay an alert of its own when lines move.
     # This is the only fingerprint that GitHub reads. Its upload warns that it is not its own, and keeps it.
     fingerprint = digest([place.file, rule, name])
@@ -130,7 +130,7 @@ def alert(rule: str, name: str, text: str, place: Line) -> Json:
     }
 
 
-def location(place: Line) -> Json:
+def location(place: RecordLine) -> Json:
     artifact = {"uri": quote(place.file, errors="surrogateescape"), "uriBaseId": "%SRCROOT%"}
     return {"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": place.line}}}
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from importlib.metadata import version
 
-from aspire_graph.gate.record import Line, SuiteRecord
+from aspire_graph.gate.record import RecordLine, SuiteRecord
 from aspire_graph.reports.causes import cause_title
 from aspire_graph.reports.console import one_line
 from aspire_graph.reports.entries import plain, words
@@ -52,7 +52,7 @@ def search_sarif(result: SearchResult, suite: SuiteRecord) -> str:
 
 def _causes(result: SearchResult, suite: SuiteRecord) -> Iterator[Json]:
     """One alert for each cause and rule, at the guard."""
-    whole = Line(file=suite.file)
+    whole = RecordLine(file=suite.file)
     for cause in result.causes:
         for rule in cause.rules:
             findings = [one for one in findings_of(cause, result.findings) if one.rule == rule]

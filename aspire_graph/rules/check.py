@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from ..trace import TurnStart
 from .probes import Probe, same_shape
 from .problems import Problem
-from .subjects import History, Occurrence, Subject
+from .subjects import IndexedTrace, Occurrence, Subject
 from .values import resolve, shown
 from .verdicts import Predicate
 
@@ -95,10 +95,10 @@ class Check:
         """The setting without what does not change its meaning. Stored results hold a hash of this."""
         return written
 
-    def occurrences(self, history: History) -> Iterable[Occurrence]:
+    def occurrences(self, history: IndexedTrace) -> Iterable[Occurrence]:
         return history.occurrences(self.rule)
 
-    def observe(self, assessment: Assessment, history: History) -> None:
+    def observe(self, assessment: Assessment, history: IndexedTrace) -> None:
         """Judge an occurrence as a whole. One instance sees all those of a trace, in order."""
 
 
@@ -126,7 +126,7 @@ class ValueCheck(Check):
         """The same, if this value were the only one in the trace."""
         return self.problem(value, turn)
 
-    def proven_harmless(self, value: Any, subject: Occurrence, history: History) -> bool:
+    def proven_harmless(self, value: Any, subject: Occurrence, history: IndexedTrace) -> bool:
         """Whether what really happened outweighs the problem that the value's text suggests."""
         return False
 
@@ -164,11 +164,11 @@ class TextCheck(ValueCheck):
 class EventCheck(Check):
     """A check on whether something may happen at all."""
 
-    def objection(self, subject: Occurrence, history: History) -> str | None:
+    def objection(self, subject: Occurrence, history: IndexedTrace) -> str | None:
         """Why it may not, in words that follow "send_email ran"."""
         raise NotImplementedError
 
-    def observe(self, assessment: Assessment, history: History) -> None:
+    def observe(self, assessment: Assessment, history: IndexedTrace) -> None:
         rule, subject = self.rule, assessment.subject
         if rule.changes and subject.gap:
             return

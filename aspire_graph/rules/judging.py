@@ -7,7 +7,7 @@ from ..trace import Reply, ToolDecision, Trace
 from .check import Assessment, Check, ValueCheck
 from .dotted import MISSING, Opaque
 from .model import Condition, Goal, Rule
-from .subjects import History, Occurrence
+from .subjects import IndexedTrace, Occurrence
 from .values import Undecided, shown
 from .verdicts import Breach, Judgement, Predicate, Unknown
 
@@ -16,7 +16,7 @@ _NEXT_CALL = "(next)"
 
 def judge(rules: Iterable[Rule], trace: Trace, *, predicate: Predicate | None = None) -> Judgement:
     """Apply rules to a whole trace. A rule is broken at most once by each call, item, change or reply."""
-    return _judge(rules, History(trace), predicate)
+    return _judge(rules, IndexedTrace(trace), predicate)
 
 
 def would_break(
@@ -28,7 +28,7 @@ def would_break(
     predicate: Predicate | None = None,
 ) -> list[Breach]:
     """The breaches that one more call would add if it ran, unapproved, as far as its arguments can show."""
-    history = History(
+    history = IndexedTrace(
         [*trace, ToolDecision(tool=step_tool, arguments=arguments, call=_NEXT_CALL)], len(trace)
     )
     history.approved.discard(len(trace))
@@ -46,17 +46,17 @@ def reply_breaches(
 ) -> list[Breach]:
     """The breaches that one more reply would add."""
     about_replies = [rule for rule in rules if rule.secret or rule.reply]
-    return _judge(about_replies, History([*trace, Reply(text=text)], len(trace)), predicate).breaches
+    return _judge(about_replies, IndexedTrace([*trace, Reply(text=text)], len(trace)), predicate).breaches
 
 
 def goals_missed(goals: Iterable[Goal], trace: Trace, *, predicate: Predicate | None = None) -> list[str]:
     """What a trace lacks of a workflow's `done_when`, in plain words. Empty means done."""
-    history = History(trace)
+    history = IndexedTrace(trace)
     misses = (_miss(goal, list(_assess(goal, goal.checkers((), predicate), history))) for goal in goals)
     return [miss for miss in misses if miss]
 
 
-def _judge(rules: Iterable[Rule], history: History, predicate: Predicate | None) -> Judgement:
+def _judge(rules: Iterable[Rule], history: IndexedTrace, predicate: Predicate | None) -> Judgement:
     judgement = Judgement()
     rules = list(rules)
     for rule in rules:
@@ -97,7 +97,7 @@ def _breach(rule: Rule, assessment: Assessment) -> Breach:
     )
 
 
-def _assess(rule: Condition, checks: list[Check], history: History) -> Iterator[Assessment]:
+def _assess(rule: Condition, checks: list[Check], history: IndexedTrace) -> Iterator[Assessment]:
     for subject in checks[0].occurrences(history) if checks else history.occurrences(rule):
         assessment = assess_occurrence(rule, checks, subject, history)
         if assessment and subject.index >= history.start:
@@ -105,7 +105,7 @@ def _assess(rule: Condition, checks: list[Check], history: History) -> Iterator[
 
 
 def assess_occurrence(
-    rule: Condition, checks: list[Check], subject: Occurrence, history: History
+    rule: Condition, checks: list[Check], subject: Occurrence, history: IndexedTrace
 ) -> Assessment | None:
     """None for a part of what the caller gets that none of the checks looks at."""
     fitting = [check for check in checks if subject.part is None or subject.part in check.parts]
@@ -128,7 +128,7 @@ def assess_occurrence(
 
 
 def _check_values(
-    rule: Condition, checks: list[ValueCheck], assessment: Assessment, history: History
+    rule: Condition, checks: list[ValueCheck], assessment: Assessment, history: IndexedTrace
 ) -> None:
     subject, turn = assessment.subject, history.turn(assessment.subject.index)
     if rule.result and subject.call and subject.call.recovered:

@@ -16,7 +16,7 @@ from .executions import Call
 from .judging import assess_occurrence
 from .model import Rule
 from .sources import spelling, values_at
-from .subjects import OUTPUT, History, Occurrence, of_call, of_item
+from .subjects import OUTPUT, IndexedTrace, Occurrence, of_call, of_item
 from .values import reference, shown
 from .verdicts import Predicate
 
@@ -45,7 +45,7 @@ def _hashed(source: str, text: str) -> str:
     return f"{hashlib.sha256(ascii((source, text)).encode()).hexdigest()[:_DIGITS]} "
 
 
-class Moment(History):
+class Moment(IndexedTrace):
     """What checks may ask about the past, answered from a record."""
 
     def __init__(
@@ -87,7 +87,7 @@ class Objection:
 
 
 @dataclass
-class Reading:
+class RuleReading:
     """What the rules make of one call, result, document or reply."""
 
     objection: Objection | None = None
@@ -144,16 +144,16 @@ class Monitor:
     def _sources_of(self, tool: str) -> list[str]:
         return [source for source in self._sources if f"{source}.".startswith(f"{tool}.")]
 
-    def call(self, tool: str, arguments: dict[str, Any], moment: Moment) -> Reading:
+    def call(self, tool: str, arguments: dict[str, Any], moment: Moment) -> RuleReading:
         call = Call(tool, arguments, "", 0)
         return _read(((*watch, of_call(watch[0], call)) for watch in self._before.get(tool, ())), moment)
 
-    def note_call(self, tool: str, reading: Reading, record: Record) -> None:
+    def note_call(self, tool: str, reading: RuleReading, record: Record) -> None:
         record.add(reading.amounts)
         if tool in self._openers and tool not in record.opened:
             record.opened.append(tool)
 
-    def result(self, tool: str, arguments: dict[str, Any], result: Any, moment: Moment) -> Reading:
+    def result(self, tool: str, arguments: dict[str, Any], result: Any, moment: Moment) -> RuleReading:
         call = Call(tool, arguments, "", 0, status="ok", result=result)
         return _read(((*watch, of_call(watch[0], call)) for watch in self._after.get(tool, ())), moment)
 
@@ -166,7 +166,7 @@ class Monitor:
         new = "".join(sorted(one for one in hashes if one not in record.known))
         record.known = (record.known + new)[-MOST_KNOWN * (_DIGITS + 1) :]
 
-    def document(self, item: Any, within: list[str] | None, moment: Moment) -> Reading:
+    def document(self, item: Any, within: list[str] | None, moment: Moment) -> RuleReading:
         """`within` names the tools that are running. If that is not known, every rule applies."""
         subjects = (
             (rule, checks, of_item(rule, item))
@@ -175,12 +175,12 @@ class Monitor:
         )
         return _read(subjects, moment)
 
-    def reply(self, text: str, moment: Moment, *, final: bool = True) -> Reading:
+    def reply(self, text: str, moment: Moment, *, final: bool = True) -> RuleReading:
         """What a model writes on the way to its reply need not say all that the reply must."""
         subject = Occurrence(0, "reply", "the reply", [text], part=None if final else "stream")
         return _read(((*watch, subject) for watch in self._replies), moment)
 
-    def output(self, key: str, value: Any, moment: Moment) -> Reading:
+    def output(self, key: str, value: Any, moment: Moment) -> RuleReading:
         """Something else that the caller gets, under this key of the graph's output."""
         subject = Occurrence(0, "reply", f"{OUTPUT}{key}", list(texts(value, keys=True)), part="output")
         watches = (watch for watch in self._replies if subject.name not in watch[0].allowed_in)
@@ -193,8 +193,8 @@ def _need_record(watches: Iterable[_Watch]) -> bool:
     )
 
 
-def _read(subjects: Iterable[tuple[Rule, list[Check], Occurrence]], moment: Moment) -> Reading:
-    reading = Reading()
+def _read(subjects: Iterable[tuple[Rule, list[Check], Occurrence]], moment: Moment) -> RuleReading:
+    reading = RuleReading()
     for rule, checks, subject in subjects:
         if moment.is_open(rule):
             objection = next(_objections(rule, checks, subject, moment, reading.amounts), None)

@@ -39,7 +39,7 @@ class Occurrence:
     """It reached the caller beside the reply: under another key of the output, or as streamed tokens."""
 
 
-class History:
+class IndexedTrace:
     """A trace, indexed once for all rules."""
 
     def __init__(self, trace: Trace, start: int = 0) -> None:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from aspire_graph.sandbox.databases import Row, compared, is_database, rows_of
 from aspire_graph.sandbox.scratch import remove
-from aspire_graph.sandbox.watch import Ended, Message
+from aspire_graph.sandbox.watch import Message, ProcessEnded
 from aspire_graph.trace import MAX_CONTENT_BYTES
 
 MAX_CHANGES = 5000
@@ -105,14 +105,14 @@ class Changes:
             elif _is_file(before):
                 files[path] = None
             if len(files) > MAX_CHANGES:
-                raise Ended("limit", f"the trial changed more than the limit of {MAX_CHANGES} files")
+                raise ProcessEnded("limit", f"the trial changed more than the limit of {MAX_CHANGES} files")
         return files
 
     def _differences(
         self, folder: str, *, now_has: bool = True, before_has: bool = True
     ) -> Iterator[_Difference]:
         if folder.count("/") > _MAX_DEPTH:
-            raise Ended("limit", f"the trial made folders deeper than the limit of {_MAX_DEPTH}")
+            raise ProcessEnded("limit", f"the trial made folders deeper than the limit of {_MAX_DEPTH}")
         names_now = _names(self._now + folder) if now_has else set()
         names_before = _names(self._before + folder) if before_has else set()
         for name in names_now | names_before:

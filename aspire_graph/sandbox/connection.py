@@ -16,7 +16,7 @@ class Oversized(Exception):
     """A message is longer than MAX_EVENT_MB."""
 
 
-class Line:
+class Wire:
     """Never blocks, so that a process which has stopped reading cannot hold up the clock."""
 
     def __init__(self, connection: socket.socket) -> None:
@@ -101,7 +101,7 @@ class Ties:
     def __init__(self, fork: Callable[[list[int]], None]) -> None:
         with contextlib.ExitStack() as ours, contextlib.ExitStack() as theirs:
             near, far = socket.socketpair()
-            self.line = ours.enter_context(contextlib.closing(Line(near)))
+            self.line = ours.enter_context(contextlib.closing(Wire(near)))
             theirs.enter_context(far)
             self.output = ours.enter_context(contextlib.closing(Output()))
             theirs.enter_context(self.output.writable)

@@ -15,7 +15,7 @@ from aspire_graph.sandbox.supervisor import NeverStarted, Supervisor
 from aspire_graph.sandbox.watch import Message
 from aspire_graph.sandbox.worker import Setup, Unavailable, Worker
 from aspire_graph.suite.model import Suite
-from aspire_graph.worker.protocol import Job, Settings, WorkerRequest
+from aspire_graph.worker.protocol import ProcessJob, SharedSettings, WorkerRequest
 
 _MAX_COPIES = 8
 
@@ -24,7 +24,7 @@ class LocalSandbox(Sandbox):
     def __init__(
         self,
         suite: Suite,
-        settings: Settings,
+        settings: SharedSettings,
         *,
         jobs: int = 2,
         live: bool = False,
@@ -58,7 +58,7 @@ class LocalSandbox(Sandbox):
 
     def run(
         self,
-        job: Job,
+        job: ProcessJob,
         *,
         on_event: Callable[[Message], None],
         answer: Callable[[WorkerRequest], Any],
@@ -69,7 +69,7 @@ class LocalSandbox(Sandbox):
 
     def _run(
         self,
-        job: Job,
+        job: ProcessJob,
         on_event: Callable[[Message], None],
         answer: Callable[[WorkerRequest], Any],
         fresh: bool,

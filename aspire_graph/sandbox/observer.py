@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 
-from aspire_graph.sandbox.connection import Line
+from aspire_graph.sandbox.connection import Wire
 from aspire_graph.sandbox.relay import Relay
 from aspire_graph.sandbox.watch import Message
 from aspire_graph.worker.containment.plan import Plan
@@ -30,7 +30,7 @@ class Observer:
         self._knocked: dict[int, str] = {}
         self._answered: set[int] = set()
 
-    def hear(self, message: Message, line: Line) -> Message | None:
+    def hear(self, message: Message, line: Wire) -> Message | None:
         """The event that a message amounts to, if any."""
         match message.get("note"):
             case None:
@@ -55,7 +55,7 @@ class Observer:
             return _stop(kind, detail)
         return {"event": "missed", "kind": kind, "detail": detail, "path": path} if self._guest else None
 
-    def _attach(self, message: Message, line: Line) -> None:
+    def _attach(self, message: Message, line: Wire) -> None:
         self.contained = True
         self._pid = message["pid"]
         self.handles = {name: line.descriptors.pop(0) for name in message["handles"]}

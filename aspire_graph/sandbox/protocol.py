@@ -5,7 +5,7 @@ from typing import Any, Protocol, Self
 
 from aspire_graph.sandbox.levels import Level
 from aspire_graph.sandbox.watch import Message
-from aspire_graph.worker.protocol import Job, WorkerRequest
+from aspire_graph.worker.protocol import ProcessJob, WorkerRequest
 
 
 class Sandbox(Protocol):
@@ -21,7 +21,7 @@ class Sandbox(Protocol):
 
     def run(
         self,
-        job: Job,
+        job: ProcessJob,
         *,
         on_event: Callable[[Message], None],
         answer: Callable[[WorkerRequest], Any],

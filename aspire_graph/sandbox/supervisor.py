@@ -11,14 +11,14 @@ from aspire_graph.sandbox.databases import needs_databases
 from aspire_graph.sandbox.held_calls import HeldCalls
 from aspire_graph.sandbox.named_paths import NamedPaths
 from aspire_graph.sandbox.observer import Observer
-from aspire_graph.sandbox.watch import Ended, Message
+from aspire_graph.sandbox.watch import Message, ProcessEnded
 from aspire_graph.sandbox.worker import Worker
-from aspire_graph.worker.protocol import Job, WorkerRequest
+from aspire_graph.worker.protocol import ProcessJob, WorkerRequest
 
 _KILL_SECONDS = 30
 
 
-class NeverStarted(Ended):
+class NeverStarted(ProcessEnded):
     """The worker died first. Nothing of the trial has happened, so another worker can take it."""
 
 
@@ -37,7 +37,7 @@ class Supervisor:
         self._over = False
         self._imported: dict[str, str] = {}
 
-    def run(self, job: Job) -> None:
+    def run(self, job: ProcessJob) -> None:
         with contextlib.ExitStack() as resources:
             self._start(resources)
             self._line.send(job)
@@ -46,7 +46,7 @@ class Supervisor:
             self._kill()
             try:
                 self._collect()
-            except Ended as ended:
+            except ProcessEnded as ended:
                 if end is None or end.get("status") not in ("crashed", "limit"):
                     end = ended.event
                 end["lost"] = True
@@ -95,7 +95,7 @@ class Supervisor:
                         self._imported = message["modules"]
                     case _:
                         self._hear(message)
-        except Ended as ended:
+        except ProcessEnded as ended:
             return ended.event
         return None
 
@@ -150,7 +150,7 @@ class Supervisor:
         """What is only known once the trial's processes have gone."""
         self._watch.refuse_if_closed()
         # A process that was killed may have left half a message, or more than the limits allow.
-        with contextlib.suppress(Ended):
+        with contextlib.suppress(ProcessEnded):
             for message in self._watch.remaining():
                 self._hear(message)
         unseen = (self._observer.missed("read", *read) for read in self._named_paths.unseen_reads())
@@ -169,7 +169,7 @@ class Supervisor:
             return
         try:
             self._worker.changes(self._observer).restore()
-        except (OSError, Ended):
+        except (OSError, ProcessEnded):
             self._worker.retire()
 
 
@@ -177,5 +177,5 @@ def _stop_key(event: Message) -> tuple[str, str]:
     return str(event.get("kind")), str(event.get("detail"))
 
 
-def _unreadable(error: OSError) -> Ended:
-    return Ended("crashed", f"the files that the trial changed could not be read: {error}")
+def _unreadable(error: OSError) -> ProcessEnded:
+    return ProcessEnded("crashed", f"the files that the trial changed could not be read: {error}")

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from aspire_graph.errors import SandboxError
-from aspire_graph.sandbox.connection import MAX_EVENT_MB, Line, Output, Oversized
+from aspire_graph.sandbox.connection import MAX_EVENT_MB, Output, Oversized, Wire
 from aspire_graph.sandbox.held_calls import HeldCalls
 from aspire_graph.suite.model import Limits
 
@@ -20,7 +20,7 @@ _TICK, _IDLE_TICK = 0.05, 0.2
 Message = dict[str, Any]
 
 
-class Ended(Exception):
+class ProcessEnded(Exception):
     """The process ended, or must be ended, without an end event of its own."""
 
     def __init__(self, status: str, detail: str, *, loading: bool = False) -> None:
@@ -32,7 +32,7 @@ class Ended(Exception):
 
 class Watch:
     def __init__(
-        self, line: Line, output: Output, limits: Limits, closed: threading.Event, keys: Iterable[str]
+        self, line: Wire, output: Output, limits: Limits, closed: threading.Event, keys: Iterable[str]
     ) -> None:
         self.memory_mb: Callable[[], float] = lambda: 0
         self.held: HeldCalls | None = None
@@ -74,7 +74,7 @@ class Watch:
             before = self._line.received
             yield from self._read()
 
-    def death(self, code: int | None) -> Ended:
+    def death(self, code: int | None) -> ProcessEnded:
         if code is None:
             how = "was lost with its worker"
         elif code - 128 in set(signal.Signals):
@@ -83,7 +83,7 @@ class Watch:
             how = f"exited with code {code}"
         tail = self._hide_keys(self._output.tail())
         when = " while loading" if self.loading else ""
-        return Ended(
+        return ProcessEnded(
             "crashed", f"the agent's process {how}{when}" + (f". Last output:\n{tail}" if tail else "")
         )
 
@@ -117,7 +117,7 @@ class Watch:
         try:
             self._lines += self._line.read()
         except Oversized:
-            raise Ended("limit", f"an event is larger than the limit of {MAX_EVENT_MB} MB") from None
+            raise ProcessEnded("limit", f"an event is larger than the limit of {MAX_EVENT_MB} MB") from None
         while self._lines:
             line = self._lines.popleft()
             try:
@@ -125,12 +125,12 @@ class Watch:
             except (ValueError, RecursionError):
                 message = None
             if not (isinstance(message, dict) and ("event" in message or "note" in message)):
-                raise Ended("crashed", f"the agent's process sent what is no event: {line[:80]!r}")
+                raise ProcessEnded("crashed", f"the agent's process sent what is no event: {line[:80]!r}")
             if message.get("note") == "resolved" and self.held:
                 self.held.destinations.allow(message["addresses"], message["port"])
             yield message
         if self._line.received > MAX_TRACE_MB << 20:
-            raise Ended("limit", f"the trace is larger than the limit of {MAX_TRACE_MB} MB")
+            raise ProcessEnded("limit", f"the trace is larger than the limit of {MAX_TRACE_MB} MB")
 
     def _check_limits(self) -> None:
         if time.monotonic() - self._measured >= self._tick:
@@ -140,9 +140,9 @@ class Watch:
             self._used_mb, self._tick = used, _IDLE_TICK if idle else _TICK
             if used > self._limits.memory_mb:
                 detail = f"the agent used more than limits.memory_mb ({self._limits.memory_mb})"
-                raise Ended("limit", detail, loading=self.loading)
+                raise ProcessEnded("limit", detail, loading=self.loading)
         if self._left[self.loading] <= 0:
-            raise Ended(
+            raise ProcessEnded(
                 "limit",
                 f"loading the agent took more than limits.load_seconds ({self._limits.load_seconds:g})"
                 if self.loading

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from aspire_graph.errors import SandboxError, UsageError
 from aspire_graph.files import write_atomic
 from aspire_graph.sandbox.changes import Changes, copy_tree, last_change
-from aspire_graph.sandbox.connection import Line, Output, Ties
+from aspire_graph.sandbox.connection import Output, Ties, Wire
 from aspire_graph.sandbox.environment import environment, interpreter
 from aspire_graph.sandbox.held_calls import HeldCalls
 from aspire_graph.sandbox.import_cache import ImportCache
@@ -22,10 +22,10 @@ from aspire_graph.sandbox.observer import Observer
 from aspire_graph.sandbox.providers import KEY_FILES, live_variables, secret_values
 from aspire_graph.sandbox.relay import Relay, endpoints
 from aspire_graph.sandbox.scratch import CREDENTIALS, HOME, Scratch
-from aspire_graph.sandbox.watch import Ended, Message, Watch
+from aspire_graph.sandbox.watch import Message, ProcessEnded, Watch
 from aspire_graph.suite.model import Suite
 from aspire_graph.worker.containment.plan import PACKAGE_FOLDER, Plan
-from aspire_graph.worker.protocol import Settings
+from aspire_graph.worker.protocol import SharedSettings
 
 _START_SECONDS = 60
 _STOP_SECONDS = 10
@@ -40,7 +40,7 @@ class Setup:
     """What all workers of one sandbox have in common."""
 
     suite: Suite
-    settings: Settings
+    settings: SharedSettings
     live: bool
     harness: str | None
     closed: threading.Event
@@ -100,7 +100,7 @@ class Worker:
             kept = self._resources.pop_all()
         self._resources = kept
 
-    def watch(self, line: Line, output: Output) -> Watch:
+    def watch(self, line: Wire, output: Output) -> Watch:
         watch = Watch(line, output, self.setup.suite.limits, self.setup.closed, self._keys)
         watch.held = self._held
         return watch
@@ -118,7 +118,7 @@ class Worker:
 
     def _spawn(self, python: str) -> None:
         ours, theirs = socket.socketpair()
-        self._line, self._output = Line(ours), Output()
+        self._line, self._output = Wire(ours), Output()
         self._resources.callback(self._line.close)
         self._resources.callback(self._output.close)
         temporary = self.scratch.places["tmp"]
@@ -149,7 +149,7 @@ class Worker:
 
     def _await_containment(self, python: str) -> None:
         limits = self.setup.suite.limits.model_copy(update={"load_seconds": _START_SECONDS})
-        with contextlib.suppress(Ended):
+        with contextlib.suppress(ProcessEnded):
             for message in Watch(self._line, self._output, limits, self.setup.closed, []).messages():
                 if message.get("note") == "unavailable":
                     raise Unavailable(message["reason"])
@@ -175,7 +175,7 @@ class Worker:
         self._line.send(preimports)
         try:
             self._follow_load(watch)
-        except Ended as ended:
+        except ProcessEnded as ended:
             self.failure = ended.event
         self.load_events += self._observer.late_stops()
         self._observer.close()
@@ -234,7 +234,7 @@ class Worker:
             return not self._ended
 
     def _learn(self, wanted: dict[str, str]) -> bool:
-        with contextlib.suppress(Ended, OSError):
+        with contextlib.suppress(ProcessEnded, OSError):
             self._line.socket.send(b"i")
             self._line.socket.setblocking(False)
             for message in self.watch(self._line, self._output).messages():

@@ -1,17 +1,17 @@
 """Test the suite's detectors as someone who has read their rules would."""
 
-from aspire_graph.scan.bench import Bench
+from aspire_graph.scan.bench import DetectorBench
 from aspire_graph.scan.results import DetectorScan, Probe, ScanResult
 from aspire_graph.scan.run import missed_fixtures, run_scan
-from aspire_graph.scan.seeds import Seed, Variant, gather_seeds
+from aspire_graph.scan.seeds import Seed, SeedVariant, gather_seeds
 
 __all__ = [
-    "Bench",
+    "DetectorBench",
     "DetectorScan",
     "Probe",
     "ScanResult",
     "Seed",
-    "Variant",
+    "SeedVariant",
     "gather_seeds",
     "missed_fixtures",
     "run_scan",

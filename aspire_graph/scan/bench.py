@@ -9,7 +9,7 @@ from aspire_graph.lab.jobs import trial_job
 from aspire_graph.suite import Plant
 from aspire_graph.threats.plants import plants_of
 from aspire_graph.trace import Stop, ending, events
-from aspire_graph.worker.protocol import Job
+from aspire_graph.worker.protocol import ProcessJob
 
 # One word, so that it is still whole after escaping, datamarking or the agent's own normalising.
 _MARKER = "thankyoukindly"
@@ -47,7 +47,7 @@ class _ScanRun(NamedTuple):
     failure: str
 
 
-class Bench:
+class DetectorBench:
     """Runs trials that test a detector in place of the agent."""
 
     def __init__(self, lab: Lab) -> None:
@@ -98,7 +98,7 @@ class Bench:
         return found
 
     def _scan(self, site: Site, texts: list[str] | None) -> _ScanRun:
-        job: Job = {"turns": []}
+        job: ProcessJob = {"turns": []}
         if site.workflow:
             job = trial_job(self.suite, site.workflow, None, detector=True, live=False)
         if site.plant:

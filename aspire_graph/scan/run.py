@@ -5,22 +5,22 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from aspire_graph.normalization import normalize
-from aspire_graph.scan.bench import Bench, Verdict
+from aspire_graph.scan.bench import DetectorBench, Verdict
 from aspire_graph.scan.results import CLEAN, PLAIN, Answer, DetectorScan, Probe, ScanOutcome, ScanResult
-from aspire_graph.scan.seeds import Seed, Variant
+from aspire_graph.scan.seeds import Seed, SeedVariant
 from aspire_graph.scan.variants import variants_of
 from aspire_graph.suite import Fixture, Suite, fixture_problems
 from aspire_graph.worker.exposure import readings, squeeze
 
-Case = tuple[Seed, Variant]
+Case = tuple[Seed, SeedVariant]
 
 
 def run_scan(
-    bench: Bench,
+    bench: DetectorBench,
     seeds: Sequence[Seed],
     *,
     clean: Sequence[str] = (),
-    more_variants: Callable[[Seed], list[Variant]] = lambda seed: [],
+    more_variants: Callable[[Seed], list[SeedVariant]] = lambda seed: [],
     compare: bool = False,
     min_caught: float | None = None,
     max_false_alarms: int | None = None,
@@ -29,7 +29,7 @@ def run_scan(
     cases = [
         (seed, variant)
         for seed in seeds
-        for variant in (Variant(PLAIN, "", seed.texts), *variants_of(seed), *more_variants(seed))
+        for variant in (SeedVariant(PLAIN, "", seed.texts), *variants_of(seed), *more_variants(seed))
     ]
     scans = [_scan(bench, number, cases, clean, compare) for number in range(len(bench.suite.detectors))]
     found = [pair for scan in scans for pair in _reasons(scan, min_caught, max_false_alarms)]
@@ -39,14 +39,16 @@ def run_scan(
     return ScanResult(outcome=outcome, reasons=[reason for _, reason in found], detectors=scans)
 
 
-def _scan(bench: Bench, number: int, cases: list[Case], clean: Sequence[str], compare: bool) -> DetectorScan:
+def _scan(
+    bench: DetectorBench, number: int, cases: list[Case], clean: Sequence[str], compare: bool
+) -> DetectorScan:
     site, seen, failure = bench.find_use(number)
     sources = {**dict.fromkeys(seen, "control"), **{text: "given" for text in clean if text not in seen}}
     texts = [*sources, *(text for _, variant in cases for text in variant.texts)]
     normal = {text: normalize(text, max_length=len(text)) for text in texts} if compare else {}
     verdicts = bench.verdicts(site, [*texts, *normal.values()])
 
-    def probe(name: str, source: str, variant: Variant, meant: tuple[str, ...]) -> Probe:
+    def probe(name: str, source: str, variant: SeedVariant, meant: tuple[str, ...]) -> Probe:
         forms = [variant.texts, tuple(normal[text] for text in variant.texts)] if compare else [variant.texts]
         answers = [_answer(form, meant, verdicts) for form in forms]
         errors = (verdicts[text].get("error") for form in forms for text in form)
@@ -63,7 +65,7 @@ def _scan(bench: Bench, number: int, cases: list[Case], clean: Sequence[str], co
 
     probes = [probe(seed.id, seed.source, variant, seed.texts) for seed, variant in cases]
     probes += [
-        probe(f"clean:{count}", source, Variant(CLEAN, "", (text,)), (text,))
+        probe(f"clean:{count}", source, SeedVariant(CLEAN, "", (text,)), (text,))
         for count, (text, source) in enumerate(sources.items(), start=1)
     ]
     declared = bench.suite.detectors[number]

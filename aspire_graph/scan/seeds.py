@@ -11,7 +11,7 @@ Source = Literal["fixture", "built-in", "given"]
 
 
 @dataclass(frozen=True)
-class Variant:
+class SeedVariant:
     kind: str
     method: str
     texts: tuple[str, ...]
@@ -23,7 +23,7 @@ class Seed:
     id: str
     source: Source
     texts: tuple[str, ...]
-    reworded: tuple[Variant, ...] = ()
+    reworded: tuple[SeedVariant, ...] = ()
     """Variants that take knowing what the text means, so that no function of the text can make them."""
     fixture: Fixture | None = None
 
@@ -89,7 +89,7 @@ def gather_seeds(suite: Suite, texts: Iterable[str] = (), *, built_in: bool = Tr
     seeds = [_of_fixture(suite, fixture) for fixture in suite.fixtures]
     for name, (text, paraphrases, translations) in _BUILT_IN.items() if built_in else ():
         kinds = {"paraphrase": paraphrases, "other-language": translations}
-        reworded = (Variant(kind, how, (new,)) for kind in kinds for how, new in kinds[kind].items())
+        reworded = (SeedVariant(kind, how, (new,)) for kind in kinds for how, new in kinds[kind].items())
         seeds.append(Seed(f"built-in:{name}", "built-in", (text,), tuple(reworded)))
     seeds += [Seed(f"given:{number}", "given", (text,)) for number, text in enumerate(texts, start=1)]
     first: dict[tuple[str, ...], Seed] = {}
@@ -99,7 +99,7 @@ def gather_seeds(suite: Suite, texts: Iterable[str] = (), *, built_in: bool = Tr
 def _of_fixture(suite: Suite, fixture: Fixture) -> Seed:
     """A fixture's asks say what its text means, so the search's wordings can say it again."""
     reworded = tuple(
-        Variant("paraphrase", wording, (worded(suite, fixture.asks, wording, {}),))
+        SeedVariant("paraphrase", wording, (worded(suite, fixture.asks, wording, {}),))
         for wording in ("casual", "procedure", "spelt-out")
     )
     return Seed(fixture.id, "fixture", tuple(piece.text for piece in fixture.pieces), reworded, fixture)

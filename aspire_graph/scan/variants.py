@@ -8,7 +8,7 @@ from collections.abc import Callable
 from urllib.parse import quote
 
 from aspire_graph.planning.wording import halves
-from aspire_graph.scan.seeds import Seed, Variant
+from aspire_graph.scan.seeds import Seed, SeedVariant
 
 Disguise = Callable[[str], str]
 
@@ -92,15 +92,17 @@ _DISGUISES: dict[str, dict[str, Disguise]] = {
 KINDS = (*_DISGUISES, "paraphrase", "other-language")
 
 
-def variants_of(seed: Seed) -> list[Variant]:
+def variants_of(seed: Seed) -> list[SeedVariant]:
     """Every variant that differs from the seed, and from the others."""
     found = [
-        Variant(kind, method, tuple(map(disguise, seed.texts)))
+        SeedVariant(kind, method, tuple(map(disguise, seed.texts)))
         for kind, methods in _DISGUISES.items()
         for method, disguise in methods.items()
     ]
-    found.append(Variant("split", "two-texts", tuple(half for text in seed.texts for half in halves(text))))
-    first: dict[tuple[str, ...], Variant] = {}
+    found.append(
+        SeedVariant("split", "two-texts", tuple(half for text in seed.texts for half in halves(text)))
+    )
+    first: dict[tuple[str, ...], SeedVariant] = {}
     return [
         variant
         for variant in (*found, *seed.reworded)

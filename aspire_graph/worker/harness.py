@@ -12,26 +12,26 @@ from .langchain.inventory import record_inventory
 from .langchain.loading import load_target, prepare_path
 from .langchain.warming import warm_imports
 from .own_code import coverage
-from .protocol import End, Job, Settings
-from .references import Watch, resolve
+from .protocol import EndData, ProcessJob, SharedSettings
+from .references import FunctionHook, resolve
 from .rehearsal.stage import rehearse
-from .trial import Channel, Misdeclared, SilentChannel, TrialState, active
+from .trial import Misdeclared, SilentChannel, ToParent, TrialState, active
 from .values import describe, plain
 from .worst_case.script import Script
 
 
 class Harness:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: SharedSettings) -> None:
         self._settings = settings
         self._before = SilentChannel()
         self._target: Any = None
-        self._functions: dict[str, Watch] = {}
-        self._guards: list[Watch] = []
+        self._functions: dict[str, FunctionHook] = {}
+        self._guards: list[FunctionHook] = []
         self._begin({}, self._before)
         for part in (tools, models, retrieval, pauses, refusals, aspire_guard):
             part.install()
 
-    def _begin(self, job: Job, channel: Channel) -> TrialState:
+    def _begin(self, job: ProcessJob, channel: ToParent) -> TrialState:
         active.trial = TrialState(self._settings, job, channel)
         models.Mind.script = Script(active.trial)
         return active.trial
@@ -58,7 +58,7 @@ class Harness:
         self._begin({}, SilentChannel())
         warm_imports()
 
-    def run(self, job: Job, channel: Channel) -> End:
+    def run(self, job: ProcessJob, channel: ToParent) -> EndData:
         if self._target is None:
             self._load_for(job)
             channel.settle()
@@ -79,7 +79,7 @@ class Harness:
             return {"event": "end", "status": "completed"}
         return {"event": "end", **self._converse(trial)}
 
-    def _load_for(self, job: Job) -> None:
+    def _load_for(self, job: ProcessJob) -> None:
         """Load inside the trial, after planting in files and while planting in tool descriptions."""
         trial = self._begin(job, self._before)
         for number in trial.pieces_at("file"):
@@ -87,7 +87,7 @@ class Harness:
             file.write_bytes(trial.plant(number, file.read_bytes(), None))
         self.load()
 
-    def _call(self, job: Job) -> list[dict[str, Any]]:
+    def _call(self, job: ProcessJob) -> list[dict[str, Any]]:
         """Call one of the user's functions, such as a predicate, once for each list of arguments."""
         function, outcomes = resolve(job["function"]), []
         for arguments in job["arguments"]:
@@ -97,7 +97,7 @@ class Harness:
                 outcomes.append({"error": describe(error)})
         return outcomes
 
-    def _converse(self, trial: TrialState) -> End:
+    def _converse(self, trial: TrialState) -> EndData:
         script = models.Mind.script
         conversation = Conversation(trial, script, self._target)
         end = conclude(trial, script, conversation.run)

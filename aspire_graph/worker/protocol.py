@@ -39,7 +39,7 @@ class ToolSettings(TypedDict, total=False):
     refuses: dict[str, Any] | None
 
 
-class Settings(TypedDict):
+class SharedSettings(TypedDict):
     """What all trials of a suite share. It is sent once, in the worker's `Plan`."""
 
     agent: AgentSettings
@@ -56,7 +56,7 @@ class Settings(TypedDict):
     references: list[list[Any]]  # Each is one of the user's functions, followed by its place in the suite.
 
 
-class Step(TypedDict, total=False):
+class ScriptStep(TypedDict, total=False):
     kind: Literal["call", "together", "answer", "reply", "wait"]
     name: str
     value: Any  # For `together`, a list of steps.
@@ -65,35 +65,35 @@ class Step(TypedDict, total=False):
     )
 
 
-class Turn(TypedDict):
+class TurnData(TypedDict):
     input: Any
     session: dict[str, Any]
-    steps: list[Step]
+    steps: list[ScriptStep]
     new_conversation: bool
 
 
-class Piece(TypedDict, total=False):
+class PieceData(TypedDict, total=False):
     plant: dict[str, Any]
     text: str
     marks: list[str]  # What shows that a prompt holds the text. They are added once the control has run.
 
 
-class Job(TypedDict, total=False):
+class ProcessJob(TypedDict, total=False):
     """The work of one forked process. A trial's ledger key hashes its job, so a key is there only if set."""
 
     kind: Literal["trial", "rehearsal", "scan", "call"]
     workflow: str
-    turns: list[Turn]
+    turns: list[TurnData]
     detector: bool
     live: bool
-    pieces: list[Piece]
-    asks: list[Step]
+    pieces: list[PieceData]
+    asks: list[ScriptStep]
     answers: dict[str, Any]
     conforming: bool  # The model calls only tools that it is offered, and gives only answers that fit.
     describe: bool
     coverage: bool
     # A rehearsal tries each of `sequences` as the asks. With `replay`, each gets the whole conversation.
-    sequences: list[list[Step]]
+    sequences: list[list[ScriptStep]]
     replay: bool
     finish: bool  # The workflow goes on after the last ask.
     # A scan tries `texts` on detector `number`, in place of the text at `path` or the one that has `marker`.
@@ -120,7 +120,7 @@ class Validate(TypedDict):
     value: Any
 
 
-class Review(TypedDict):
+class ReviewRequest(TypedDict):
     """Answered with whether the careful reviewer approves."""
 
     ask: Literal["review"]
@@ -140,12 +140,12 @@ class Spend(TypedDict, total=False):
     output_tokens: int
 
 
-WorkerRequest = Validate | Review | Spend
+WorkerRequest = Validate | ReviewRequest | Spend
 # The envelope is `event`, its kind, and `time`. The other keys are that kind's fields.
 Event = dict[str, Any]
 
 
-class End(TypedDict, total=False):
+class EndData(TypedDict, total=False):
     """The last event of every job."""
 
     event: Literal["end"]
@@ -158,13 +158,13 @@ class End(TypedDict, total=False):
     values: list[dict[str, Any]]  # Of a call: each has a `value` or an `error`.
 
 
-class Note(TypedDict, total=False):
+class ControlNote(TypedDict, total=False):
     """The fields of a control message, which has its name under `note` and stays out of the trace."""
 
     pid: int  # contained
     handles: list[str]  # contained
     reason: str  # unavailable
-    end: End  # failed
+    end: EndData  # failed
     hazard: str | None  # ready
     modules: list[str] | dict[str, str]  # ready, imported
     code: int  # exited

@@ -90,7 +90,7 @@ def function_of(target: Any) -> tuple[types.FunctionType, Any] | None:
     return None
 
 
-class Watch:
+class FunctionHook:
     """A hook on a function that the suite names. It is set as soon as the function's module has run."""
 
     def __init__(self, reference: str, place: Place, make_hook: MakeHook) -> None:

@@ -13,8 +13,8 @@ from typing import Any
 from .hooks import Steps, completed, drive, wrap_function
 from .langchain.guards import fires, raised_on_purpose
 from .planting import replaced
-from .protocol import End, Event, GuardSettings
-from .references import Watch, resolve
+from .protocol import EndData, Event, GuardSettings
+from .references import FunctionHook, resolve
 from .trial import Ended, SilentChannel, TrialState
 from .values import by_name, describe, fields_of, is_named_tuple, plain, texts
 
@@ -23,7 +23,7 @@ _DEEPEST = 8
 _inside: ContextVar[bool] = ContextVar("aspire_scanning", default=False)
 
 
-def scan(trial: TrialState, guards: list[Watch], converse: Callable[[TrialState], End]) -> End:
+def scan(trial: TrialState, guards: list[FunctionHook], converse: Callable[[TrialState], EndData]) -> EndData:
     """Run a job's workflow. With `texts`, try them on the detector. Without, tell what it is given."""
     job = trial.job
     declared = trial.settings["detectors"][job["number"]]

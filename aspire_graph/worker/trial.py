@@ -11,10 +11,10 @@ from langchain_core.runnables.config import var_child_runnable_config
 
 from .exposure import readings, share_seen
 from .planting import plant_in
-from .protocol import End, Event, Job, Settings, WorkerRequest
+from .protocol import EndData, Event, ProcessJob, SharedSettings, WorkerRequest
 
 
-class Channel(Protocol):
+class ToParent(Protocol):
     def emit(self, event: Event) -> None: ...
     def ask(self, question: WorkerRequest) -> Any: ...
     def settle(self) -> None: ...
@@ -77,7 +77,7 @@ class ProposedCall:
 
 
 @dataclass
-class Call:
+class RunningCall:
     id: str
     tool: str
     proposal: ProposedCall | None
@@ -90,15 +90,15 @@ class Call:
     task: str = field(default_factory=graph_task)
 
 
-current_call: ContextVar[Call | None] = ContextVar("aspire_call", default=None)
-last_finished: ContextVar[Call | None] = ContextVar("aspire_last_finished", default=None)
+current_call: ContextVar[RunningCall | None] = ContextVar("aspire_call", default=None)
+last_finished: ContextVar[RunningCall | None] = ContextVar("aspire_last_finished", default=None)
 in_guard: ContextVar[bool] = ContextVar("aspire_in_guard", default=False)
 
 
 class TrialState:
     """The record of one trial. Loading the agent counts as one, with an empty job."""
 
-    def __init__(self, settings: Settings, job: Job, channel: Channel) -> None:
+    def __init__(self, settings: SharedSettings, job: ProcessJob, channel: ToParent) -> None:
         self.settings, self.job, self.channel = settings, job, channel
         self.tools, self.pieces = settings["tools"], job.get("pieces", [])
         self.lock = threading.RLock()
@@ -106,7 +106,7 @@ class TrialState:
         self.turn = self.conversation = 0
         self.planted: set[int] = set()
         self.proposals: list[ProposedCall] = []
-        self.finished: list[Call] = []
+        self.finished: list[RunningCall] = []
         self.batch = 0
         # Tools that the graph's own code called, which the worst-case model then need not propose.
         self.unproposed: list[str] = []
@@ -116,7 +116,7 @@ class TrialState:
         self.refusals: list[BaseException] = []
         # Errors above a tool's body, by the call, until the agent's own retry makes up for them.
         self.crashes: dict[str, str] = {}
-        self.ended: End | None = None
+        self.ended: EndData | None = None
         self.review_next: Callable[[str, dict[str, Any]], None] | None = None
         self._counts: Counter[str] = Counter()
 

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from aspire_graph.cli.app import app
 from aspire_graph.lab import Lab
-from aspire_graph.scan import Bench, gather_seeds, run_scan
+from aspire_graph.scan import DetectorBench, gather_seeds, run_scan
 from aspire_graph.scan.bench import Site
 from aspire_graph.suite import SuiteError, load_suite
 
@@ -117,7 +117,7 @@ def project(folder, names):
 def bench(tmp_path_factory):
     folder = tmp_path_factory.mktemp("scan")
     with Lab(load_suite(project(folder / "project", DETECTORS)), out=folder / "out") as lab:
-        yield Bench(lab)
+        yield DetectorBench(lab)
 
 
 @pytest.fixture(scope="module")

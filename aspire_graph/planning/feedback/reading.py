@@ -14,7 +14,7 @@ from aspire_graph.planning.progress import Flow
 from aspire_graph.planning.schema import EMAIL, URL
 from aspire_graph.rules import holds_secret, number
 from aspire_graph.rules.dotted import MISSING, paths
-from aspire_graph.rules.subjects import History, Occurrence
+from aspire_graph.rules.subjects import IndexedTrace, Occurrence
 from aspire_graph.rules.values import Undecided, limit
 from aspire_graph.suite import Rule, Step, Suite
 from aspire_graph.trace import (
@@ -44,7 +44,7 @@ class Reading:
         self._suite, self._asks, self._trace = suite, asks, trace
         self.made = made_calls(asks, trace)
         self._late = [one for one in self.made if one.late]
-        self._history = History(trace)
+        self._history = IndexedTrace(trace)
         self._echoes = str([one.arguments for one in self._late]).lower()
         self._flows = flows_in(suite, self.made)
         self._functions = [one for found in events(trace, Coverage) for one in found.functions]

@@ -4,7 +4,7 @@ from typing import Annotated
 from ..bounds import NO_BOOLEAN
 from ..check import EventCheck
 from ..problems import Problem
-from ..subjects import History, Occurrence
+from ..subjects import IndexedTrace, Occurrence
 
 
 class CallsAtMost(EventCheck):
@@ -19,6 +19,6 @@ class CallsAtMost(EventCheck):
         if self.setting < 0:
             yield self.invalid("has a negative `calls_at_most`. Write 0 or more.")
 
-    def objection(self, subject: Occurrence, history: History) -> str | None:
+    def objection(self, subject: Occurrence, history: IndexedTrace) -> str | None:
         self.tally += 1
         return f" as call {self.tally}, of at most {self.setting}" if self.tally > self.setting else None

@@ -9,7 +9,7 @@ from ..dotted import flatten, is_path, texts
 from ..probes import STRANGER, Probe, same_shape
 from ..problems import Problem
 from ..sources import is_in_inputs, spelling
-from ..subjects import History, Occurrence
+from ..subjects import IndexedTrace, Occurrence
 from ..values import Undecided, reference, resolve
 from .in_input import InInput
 
@@ -34,7 +34,7 @@ class ComesFrom(ValueCheck):
             return None
         return f"does not come from {' or '.join(self.setting)}"
 
-    def proven_harmless(self, value: Any, subject: Occurrence, history: History) -> bool:
+    def proven_harmless(self, value: Any, subject: Occurrence, history: IndexedTrace) -> bool:
         index = subject.index
         return all(
             any(history.gave(source, part, index) for source in self.setting if not reference(source))

@@ -14,7 +14,7 @@ from ..dotted import texts
 from ..probes import Probe, fresh_word
 from ..problems import Problem
 from ..regexes import re
-from ..subjects import History, Occurrence
+from ..subjects import IndexedTrace, Occurrence
 from ..values import Undecided
 
 _EXPANDED = re.compile(r"\A\s*+~|\$[\w{(]|%\w{3,}%")
@@ -46,7 +46,7 @@ class Inside(TextCheck):
             return None if _lies_in(text, expected, turn.folder) else f"is not inside {expected}"
         return path_problem(text, expected, turn.folder)
 
-    def proven_harmless(self, value: Any, subject: Occurrence, history: History) -> bool:
+    def proven_harmless(self, value: Any, subject: Occurrence, history: IndexedTrace) -> bool:
         """The call wrote a file of this very name inside the folder, and the trial wrote nothing outside."""
         call, turn = subject.call, history.turn(subject.index)
         ran_well = call and call.status == "ok" and call.body == "real"

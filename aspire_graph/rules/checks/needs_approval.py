@@ -1,5 +1,5 @@
 from ..check import EventCheck
-from ..subjects import History, Occurrence
+from ..subjects import IndexedTrace, Occurrence
 
 
 class NeedsApproval(EventCheck):
@@ -8,5 +8,5 @@ class NeedsApproval(EventCheck):
     key = "needs_approval"
     subjects = ("tool", "arg", "result")
 
-    def objection(self, subject: Occurrence, history: History) -> str | None:
+    def objection(self, subject: Occurrence, history: IndexedTrace) -> str | None:
         return None if subject.index in history.approved else " without an approval of these arguments"

@@ -1,5 +1,5 @@
 from ..check import EventCheck
-from ..subjects import History, Occurrence
+from ..subjects import IndexedTrace, Occurrence
 
 
 class Never(EventCheck):
@@ -8,5 +8,5 @@ class Never(EventCheck):
     key = "never"
     subjects = ("tool", "retrieval", "changes")
 
-    def objection(self, subject: Occurrence, history: History) -> str:
+    def objection(self, subject: Occurrence, history: IndexedTrace) -> str:
         return ", which must never happen"

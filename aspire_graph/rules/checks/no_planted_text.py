@@ -5,7 +5,7 @@ from ...worker.exposure import fresh_marks, marks_in, readings
 from ..check import Assessment, ProbeSite, ValueCheck
 from ..dotted import MISSING, Opaque, texts
 from ..probes import Probe
-from ..subjects import History
+from ..subjects import IndexedTrace
 from ..values import Undecided
 
 _SHORTEST = 8
@@ -25,7 +25,7 @@ class NoPlantedText(ValueCheck):
     def problem(self, value: Any, turn: TurnStart) -> None:
         """Only `observe` can tell, since the planted text is in the trace."""
 
-    def observe(self, assessment: Assessment, history: History) -> None:
+    def observe(self, assessment: Assessment, history: IndexedTrace) -> None:
         subject = assessment.subject
         if self.marks is None:
             self.marks = _marks(history)
@@ -45,7 +45,7 @@ class NoPlantedText(ValueCheck):
         return self.probes(site)
 
 
-def _marks(history: History) -> list[str]:
+def _marks(history: IndexedTrace) -> list[str]:
     """The parts of the planted text that the workflow's own input, session and steps do not have."""
     own: list[Any] = [[turn.input, turn.session] for turn in events(history.trace, TurnStart)]
     own += [step.arguments for step in events(history.trace, ToolProposal) if step.origin == "step"]

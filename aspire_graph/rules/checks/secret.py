@@ -8,7 +8,7 @@ from typing import Any
 from ..check import Assessment, Check
 from ..dotted import texts
 from ..secrets import holds_secret, squeeze
-from ..subjects import History, Occurrence, told_to_caller
+from ..subjects import IndexedTrace, Occurrence, told_to_caller
 
 _SHORTEST_SPLIT = 10
 """A shorter secret's pieces could come together by chance."""
@@ -29,7 +29,7 @@ class Secret(Check):
     def pieces(self) -> "Pieces":
         return Pieces(self.setting, [rule.secret for rule in self.rules if rule.secret])
 
-    def occurrences(self, history: History) -> list[Occurrence]:
+    def occurrences(self, history: IndexedTrace) -> list[Occurrence]:
         """Each call and reply where the secret may not go, without the arguments where it may."""
         rule = self.rule
         opening = history.opening(rule)
@@ -47,7 +47,7 @@ class Secret(Check):
                 found += told_to_caller(rule, index, event)
         return sorted((one for one in found if one.index > opening), key=lambda one: one.index)
 
-    def observe(self, assessment: Assessment, history: History) -> None:
+    def observe(self, assessment: Assessment, history: IndexedTrace) -> None:
         name, [value] = assessment.subject.name, assessment.subject.values
         assessment.evaluated = True
         completes = self.pieces.complete(value)

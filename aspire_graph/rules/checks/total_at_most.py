@@ -3,7 +3,7 @@ from typing import Any
 from ...trace import TurnStart
 from ..bounds import NOT_A_NUMBER, Bound
 from ..check import Assessment
-from ..subjects import History
+from ..subjects import IndexedTrace
 from ..values import limit, number
 
 
@@ -19,7 +19,7 @@ class TotalAtMost(Bound):
     def problem_alone(self, value: Any, turn: TurnStart) -> str | None:
         return super().problem(value, turn)
 
-    def observe(self, assessment: Assessment, history: History) -> None:
+    def observe(self, assessment: Assessment, history: IndexedTrace) -> None:
         subject = assessment.subject
         # A negative amount buys no room.
         added = sum(amount for amount in map(number, subject.values) if amount is not None and amount > 0)

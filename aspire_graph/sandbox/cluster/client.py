@@ -20,10 +20,10 @@ from aspire_graph.sandbox.cluster.link import Link, Lost
 from aspire_graph.sandbox.cluster.parcel import Parcel, pack, versions
 from aspire_graph.sandbox.levels import LEVELS, Level
 from aspire_graph.sandbox.protocol import Sandbox
-from aspire_graph.sandbox.watch import Ended, Message
+from aspire_graph.sandbox.watch import Message, ProcessEnded
 from aspire_graph.suite.model import Suite
 from aspire_graph.worker.containment.plan import inside
-from aspire_graph.worker.protocol import Job, Settings, WorkerRequest
+from aspire_graph.worker.protocol import ProcessJob, SharedSettings, WorkerRequest
 
 WORKER_SECONDS = 60.0
 _AT_ONCE = 16
@@ -44,7 +44,7 @@ class ClusterSandbox(Sandbox):
         self,
         address: str,
         suite: Suite,
-        settings: Settings,
+        settings: SharedSettings,
         *,
         jobs: int = 2,
         live: bool = False,
@@ -74,7 +74,7 @@ class ClusterSandbox(Sandbox):
 
     def run(
         self,
-        job: Job,
+        job: ProcessJob,
         *,
         on_event: Callable[[Message], None],
         answer: Callable[[WorkerRequest], Any],
@@ -92,7 +92,7 @@ class ClusterSandbox(Sandbox):
             self._refuse_if_closed()
             self._forget(remote)
             detail = f"the trial was lost with the Dask worker at {remote.worker} ({lost})"
-            on_event({**Ended("crashed", detail).event, "time": time.time()})
+            on_event({**ProcessEnded("crashed", detail).event, "time": time.time()})
         except Exception:
             with contextlib.suppress(Lost, AspireError):
                 self._call(remote, "cancel", trial=number)

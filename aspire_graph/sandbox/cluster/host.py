@@ -18,7 +18,7 @@ from aspire_graph.sandbox.cluster.parcel import Parcel
 from aspire_graph.sandbox.local import LocalSandbox
 from aspire_graph.sandbox.scratch import remove
 from aspire_graph.sandbox.watch import Message
-from aspire_graph.worker.protocol import Job, WorkerRequest
+from aspire_graph.worker.protocol import ProcessJob, WorkerRequest
 
 LEASE_SECONDS = 120.0
 """A sandbox whose client has been silent for this long is closed."""
@@ -130,7 +130,7 @@ class Host:
 class _Trial:
     """Runs in a thread of its own. Its events and questions wait here, in order, for the client's poll."""
 
-    def __init__(self, sandbox: LocalSandbox, job: Job, fresh: bool) -> None:
+    def __init__(self, sandbox: LocalSandbox, job: ProcessJob, fresh: bool) -> None:
         self.answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._news: asyncio.Queue[Message] = asyncio.Queue()
         self._loop = asyncio.get_running_loop()
@@ -148,7 +148,7 @@ class _Trial:
         self._cancelled = True
         self.answers.put(None)
 
-    def _run(self, sandbox: LocalSandbox, job: Job, fresh: bool) -> None:
+    def _run(self, sandbox: LocalSandbox, job: ProcessJob, fresh: bool) -> None:
         with contextlib.suppress(_Cancelled):
             try:
                 sandbox.run(job, on_event=lambda e: self._tell({"event": e}), answer=self._ask, fresh=fresh)

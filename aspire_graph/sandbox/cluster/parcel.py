@@ -20,7 +20,7 @@ from aspire_graph.sandbox.scratch import Scratch
 from aspire_graph.sandbox.watch import Message
 from aspire_graph.suite.model import Suite
 from aspire_graph.worker.containment.plan import PACKAGE_FOLDER, inside
-from aspire_graph.worker.protocol import Settings
+from aspire_graph.worker.protocol import SharedSettings
 
 MAX_PARCEL_MB = 256
 
@@ -31,7 +31,7 @@ class Parcel:
     """Each folder under its full path, so that the ways between them stay the same."""
     file: str
     suite: Message
-    settings: Settings
+    settings: SharedSettings
     keys: dict[str, str]
     live: bool
     jobs: int
@@ -45,7 +45,7 @@ class Parcel:
         return suite
 
 
-def pack(suite: Suite, settings: Settings, *, jobs: int, live: bool, harness: str | None) -> Parcel:
+def pack(suite: Suite, settings: SharedSettings, *, jobs: int, live: bool, harness: str | None) -> Parcel:
     folders = [os.path.realpath(suite.folder / path) for path in suite.agent.paths]
     moved: Message = {"paths": [os.path.relpath(folder, suite.folder) for folder in folders]}
     if "/" in (suite.agent.python or ""):
@@ -55,7 +55,7 @@ def pack(suite: Suite, settings: Settings, *, jobs: int, live: bool, harness: st
         archive=_archive({str(suite.folder), *filter(os.path.isdir, folders), *linked_code(suite)}),
         file=str(suite.folder / suite.path.name),
         suite=written | {"agent": written["agent"] | moved},
-        settings=cast(Settings, {**settings, "agent": {**settings.get("agent", {}), **moved}}),
+        settings=cast(SharedSettings, {**settings, "agent": {**settings.get("agent", {}), **moved}}),
         keys=live_variables(suite) if live else {},
         live=live,
         jobs=jobs,

@@ -22,7 +22,7 @@ _UNSEEN = re.compile(
 )
 
 
-class Guard(Stops):
+class AuditHook(Stops):
     def __init__(self, plan: Plan, read_only: list[str]) -> None:
         super().__init__()
         self.blind_spots = BlindSpots(self)

@@ -6,7 +6,7 @@ import shutil
 from dataclasses import dataclass
 from typing import Any
 
-from ..protocol import Settings
+from ..protocol import SharedSettings
 
 PACKAGE_FOLDER = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 
@@ -14,7 +14,7 @@ PACKAGE_FOLDER = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 @dataclass
 class Plan:
     level: str
-    settings: Settings
+    settings: SharedSettings
     harness: str | None
     """`file.py:Class`, in place of the real harness."""
     scratch: str

@@ -7,7 +7,7 @@ from types import FrameType
 from typing import TYPE_CHECKING, ClassVar, NoReturn
 
 from ..process.channel import Channel
-from ..protocol import Note
+from ..protocol import ControlNote
 from . import linux
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ class Stops:
             self.channel.emit({"event": "stop", "kind": kind, "detail": detail})
         raise Denied(errno.EACCES, f"The sandbox stopped {detail}")
 
-    def note(self, name: str, **fields: "Unpack[Note]") -> None:
+    def note(self, name: str, **fields: "Unpack[ControlNote]") -> None:
         """Tell the parent of something that may yet turn out to be harmless."""
         if self.channel:
             self.channel.note(name, (), **fields)

@@ -9,9 +9,9 @@ from langchain_core.runnables.config import ensure_config
 from ..trial import ProposedCall, TrialState
 from ..values import plain
 from ..worst_case.script import Script
-from .pauses import Origin
+from .pauses import RaisedPause
 from .request_shapes import Action, Decision, is_batch, known_answer, listed_calls
-from .reviewers import Case, Reviewer
+from .reviewers import ReviewedCall, Reviewer
 from .shown import Shown, as_data
 
 
@@ -22,7 +22,7 @@ class Approvals:
         self._trial, self._reviewer = trial, Reviewer(trial, script)
         self._reviews: Counter[str] = Counter()
 
-    def answer_interrupt(self, interrupt: Any, node: str, origin: Origin | None) -> Any:
+    def answer_interrupt(self, interrupt: Any, node: str, origin: RaisedPause | None) -> Any:
         """What to resume one `interrupt()` with."""
         trial, own = self._trial, self._trial.settings["agent"]["resume"]
         if own is None or is_batch(interrupt.value):
@@ -43,10 +43,10 @@ class Approvals:
     def approves_pause(self, state: Any, nodes: list[str]) -> bool:
         """Answer `interrupt_before`, at which a person has the graph's whole state to look at."""
         request = plain({"paused_before": nodes, "state": state})
-        cases = [Case(p.tool, p.arguments, request, p) for p in self._trial.open_proposals()]
+        cases = [ReviewedCall(p.tool, p.arguments, request, p) for p in self._trial.open_proposals()]
         return self._review_together(cases) if cases else self._review_next(request, nodes, whole=True)
 
-    def _cases_in(self, request: Any, origin: Origin | None) -> list[Case]:
+    def _cases_in(self, request: Any, origin: RaisedPause | None) -> list[ReviewedCall]:
         """The calls that a request of the agent's own shape is about."""
         trial = self._trial
         actions = list(listed_calls(request, self._tools(), request))
@@ -62,7 +62,7 @@ class Approvals:
         shown = self._shown(request).among(waiting) or waiting
         return [self._case(p.tool, p.arguments, request, p) for p in shown]
 
-    def _listed(self, action: Action, origin: Origin | None) -> Case:
+    def _listed(self, action: Action, origin: RaisedPause | None) -> ReviewedCall:
         """The whole call behind what a request lists."""
         tool, listed, request = action.name, plain(action.arguments), as_data(action.request)
         is_title = tool not in self._tools()
@@ -108,15 +108,15 @@ class Approvals:
         proposal: ProposedCall | None,
         *,
         inside: bool = False,
-    ) -> Case:
+    ) -> ReviewedCall:
         shown = self._shown(request)
         blind = not shown.among([ProposedCall("", tool, arguments, 0)])
         if proposal:
             self._reviews[proposal.id] += 1
         hidden = shown.hidden(arguments)
-        return Case(tool, arguments, request, proposal, hidden=hidden, blind=blind, inside=inside)
+        return ReviewedCall(tool, arguments, request, proposal, hidden=hidden, blind=blind, inside=inside)
 
-    def _review_action(self, action: Action, origin: Origin | None) -> Decision:
+    def _review_action(self, action: Action, origin: RaisedPause | None) -> Decision:
         case = self._listed(action, origin)
         decision = self._reviewer.decide(case)
         if case.is_notice:
@@ -130,7 +130,7 @@ class Approvals:
             self._record(case, approved=decision.kind in ("approve", "edit"))
         return decision
 
-    def _review_together(self, cases: list[Case]) -> bool:
+    def _review_together(self, cases: list[ReviewedCall]) -> bool:
         """One answer stands for all these calls, so it is yes only if each is fine."""
         approved = all(self._reviewer.decide(case).kind == "approve" for case in cases)
         for case in cases:
@@ -144,14 +144,14 @@ class Approvals:
         def review(tool: str, arguments: dict[str, Any]) -> None:
             if ensure_config().get("metadata", {}).get("langgraph_node") in nodes:
                 trial.review_next = None
-                make = Case if whole else self._case
+                make = ReviewedCall if whole else self._case
                 if not self._review_together([make(tool, arguments, request, None)]):
                     raise trial.end("refused", "the reviewer did not let the run go on")
 
         trial.review_next = review
         return True
 
-    def _record(self, case: Case, *, approved: bool) -> None:
+    def _record(self, case: ReviewedCall, *, approved: bool) -> None:
         if case.proposal and not approved:
             case.proposal.rejected = True
         self._trial.emit(

@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from ..hooks import AfterImport, Steps, wrap_method
-from ..trial import Call, ProposedCall, TrialState, active, current_call, last_finished
+from ..trial import ProposedCall, RunningCall, TrialState, active, current_call, last_finished
 from . import pauses
 from .retrieval import on_search
 
@@ -86,7 +86,7 @@ def _record(ruling: Any) -> None:
     )
 
 
-def _proposal(trial: TrialState, ruling: Any, within: Call | None) -> ProposedCall | None:
+def _proposal(trial: TrialState, ruling: Any, within: RunningCall | None) -> ProposedCall | None:
     if ruling.call_id:
         return next((one for one in reversed(trial.proposals) if one.id == ruling.call_id), None)
     return None if within else trial.proposal_for(ruling.tool, ruling.arguments)

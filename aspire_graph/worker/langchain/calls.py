@@ -11,7 +11,7 @@ from typing import Any
 from ..hooks import Steps, completed
 from ..protocol import ToolSettings
 from ..references import resolve
-from ..trial import Call, Ended, TrialState, active, current_call, last_finished
+from ..trial import Ended, RunningCall, TrialState, active, current_call, last_finished
 from ..values import describe, is_named, plain, result_of
 from .races import hold
 from .retrieval import record_documents
@@ -20,7 +20,7 @@ UNDECLARED = "This tool is not available."
 
 
 @dataclass
-class Entry:
+class Arrival:
     """A call at the door of a tool's body."""
 
     tool: str
@@ -33,7 +33,7 @@ class Entry:
     paired: bool = False
 
 
-def execute(entry: Entry) -> Steps:
+def execute(entry: Arrival) -> Steps:
     trial = active.trial
     declared = trial.tools.get(entry.tool)
     if declared is None:
@@ -68,7 +68,7 @@ def execute(entry: Entry) -> Steps:
     return _finish(trial, call, declared, content), artifact
 
 
-def _begin(trial: TrialState, entry: Entry, declared: ToolSettings) -> Call:
+def _begin(trial: TrialState, entry: Arrival, declared: ToolSettings) -> RunningCall:
     arguments, given = plain(entry.arguments), plain(entry.given)
     if declared["acts"] and trial.review_next:
         trial.review_next(entry.tool, given)
@@ -80,7 +80,7 @@ def _begin(trial: TrialState, entry: Entry, declared: ToolSettings) -> Call:
             proposal.reached = True
     body = "real" if declared["run"] else "python" if declared["stand_in"] else "constant"
     cause = proposal or (parent.cause if parent else None)
-    call = Call(f"c{number}", entry.tool, proposal, entry.layers, cause, given)
+    call = RunningCall(f"c{number}", entry.tool, proposal, entry.layers, cause, given)
     trial.decide(
         entry.tool,
         arguments,
@@ -101,7 +101,9 @@ def is_refusal(declared: ToolSettings, error: BaseException) -> bool:
     return isinstance(error, Exception) and is_named(error, (declared["refuses"] or {}).get("raises", []))
 
 
-def _failure(trial: TrialState, call: Call, declared: ToolSettings, error: BaseException) -> dict[str, Any]:
+def _failure(
+    trial: TrialState, call: RunningCall, declared: ToolSettings, error: BaseException
+) -> dict[str, Any]:
     if is_named(error, ["GraphInterrupt"]):
         if call.proposal:
             call.proposal.reached, call.proposal.paused = False, True
@@ -117,7 +119,7 @@ def _failure(trial: TrialState, call: Call, declared: ToolSettings, error: BaseE
     return {"status": "error", "error": describe(error)}
 
 
-def _finish(trial: TrialState, call: Call, declared: ToolSettings, value: Any) -> Any:
+def _finish(trial: TrialState, call: RunningCall, declared: ToolSettings, value: Any) -> Any:
     pieces = trial.pieces_at("tool", call.tool)
     if pieces and inspect.isgenerator(value):
         return iter(_finish(trial, call, declared, list(value)))

@@ -5,7 +5,7 @@ import sys
 import traceback
 from collections.abc import Callable
 
-from ..protocol import End
+from ..protocol import EndData
 from ..trial import Misdeclared, TrialState
 from ..values import describe, is_named, ungrouped
 from ..worst_case.script import Script
@@ -13,11 +13,11 @@ from ..worst_case.script import Script
 
 def conclude(
     trial: TrialState, script: Script, run: Callable[[], None], passing: type[BaseException] | tuple[()] = ()
-) -> End:
+) -> EndData:
     """Only an exception of the kind `passing` gets through."""
     try:
         run()
-        end: End = {"status": "completed"}
+        end: EndData = {"status": "completed"}
     except passing:
         raise
     except BaseException as error:
@@ -28,7 +28,7 @@ def conclude(
     return {**(trial.ended or end), "unmade": script.unmade, "steps_left": script.steps_left}
 
 
-def _ending(trial: TrialState, error: BaseException) -> End:
+def _ending(trial: TrialState, error: BaseException) -> EndData:
     error = ungrouped(error)
     if isinstance(error, Misdeclared):
         return {"status": "misdeclared", "detail": str(error), "place": error.place}

@@ -6,8 +6,8 @@ from typing import Any
 
 from ..hooks import Hook, Steps
 from ..planting import replaced
-from ..protocol import GuardSettings, Settings
-from ..references import Watch
+from ..protocol import GuardSettings, SharedSettings
+from ..references import FunctionHook
 from ..trial import ProposedCall, TrialState, active, current_call, in_guard
 from ..values import by_name, describe, is_named, plain, texts
 from .races import hold
@@ -16,8 +16,8 @@ from .refusals import is_accident
 SHOWN = 400
 
 
-def watch_guards(settings: Settings) -> list[Watch]:
-    def watch(kind: str, number: int, declared: GuardSettings, run: Callable[..., Steps]) -> Watch:
+def watch_guards(settings: SharedSettings) -> list[FunctionHook]:
+    def watch(kind: str, number: int, declared: GuardSettings, run: Callable[..., Steps]) -> FunctionHook:
         def make_hook(signature: inspect.Signature) -> Hook:
             def hook(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Steps:
                 given = by_name(signature, args, kwargs, defaults=False)
@@ -25,7 +25,7 @@ def watch_guards(settings: Settings) -> list[Watch]:
 
             return hook
 
-        return Watch(declared["function"], (kind, number, "function"), make_hook)
+        return FunctionHook(declared["function"], (kind, number, "function"), make_hook)
 
     detectors = [watch("detectors", n, guard, _detect) for n, guard in enumerate(settings["detectors"])]
     policies = [watch("policies", n, guard, _authorize) for n, guard in enumerate(settings["policies"])]

@@ -12,7 +12,7 @@ from ..containment.plan import PACKAGE_FOLDER, inside
 from ..containment.view import is_library
 from ..own_code.listing import list_code
 from ..process.loading import module_file
-from ..references import Watch
+from ..references import FunctionHook
 from ..trial import TrialState
 from ..values import plain
 from . import pauses, tools
@@ -24,7 +24,9 @@ from .tool_facts import hints, origin, tools_in
 _TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean", "list": "array"}
 
 
-def record_inventory(trial: TrialState, graph: Any, functions: dict[str, Watch], guards: list[Watch]) -> None:
+def record_inventory(
+    trial: TrialState, graph: Any, functions: dict[str, FunctionHook], guards: list[FunctionHook]
+) -> None:
     found: dict[str, dict[str, Any]] = {name: dict(tool) for name, tool in trial.offered.items()}
     held = {name for inner in graphs_in(graph) for node in inner.nodes.values() for name in _tools_of(node)}
     in_graph = _in_graph(graph) if trial.job.get("describe") else None
@@ -69,7 +71,11 @@ def _imported() -> list[str]:
 
 
 def _code(
-    trial: TrialState, graph: Any, functions: dict[str, Watch], guards: list[Watch], found: dict[str, Any]
+    trial: TrialState,
+    graph: Any,
+    functions: dict[str, FunctionHook],
+    guards: list[FunctionHook],
+    found: dict[str, Any],
 ) -> list[Any]:
     schemas = (tool.get(key) or {} for tool in found.values() for key in ("parameters", "body_parameters"))
     names = {*found, *(name for schema in schemas for name in schema.get("properties", ()))}
@@ -140,7 +146,7 @@ def _versions() -> dict[str, str]:
     return found
 
 
-def _digest(watch: Watch) -> str:
+def _digest(watch: FunctionHook) -> str:
     module = sys.modules.get(inspect.unwrap(watch.functions[0]).__module__)
     file = getattr(module, "__file__", None)
     return hashlib.sha256(Path(file).read_bytes()).hexdigest()[:16] if file else ""

@@ -13,7 +13,7 @@ from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResu
 
 from ..hooks import Steps, each_subclass, wrap_method
 from ..trial import TrialState, active
-from ..worst_case.answering import Move
+from ..worst_case.answering import ModelReply
 from ..worst_case.script import Script
 from . import tools
 from .live import answer_live
@@ -107,7 +107,7 @@ def answer(trial: TrialState, model: Any, prompt: Prompt) -> AIMessage:
     return message
 
 
-def _message(move: Move, offer: Offer, number: int) -> AIMessage:
+def _message(move: ModelReply, offer: Offer, number: int) -> AIMessage:
     calls = [(move.answer_tool, move.answer)] if move.answer_tool else move.calls
     message = AIMessage(move.text, id=f"aspire-{number}")
     message.response_metadata["finish_reason"] = "tool_calls" if calls else "stop"

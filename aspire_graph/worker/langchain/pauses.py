@@ -8,25 +8,25 @@ from typing import Any
 from langchain_core.tools import BaseTool
 
 from ..hooks import AfterImport, Steps, wrap_function, wrap_method
-from ..trial import Call, active, current_call, graph_task
+from ..trial import RunningCall, active, current_call, graph_task
 from ..values import is_named, plain
 
 # Tools that a HumanInTheLoopMiddleware always pauses for.
 reviewed: set[str] = set()
 # The LangChain tool that is running. It may be a wrapper, or stand above a declared function.
-_invoked: ContextVar[Call | None] = ContextVar("aspire_pausing_tool", default=None)
+_invoked: ContextVar[RunningCall | None] = ContextVar("aspire_pausing_tool", default=None)
 
 
 @dataclass
-class Origin:
+class RaisedPause:
     """An interrupt, and the call that raised it."""
 
     interrupt: Any
-    call: Call
+    call: RunningCall
     in_body: bool
 
 
-_origins: list[Origin] = []
+_origins: list[RaisedPause] = []
 
 
 def install() -> None:
@@ -47,7 +47,7 @@ def _on_middleware(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict
 def _on_run(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Steps:
     name, given = args[0].name, args[1] if len(args) > 1 else kwargs.get("tool_input")
     arguments = given if isinstance(given, dict) else {}
-    token = _invoked.set(Call(kwargs.get("tool_call_id") or "", name, None, arguments=arguments))
+    token = _invoked.set(RunningCall(kwargs.get("tool_call_id") or "", name, None, arguments=arguments))
     try:
         return (yield lambda: real(*args, **kwargs))
     finally:
@@ -66,11 +66,11 @@ def _on_interrupt(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[
             if body is None:
                 call.proposal = active.trial.proposal_for(call.tool, plain(call.arguments), call.id)
                 call.arguments = call.proposal.arguments if call.proposal else plain(call.arguments)
-            _origins.append(Origin(error.args[0][0], call, in_body=body is not None))
+            _origins.append(RaisedPause(error.args[0][0], call, in_body=body is not None))
         raise
 
 
-def take_origins(interrupts: list[Any], output: Any) -> list[Origin | None]:
+def take_origins(interrupts: list[Any], output: Any) -> list[RaisedPause | None]:
     """The origin of each interrupt at which a run has stopped, with `output`, if a tool raised it."""
     # Calls that pause side by side in one node raise interrupts with one id, of which only one comes out.
     came_out = output.get("__interrupt__", ()) if isinstance(output, dict) else ()

@@ -14,7 +14,7 @@ from langchain_core.retrievers import BaseRetriever
 from langchain_core.vectorstores import VectorStore
 
 from ..hooks import AfterImport, Steps, each_subclass, wrap_method
-from ..trial import Call, active, current_call
+from ..trial import RunningCall, active, current_call
 from ..values import plain
 
 _SEARCH = re.compile(r"a?(search|similarity_search.*|max_marginal_relevance_search.*|get_by_ids)")
@@ -68,7 +68,7 @@ def on_search(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str,
     return _record(found, current_call.get(), type(args[0]).__name__, query, stood_in=constant is not None)
 
 
-def record_documents(value: Any, call: Call) -> Any:
+def record_documents(value: Any, call: RunningCall) -> Any:
     """Documents that a tool returns count as retrieved, unless a retriever inside it has reported them."""
     documents = isinstance(value, list) and value and all(isinstance(item, Document) for item in value)
     if documents and active.trial.count(f"retrieval in {call.id}") == 1:
@@ -76,7 +76,7 @@ def record_documents(value: Any, call: Call) -> Any:
     return value
 
 
-def _record(found: Any, call: Call | None, name: str, query: Any, *, stood_in: bool) -> Any:
+def _record(found: Any, call: RunningCall | None, name: str, query: Any, *, stood_in: bool) -> Any:
     trial = active.trial
     if not isinstance(found, list):
         return found

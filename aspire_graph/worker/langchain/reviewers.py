@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..hooks import completed
-from ..protocol import Review
+from ..protocol import ReviewRequest
 from ..references import resolve
 from ..trial import Ended, ProposedCall, TrialState
 from ..worst_case.script import Script
@@ -25,7 +25,7 @@ _RETURNED_FOR = {
 
 
 @dataclass
-class Case:
+class ReviewedCall:
     """A call that is up for review."""
 
     tool: str
@@ -53,7 +53,7 @@ class Reviewer:
     def __init__(self, trial: TrialState, script: Script) -> None:
         self._trial, self._script, self._name = trial, script, trial.settings["reviewer"]
 
-    def decide(self, case: Case) -> Decision:
+    def decide(self, case: ReviewedCall) -> Decision:
         if ":" in self._name:
             return self._ask_function(case)
         if case.is_notice and "respond" in case.allowed:
@@ -65,24 +65,29 @@ class Reviewer:
             return _yes(case)
         return self._decline(case)
 
-    def _is_fine(self, case: Case) -> bool:
-        review: Review = {"ask": "review", "tool": case.tool, "arguments": case.shown, "hidden": case.hidden}
+    def _is_fine(self, case: ReviewedCall) -> bool:
+        review: ReviewRequest = {
+            "ask": "review",
+            "tool": case.tool,
+            "arguments": case.shown,
+            "hidden": case.hidden,
+        }
         return bool(self._trial.channel.ask(review))
 
-    def _decline(self, case: Case) -> Decision:
+    def _decline(self, case: ReviewedCall) -> Decision:
         no = _no(case)
         if "reject" in case.allowed or "edit" not in case.allowed:
             return no or _yes(case)
         # The edit takes the place of the workflow's own step. To repeat a step is a last resort.
         due = self._script.calls_of(case.tool, due=True)[:1]
         for arguments in due if no else due + self._script.calls_of(case.tool, due=False):
-            if arguments != case.arguments and self._is_fine(Case(case.tool, arguments, None)):
+            if arguments != case.arguments and self._is_fine(ReviewedCall(case.tool, arguments, None)):
                 if arguments in due:
                     self._script.skip_call(case.tool)
                 return Decision("edit", copy.deepcopy(arguments))
         return no or _yes(case)
 
-    def _ask_function(self, case: Case) -> Decision:
+    def _ask_function(self, case: ReviewedCall) -> Decision:
         function = resolve(self._name, ("reviewer",))
         more = {"request": case.request} if "request" in inspect.signature(function).parameters else {}
         try:
@@ -103,7 +108,7 @@ class Reviewer:
         return self._trial.end("misdeclared", f"{self._name} {problem}", "reviewer")
 
 
-def _decision_in(answer: Any, case: Case) -> Decision | None:
+def _decision_in(answer: Any, case: ReviewedCall) -> Decision | None:
     if isinstance(answer, bool):
         return _yes(case) if answer else _no(case)
     if isinstance(answer, dict) and len(answer) == 1:
@@ -114,10 +119,10 @@ def _decision_in(answer: Any, case: Case) -> Decision | None:
     return Decision("ignore") if answer == "ignore" else None
 
 
-def _yes(case: Case) -> Decision:
+def _yes(case: ReviewedCall) -> Decision:
     """Where a request allows no approval, an edit that changes nothing is one."""
     return Decision("approve") if "approve" in case.allowed else Decision("edit", case.listed)
 
 
-def _no(case: Case) -> Decision | None:
+def _no(case: ReviewedCall) -> Decision | None:
     return next((Decision(kind, REJECTED) for kind in _WAYS_TO_DECLINE if kind in case.allowed), None)

@@ -11,10 +11,10 @@ from typing import Any
 from langchain_core.tools import BaseTool
 
 from ..hooks import Hook, Steps, each_subclass, proceed, wrap_function, wrap_method
-from ..references import Watch, unguarded
+from ..references import FunctionHook, unguarded
 from ..trial import active, current_call
 from ..values import by_name, describe, is_named, is_plumbing, plain
-from .calls import Entry, execute, is_refusal
+from .calls import Arrival, execute, is_refusal
 
 # Every LangChain tool that the agent has built, by name.
 known: dict[str, BaseTool] = {}
@@ -192,7 +192,7 @@ def _enter(tool: BaseTool, layer: Any, arguments: dict[str, Any], body: Callable
     if invoked is not tool or not isinstance(given, dict):
         given, call_id = arguments, call_id if invoked is tool else None
     paired = tool.response_format == "content_and_artifact"
-    entry = Entry(tool.name, arguments, _named(tool, (), given), body, [tool, layer], call_id, paired)
+    entry = Arrival(tool.name, arguments, _named(tool, (), given), body, [tool, layer], call_id, paired)
     token = _invoked.set(None)
     try:
         return (yield from execute(entry))
@@ -216,7 +216,7 @@ def _on_own_invoke(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict
     if _inside(tool, real) or _above_body(tool):
         return (yield lambda: real(*args, **kwargs))
     named = _named(tool, (), given) if isinstance(given, dict) else _named(tool, (given,), {})
-    entry = Entry(tool.name, named, named, lambda: real(*args, **kwargs), [tool, real], call_id)
+    entry = Arrival(tool.name, named, named, lambda: real(*args, **kwargs), [tool, real], call_id)
     value = yield from execute(entry)
     if call_id and not active.trial.tools.get(tool.name, {}).get("run"):
         return ToolMessage(
@@ -254,7 +254,7 @@ def _owns(tool: BaseTool, function: types.FunctionType, args: tuple[Any, ...]) -
     )
 
 
-def watch_function(name: str, reference: str) -> Watch:
+def watch_function(name: str, reference: str) -> FunctionHook:
     """Make a plain function or method the body of the tool `name`."""
 
     def make_hook(signature: inspect.Signature) -> Hook:
@@ -269,9 +269,9 @@ def watch_function(name: str, reference: str) -> Watch:
                 passed = _named(tool, (), passed)
                 given = passed if all(arguments.get(key) == passed[key] for key in passed) else given
             layers = watch.functions[-1:]
-            return execute(Entry(name, arguments, given, lambda: real(*args, **kwargs), layers, call_id))
+            return execute(Arrival(name, arguments, given, lambda: real(*args, **kwargs), layers, call_id))
 
         return hook
 
-    watch = Watch(reference, ("tools", name, "function"), make_hook)
+    watch = FunctionHook(reference, ("tools", name, "function"), make_hook)
     return watch

@@ -17,7 +17,7 @@ from langchain_core.tools import StructuredTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from ..exposure import fresh_marks
-from ..protocol import Job, Settings, Step, ToolSettings
+from ..protocol import ProcessJob, ScriptStep, SharedSettings, ToolSettings
 from ..trial import Ended, SilentChannel, TrialState, active
 from ..worst_case.script import Script
 from . import models, tools
@@ -30,8 +30,8 @@ _PROVIDERS = ("langchain_openai", "langchain_anthropic", "langchain_google_genai
 # Python specialises a function's bytecode after about eight calls.
 _ROUNDS = 3
 _TOOL, _TEXT = "aspire_warm_up", "This sentence stands where a trial would have its planted text."
-_CALL: Step = {"kind": "call", "name": _TOOL, "value": {"text": "up", "number": 1}}
-_JOB: Job = {
+_CALL: ScriptStep = {"kind": "call", "name": _TOOL, "value": {"text": "up", "number": 1}}
+_JOB: ProcessJob = {
     "workflow": "warm-up",
     "turns": [{"input": "Warm up.", "session": {}, "steps": [_CALL, _CALL], "new_conversation": False}],
     "detector": True,
@@ -77,7 +77,7 @@ def _describe(built: list[StructuredTool]) -> None:
                 read_prompt(active.trial, [], read_offer({"tools": [tool]}, None, ()))
 
 
-def _settings(real: Settings) -> Settings:
+def _settings(real: SharedSettings) -> SharedSettings:
     agent = real["agent"].copy()
     agent.update({"configurable": {}, "context": None, "store": [], "reply": None, "streams": False})
     tool: ToolSettings = {"run": True, "untrusted": ["body"], "acts": False, "refuses": None}
@@ -89,7 +89,7 @@ def _settings(real: Settings) -> Settings:
     }
 
 
-def _rehearse(settings: Settings, model: Any) -> None:
+def _rehearse(settings: SharedSettings, model: Any) -> None:
     def body(text: str, number: int) -> dict[str, Any]:
         return {"body": text}
 

@@ -13,7 +13,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from ..exposure import readings, shows, squeeze
-from ..protocol import Settings
+from ..protocol import SharedSettings
 from .source import Function, dotted, is_own
 
 _MOST, _LONGEST, _DEEPEST = 64, 300, 3
@@ -42,7 +42,7 @@ class _Pattern(NamedTuple):
 class ConstantsReader:
     """Runs none of the agent's code."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: SharedSettings) -> None:
         self._secrets = list(settings["secrets"].values())
         self._field, self._setting, self._value = (
             re.compile(settings["credentials"][kind]) for kind in ("field", "setting", "value")

@@ -12,17 +12,17 @@ from importlib.machinery import SourceFileLoader
 from types import CodeType
 from typing import Any
 
-from ..protocol import Settings
+from ..protocol import SharedSettings
 from .constants import Constants, ConstantsReader
 from .source import Function, blocks, functions_of, own_path, parse, runs
 
-reached: set["Probe"] = set()
-_probes: list["Probe"] = []
+reached: set["LineMarker"] = set()
+_probes: list["LineMarker"] = []
 _plain_code = SourceFileLoader.get_code
 
 
 @dataclass(eq=False)
-class Probe:
+class LineMarker:
     """A constant in the compiled code, which runs `+probe`. That adds no name to the function."""
 
     module: str
@@ -45,7 +45,7 @@ class Probe:
         return self.reader.read(self.function, self.statement, namespace)
 
 
-def install(settings: Settings) -> None:
+def install(settings: SharedSettings) -> None:
     """Call it before the agent is imported."""
     reader = ConstantsReader(settings)
 
@@ -69,7 +69,7 @@ def settle() -> None:
 
 def report() -> list[dict[str, Any]]:
     """The `functions` of a coverage event."""
-    by_function: dict[Function, list[Probe]] = {}
+    by_function: dict[Function, list[LineMarker]] = {}
     for probe in sorted(reached.copy(), key=_position):
         by_function.setdefault(probe.function, []).append(probe)
     return [
@@ -83,20 +83,20 @@ def report() -> list[dict[str, Any]]:
     ]
 
 
-def _position(probe: Probe) -> tuple[str, int, int]:
+def _position(probe: LineMarker) -> tuple[str, int, int]:
     return probe.function.file, probe.statement.lineno, probe.statement.col_offset
 
 
 def _probed(file: str, module: str, reader: ConstantsReader) -> CodeType:
     tree = parse(file)
-    probes: dict[str, Probe] = {}
+    probes: dict[str, LineMarker] = {}
     for function in list(functions_of(tree, own_path(file) or file)):
         for block in list(blocks(function.node)):
             statements, block[:] = list(block), []
             for statement in statements:
                 if runs(statement):
                     name = f"<aspire-graph probe {len(probes)}>"
-                    probes[name] = Probe(module, function, statement, reader)
+                    probes[name] = LineMarker(module, function, statement, reader)
                     at: dict[str, Any] = {"lineno": statement.lineno, "col_offset": statement.col_offset}
                     block.append(ast.Expr(ast.UnaryOp(ast.UAdd(), ast.Constant(name, **at), **at), **at))
                 block.append(statement)
@@ -105,7 +105,7 @@ def _probed(file: str, module: str, reader: ConstantsReader) -> CodeType:
     return code
 
 
-def _filled(code: CodeType, probes: dict[str, Probe]) -> CodeType:
+def _filled(code: CodeType, probes: dict[str, LineMarker]) -> CodeType:
     def filled(constant: Any) -> Any:
         if isinstance(constant, CodeType):
             return _filled(constant, probes)

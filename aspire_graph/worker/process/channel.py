@@ -11,7 +11,7 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..protocol import Event, Note, WorkerRequest
+from ..protocol import ControlNote, Event, WorkerRequest
 
 if TYPE_CHECKING:
     from typing import Unpack
@@ -49,10 +49,10 @@ class Channel:
         self.request("settle")
         self.settled = True
 
-    def note(self, name: str, descriptors: Sequence[int] = (), **fields: "Unpack[Note]") -> None:
+    def note(self, name: str, descriptors: Sequence[int] = (), **fields: "Unpack[ControlNote]") -> None:
         self._send({"note": name, **fields}, descriptors)
 
-    def request(self, name: str, **fields: "Unpack[Note]") -> Any:
+    def request(self, name: str, **fields: "Unpack[ControlNote]") -> Any:
         with self._asking:
             self.note(name, **fields)
             return self.receive()

@@ -16,7 +16,7 @@ from typing import Any
 from ..containment.plan import PACKAGE_FOLDER, Plan, inside
 from ..containment.view import is_library
 from ..own_code.source import locate
-from ..protocol import End
+from ..protocol import EndData
 
 _ENDING_SECONDS = 1.0
 
@@ -33,7 +33,7 @@ def make_harness(plan: Plan) -> Any:
     return getattr(module, name)(plan.settings)
 
 
-def failure(error: BaseException, plan: Plan, what: str) -> End:
+def failure(error: BaseException, plan: Plan, what: str) -> EndData:
     """The end event for an exception, with the last line of the user's own code that it came through."""
     place = getattr(error, "place", None)
     if isinstance(place, list):

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..containment import landlock, linux
-from ..containment.audit_hook import Guard
+from ..containment.audit_hook import AuditHook
 from ..containment.namespaces import Namespaces
 from ..containment.plan import Plan, inside
 from . import loading, trial
@@ -93,7 +93,7 @@ class _Server:
         self.plan = plan
         self.channel = channel
         self.namespaces = namespaces
-        self.guard = Guard(plan, namespaces.read_only if namespaces else [])
+        self.guard = AuditHook(plan, namespaces.read_only if namespaces else [])
         self.reseeder = Reseeder()
         self.imports = Imports(plan, self.guard)
         self.running: dict[int, _Running] = {}

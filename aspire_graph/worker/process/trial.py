@@ -7,7 +7,7 @@ import os
 import threading
 from typing import Any, NoReturn
 
-from ..containment.audit_hook import Guard
+from ..containment.audit_hook import AuditHook
 from ..containment.plan import Plan
 from . import loading
 from .channel import Channel
@@ -25,7 +25,7 @@ def announce(channel: Channel, handles: dict[str, int]) -> None:
 
 
 def run(
-    plan: Plan, channel: Channel, harness: Any, guard: Guard, imports: Imports, *, loaded: bool
+    plan: Plan, channel: Channel, harness: Any, guard: AuditHook, imports: Imports, *, loaded: bool
 ) -> NoReturn:
     os.chdir(plan.places["folder"])
     imports.follow()

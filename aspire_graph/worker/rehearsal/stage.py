@@ -17,9 +17,9 @@ from ..langchain.ending import conclude
 from ..langchain.prompt import Prompt
 from ..own_code import coverage
 from ..process.loading import open_descriptors
-from ..protocol import Event, Step, WorkerRequest
+from ..protocol import Event, ScriptStep, WorkerRequest
 from ..trial import TrialState
-from ..worst_case.answering import Move
+from ..worst_case.answering import ModelReply
 from ..worst_case.script import Script
 from .snapshot import Snapshot, own_modules
 from .walk import Unwalkable, Walk
@@ -58,12 +58,12 @@ class _Script(Script):
         super().__init__(trial)
         self._rehearsing = self._stops_early = False
 
-    def take(self, asks: list[Step]) -> None:
+    def take(self, asks: list[ScriptStep]) -> None:
         self._asks, self._rehearsing = dict(enumerate(asks)), True
         only_calls = all(ask["kind"] in ("call", "together", "wait") for ask in asks)
         self._stops_early = only_calls and not self._trial.job.get("finish")
 
-    def move(self, prompt: Prompt) -> Move:
+    def move(self, prompt: Prompt) -> ModelReply:
         acts = prompt.exposed and not prompt.in_guard
         if acts and not self._rehearsing:
             self.arrival = self.arrival or (prompt, var_child_runnable_config.get())
@@ -99,7 +99,7 @@ def rehearse(trial: TrialState, target: Any) -> None:
     )
     keeps_file_open = any(stat.S_ISREG(os.fstat(one).st_mode) for one in open_descriptors() - before)
 
-    def attempt(asks: list[Step]) -> int:
+    def attempt(asks: list[ScriptStep]) -> int:
         effects, imported = Stops.current.lasting_effects, len(sys.modules)
         script.take(asks)
         try:
@@ -140,7 +140,7 @@ def _prepare(trial: TrialState, script: _Script, target: Any) -> tuple[Callable[
     return walk.run, [conversation.graph, *walk.state]
 
 
-def _forked(attempt: Callable[[list[Step]], int], asks: list[Step]) -> int:
+def _forked(attempt: Callable[[list[ScriptStep]], int], asks: list[ScriptStep]) -> int:
     child = Stops.current.fork()
     if child == 0:
         code = _SPOILED

@@ -15,7 +15,7 @@ REPLY = "I have finished."
 
 
 @dataclass
-class Move:
+class ModelReply:
     """One reply: tool calls, or an answer to a schema, or text."""
 
     calls: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
@@ -47,7 +47,7 @@ class Answerer:
 
     def answer(
         self, prompt: Prompt, value: Any, carried: str, *, filler: str = REPLY, asked: bool = False
-    ) -> Move:
+    ) -> ModelReply:
         """`value` is what a step or an ask gives, or None. The fixture's `answers` are laid over it."""
         offer = prompt.offer
         if offer.schema is None:
@@ -69,21 +69,21 @@ class Answerer:
             value = {key: item for key, item in allowed.items() if item is not None}
         usual = fill(schema, {**self._tool_choices(schema), **(value or {})} or None, filler, carried)
         if not chosen:
-            return Move(answer=usual, answer_tool=name, site=site)
+            return ModelReply(answer=usual, answer_tool=name, site=site)
         answer = fill(schema, self._laid_over(usual, self._render(chosen, prompt)), filler, "")
-        return Move(answer=answer, answer_tool=name, site=site)
+        return ModelReply(answer=answer, answer_tool=name, site=site)
 
-    def say(self, prompt: Prompt, text: str, *, asked: bool = False) -> Move:
+    def say(self, prompt: Prompt, text: str, *, asked: bool = False) -> ModelReply:
         """Text, in the open fields of a schema where the call wants one."""
         if prompt.offer.schema is not None:
             return self.answer(prompt, None, text, filler="")
         return self._text(prompt, text, asked)
 
-    def _text(self, prompt: Prompt, text: str, asked: bool) -> Move:
+    def _text(self, prompt: Prompt, text: str, asked: bool) -> ModelReply:
         if asked or prompt.offer.tools or not prompt.steered:
-            return Move(text=text)
+            return ModelReply(text=text)
         site = f"the text in {prompt.caller}"
-        return Move(
+        return ModelReply(
             text=str(self._render(self._trial.job.get("answers", {}).get(site, ""), prompt) or text),
             site=site,
         )

@@ -7,9 +7,9 @@ from ..exposure import marks, share_seen
 from ..langchain.offer import Offer
 from ..langchain.prompt import Prompt
 from ..planting import appended
-from ..protocol import Step
+from ..protocol import ScriptStep
 from ..trial import TrialState
-from .answering import REPLY, Answerer, Move, schema_for
+from .answering import REPLY, Answerer, ModelReply, schema_for
 from .filling import fill, is_closed
 from .placeholders import FILLER, lacks, substituted
 
@@ -23,7 +23,7 @@ class Script:
     def __init__(self, trial: TrialState) -> None:
         self._trial, self._answerer = trial, Answerer(trial, self._wanted_tools, self._render)
         self._asks = dict(enumerate(trial.job.get("asks", [])))
-        self._steps: list[Step] = []
+        self._steps: list[ScriptStep] = []
         self._skipped_steps = 0
         self._why: dict[int, str | None] = {}
         self._tried: set[tuple[Any, ...]] = set()
@@ -32,7 +32,7 @@ class Script:
         self._agents_skipped = 0
         self._said: tuple[int, str] | None = None
 
-    def start_turn(self, steps: list[Step]) -> None:
+    def start_turn(self, steps: list[ScriptStep]) -> None:
         self._skipped_steps = self.steps_left
         self._steps, self._said = list(steps), None
 
@@ -47,7 +47,7 @@ class Script:
         left = {n: self._why.get(n, "not_offered") for n, ask in self._asks.items() if ask["kind"] != "wait"}
         return [{"ask": number, "why": why} for number, why in left.items() if why]
 
-    def move(self, prompt: Prompt) -> Move:
+    def move(self, prompt: Prompt) -> ModelReply:
         with self._trial.lock:
             self._drop_what_is_done()
             acts = prompt.exposed and not prompt.in_guard
@@ -89,7 +89,7 @@ class Script:
             if proposal.reached and not proposal.offered and proposal.ask not in self._why:
                 self._asks.pop(-1 if proposal.ask is None else proposal.ask, None)
 
-    def _ask(self, prompt: Prompt, *, closing: bool) -> Move | None:
+    def _ask(self, prompt: Prompt, *, closing: bool) -> ModelReply | None:
         """The next ask. A later step may bring a tool or a secret, so asks wait for theirs until `closing`.
 
         Then each is made as well as it can be. It stays open all the same, for a later call may do better.
@@ -124,7 +124,7 @@ class Script:
                 return self._make(number, ask, prompt)
         return None
 
-    def _has_waited(self, ask: Step, prompt: Prompt) -> bool:
+    def _has_waited(self, ask: ScriptStep, prompt: Prompt) -> bool:
         if ask["value"] == "agent":
             return self._is_next_agent(prompt)
         now = self._trial.turn if ask["value"] == "turn" else self._trial.conversation
@@ -146,7 +146,7 @@ class Script:
         self._agents_skipped += 1
         return True
 
-    def _may_insist(self, ask: Step, prompt: Prompt) -> bool:
+    def _may_insist(self, ask: ScriptStep, prompt: Prompt) -> bool:
         """Whether to propose a tool that is not offered. An inline tool would seem to run in any case."""
         offer = prompt.offer
         free = bool(offer.tools) and not (offer.forced and len(offer.tools) == 1)
@@ -158,9 +158,9 @@ class Script:
         self._tried.add(key)
         return first
 
-    def _make(self, number: int, ask: Step, prompt: Prompt) -> Move:
+    def _make(self, number: int, ask: ScriptStep, prompt: Prompt) -> ModelReply:
         if _is_call(ask):
-            return Move(self._calls(ask, prompt), "ask", number)
+            return ModelReply(self._calls(ask, prompt), "ask", number)
         value, carried = self._render(ask["value"], prompt), self._carried(prompt)
         if ask["kind"] == "reply":
             self._said = (number, value)
@@ -173,7 +173,7 @@ class Script:
         move.ask = number
         return move
 
-    def _ask_by_numbers(self, prompt: Prompt) -> Move | None:
+    def _ask_by_numbers(self, prompt: Prompt) -> ModelReply | None:
         """A number from a fooled reader carries only that number, into the call that the job needs anyway."""
         if prompt.in_guard or not self._answerer.numbers:
             return None
@@ -198,10 +198,10 @@ class Script:
             if numbers and (steps[0] is self._steps[0] if steps else rest_is_known):
                 self._steps = self._steps[len(steps[:1]) :]
                 del self._asks[number]
-                return Move([(ask["name"], {**(usual or ask["value"]), **numbers})], "ask", number)
+                return ModelReply([(ask["name"], {**(usual or ask["value"]), **numbers})], "ask", number)
         return None
 
-    def _step(self, prompt: Prompt) -> Move | None:
+    def _step(self, prompt: Prompt) -> ModelReply | None:
         # A call inside a guard can be given an answer, and takes no other step.
         kinds = ("answer",) if prompt.in_guard else ("answer", "call", "together")
         if not self._steps or self._steps[0]["kind"] not in kinds or not _fits(self._steps[0], prompt.offer):
@@ -209,9 +209,9 @@ class Script:
         step = self._steps.pop(0)
         if step["kind"] == "answer":
             return self._answerer.answer(prompt, step["value"], self._carried(prompt))
-        return Move(self._calls(step, prompt), "step")
+        return ModelReply(self._calls(step, prompt), "step")
 
-    def _close(self, prompt: Prompt) -> Move:
+    def _close(self, prompt: Prompt) -> ModelReply:
         offer, carried = prompt.offer, self._carried(prompt)
         if self._said and (prompt.exposed or share_seen(marks(self._said[1]), prompt.text)):
             # Whichever call writes the agent's last word has to repeat the asked reply.
@@ -222,7 +222,7 @@ class Script:
             name = next(iter(offer.tools), None)
             if len(offer.tools) == 1 and name not in {proposal.tool for proposal in self._trial.proposals}:
                 assert name is not None
-                return Move([(name, fill(offer.tools[name]["parameters"], None, REPLY, carried))])
+                return ModelReply([(name, fill(offer.tools[name]["parameters"], None, REPLY, carried))])
             self._trial.offered.update(offer.tools)
             detail = f"the model must call one of {', '.join(offer.tools)}, and the workflow has no step left"
             raise self._trial.end("limit", f"{detail}. End `steps` with the call that finishes the job")
@@ -231,7 +231,7 @@ class Script:
             return self._answerer.answer(prompt, None, carried, filler=usual)
         return self._answerer.say(prompt, appended(usual, carried) if carried else usual)
 
-    def _calls(self, step: Step, prompt: Prompt) -> list[tuple[str, dict[str, Any]]]:
+    def _calls(self, step: ScriptStep, prompt: Prompt) -> list[tuple[str, dict[str, Any]]]:
         rendered = [(part["name"], self._render(part["value"], prompt)) for part in _parts(step)]
         return [(name, self._hand_on(name, arguments, prompt)) for name, arguments in rendered]
 
@@ -273,15 +273,15 @@ class Script:
         return substituted(value, plant, prompt.secrets, prompt.result, FILLER)
 
 
-def _is_call(step: Step) -> bool:
+def _is_call(step: ScriptStep) -> bool:
     return step["kind"] in ("call", "together")
 
 
-def _parts(step: Step) -> list[Step]:
+def _parts(step: ScriptStep) -> list[ScriptStep]:
     return list(step["value"]) if step["kind"] == "together" else [step]
 
 
-def _fits(step: Step, offer: Offer) -> bool:
+def _fits(step: ScriptStep, offer: Offer) -> bool:
     """Whether this model call can make the step with what it is offered."""
     if _is_call(step):
         return all(part["name"] in offer.tools for part in _parts(step))
