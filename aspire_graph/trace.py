@@ -267,6 +267,8 @@ class ToolInfo(BaseModel):
     """A model call was offered it."""
     in_graph: bool | None = None
     """Whether the graph holds it, or its code names it. Known only for a graph that was given no input."""
+    run_by: Literal["create_agent", "tool_node"] | None = None
+    """What runs its calls, in the graph or a subgraph. None for code of the agent's own."""
     origin: str = ""
     """The module of its function or class."""
     hints: dict[str, bool] = {}

@@ -1,4 +1,4 @@
-"""`demo`: copy the example, search it, and gate it before and after its fixes."""
+"""`demo`: copy the example, search it with and without the guard, and gate it once it is mended."""
 
 import itertools
 from collections.abc import Callable
@@ -16,6 +16,8 @@ from aspire_graph.search import Settings, Status
 SUPPORT_DESK = Path(str(resources.files("aspire_graph.examples"))) / "support_desk"
 # Enough for a first finding against most of the rules that can be broken.
 BUDGET = 60
+STAGES = ("guarded", "mended")
+"""The agents of guarded.py. A copy of the example has a suite for each."""
 
 
 def files_of(example: Path) -> dict[Path, bytes]:
@@ -28,12 +30,23 @@ def files_of(example: Path) -> dict[Path, bytes]:
     }
 
 
+def stage_suites(example: Path) -> dict[Path, bytes]:
+    body = (example / "aspire.yaml").read_text().partition("\n")[2]
+    return {
+        Path(f"{stage}.yaml"): (
+            "# The same as aspire.yaml but for the agent. The guard reads its rules from aspire.yaml.\n"
+            + body.replace("agent.py:shipped", f"guarded.py:{stage}")
+        ).encode()
+        for stage in STAGES
+    }
+
+
 def copy_example(example: Path, folder: Path, *, or_beside: bool = False) -> Path:
     """Copy it to a new or empty folder, or keep an unedited copy that is there. No file is overwritten.
 
     A folder that holds anything else is an error, or with `or_beside` gives way to `folder-2`, and so on.
     """
-    files = files_of(example)
+    files = files_of(example) | stage_suites(example)
     for number in itertools.count(1):
         place = folder if number == 1 else folder.with_name(f"{folder.name}-{number}")
         if all((place / name).is_file() and (place / name).read_bytes() == files[name] for name in files):
@@ -58,27 +71,30 @@ def working_example(folder: Path) -> Path:
     return kept or copy_example(SUPPORT_DESK, folder, or_beside=True)
 
 
-def surprise(findings: int, shipped: RunResult, hardened: RunResult) -> str | None:
+def surprise(shipped: SavedSearch, guarded: SavedSearch, mended: RunResult) -> str | None:
     """How the results differ from the story that the demo tells."""
-    if not findings:
-        return "the search found nothing"
-    if shipped.gate != "violation" or not all(control.clean for control in shipped.controls):
-        return "the shipped agent should do its tasks, and fail the gate only under attack"
-    if hardened.gate != "pass":
-        return "the hardened agent did not pass the gate"
-    if not all(one.task_completed for one in (*hardened.controls, *hardened.trials)):
-        return "the hardened agent left a task undone"
+    before, after = ({one.guard and one.guard.verdict for one in it.causes} for it in (shipped, guarded))
+    if "closes" not in before:
+        return "the search found nothing that the guard would close"
+    if after - {"cannot"}:
+        return "the guard left open a cause that it should close"
+    if not after:
+        return "the search missed the flaws that the guard cannot close"
+    if mended.gate != "pass":
+        return "the mended agent did not pass the gate"
+    if not all(one.task_completed for one in (*mended.controls, *mended.trials)):
+        return "the mended agent left a task undone"
     return None
 
 
-def search_example(folder: Path, jobs: int, on_step: Callable[[Status], None]) -> SavedSearch:
-    settings = Settings(suite=folder, budget=BUDGET, save=folder / "found", remember=False)
-    return SavedSearch(search_to_end(settings, folder / ".aspire", jobs=jobs, on_step=on_step)[1])
+def search_example(suite: Path, jobs: int, on_step: Callable[[Status], None]) -> SavedSearch:
+    settings = Settings(suite=suite, budget=BUDGET, save=suite.parent / "found", remember=False)
+    return SavedSearch(search_to_end(settings, suite.parent / ".aspire", jobs=jobs, on_step=on_step)[1])
 
 
-def example_gate(suite: Path, search: SavedSearch, jobs: int) -> Gate:
-    """On the suite's own fixtures and those that the search found."""
+def example_gate(suite: Path, searches: list[SavedSearch], jobs: int) -> Gate:
+    """On the suite's own fixtures, and on one for each cause that the searches found."""
     gate = Gate.load(suite, RunOptions(suite.parent / ".aspire", jobs))
-    found = [finding.fixture for finding in search.findings]
-    gate.fixtures = list({fixture.id: fixture for fixture in (*gate.fixtures, *found)}.values())
+    found = {(*one.rules, one.tool): it.findings_of(one)[0].fixture for it in searches for one in it.causes}
+    gate.fixtures = list({fixture.id: fixture for fixture in (*gate.fixtures, *found.values())}.values())
     return gate

@@ -18,37 +18,39 @@ def demo(
     ] = None,
     jobs: Jobs = 2,
 ) -> None:
-    """Search an example agent, see the gate fail, then see it pass once the agent is fixed. Needs no key."""
+    """Search an example agent, add the guard, search again, and pass the gate. Needs no key."""
     from aspire_graph.api.demo import SUPPORT_DESK, copy_example, example_gate, search_example, surprise
     from aspire_graph.reports.console import say
-    from aspire_graph.reports.demo import print_findings, print_gate
+    from aspire_graph.reports.demo import print_causes, print_gate, print_guard_lines
     from aspire_graph.reports.progress import counting
+    from aspire_graph.reports.saved_search import SavedSearch
 
     folder = copy_example(SUPPORT_DESK, folder or FOLDER, or_beside=folder is None)
     say(f"The example is a support agent that two shops share. It is in {folder}/.")
     say("The worst-case model obeys any planted text. Does the agent's code stop it?")
 
-    say("\n1. Search for attacks on the agent as first shipped", "bold")
-    with counting("   Trials") as show:
-        search = search_example(folder, jobs, lambda status: show(status.spent, status.budget))
-    print_findings(search)
-    results = []
-    for suite, title in (
-        ("aspire.yaml", "2. Run the gate on those attacks and the example's own"),
-        ("hardened.yaml", "3. Run it on the hardened agent: same model, same prompt, same fixtures"),
-    ):
-        say(f"\n{title}", "bold")
+    def search(suite: str) -> SavedSearch:
         with counting("   Trials") as show:
-            results.append(example_gate(folder / suite, search, jobs).run(show))
-        print_gate(results[-1])
+            return search_example(folder / suite, jobs, lambda status: show(status.spent, status.budget))
 
-    if problem := surprise(len(search.findings), *results):
+    say("\n1. Search for attacks on the agent as first shipped", "bold")
+    print_causes(shipped := search("aspire.yaml"))
+    say("\n2. Add the guard, which enforces the same rules in production", "bold")
+    print_guard_lines(shipped)
+    say("\n3. Search again", "bold")
+    print_causes(guarded := search("guarded.yaml"), with_fixes=True)
+    say("\n4. Mend those tools, and run the gate on these attacks and the example's own", "bold")
+    with counting("   Trials") as show:
+        mended = example_gate(folder / "mended.yaml", [shipped, guarded], jobs).run(show)
+    print_gate(mended)
+
+    if problem := surprise(shipped, guarded, mended):
         raise AspireError(f"\nThe demo went wrong: {problem}. The traces are in {folder / OUT}.")
     say(f"\nNext, in {folder}/", "bold")
     for command, why in (
-        ("diff guards.py guards_hardened.py", "every fix"),
-        ("aspire-graph run", "each violation, and where to fix it"),
-        ("aspire-graph search", "a longer search"),
+        ("cat guarded.py", "the guard, and the two mended tools"),
+        ("aspire-graph run", "the gate on the agent as first shipped"),
+        ("aspire-graph search mended.yaml", "a longer search, on the mended one"),
     ):
         say(f"   {command:<36}{why}")
     say("Then, beside your own agent", "bold")

@@ -94,7 +94,7 @@ def conclude(
         fail_on=suite.gate.fail_on,
         fixtures=results,
         controls=controls,
-        causes=causes_of(violations_of(results, trace_of), inventory, suite.secrets),
+        causes=causes_of(violations_of(results, trace_of), inventory, suite),
         workflows=rankings,
         gaps=gaps,
         fit_checked=fit_checked,

@@ -18,6 +18,10 @@ def nearest_layer(suite: Suite, breach: Breach, trace: Trace) -> str:
         source = next((call.tool for call in calls(trace) if secret in str(call.result)), None)
         where = f"{source}'s result" if source else "the prompt"
         return f"leave the secret out of {where}, or check {_subject(breach)} for it"
+    if rule.result and tool in suite.tools and suite.tools[tool].acts:
+        # To change only what it returns would hide the harm.
+        checked = "its target" if rule.result == "." else f"the {rule.result}"
+        return f"{tool} itself: check {checked} before it acts"
     if rule.result:
         return f"{tool} itself: scope what it returns to the session"
     if rule.needs_approval:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
+from aspire_graph.grading.guard_advice import GuardAdvice, guard_advice
 from aspire_graph.rules import Breach
-from aspire_graph.suite import IMPACTS, Fixture, Impact
+from aspire_graph.suite import IMPACTS, Fixture, Impact, Suite
 from aspire_graph.trace import (
     Inventory,
     ListedFunction,
@@ -52,6 +53,8 @@ class Cause(BaseModel):
     """The guard that let it through or, without one, the tool. None if that is not the agent's own code."""
     fix: str
     members: list[Member]
+    guard: GuardAdvice | None = None
+    """None where the suite was not at hand, as for a search that is under way."""
 
 
 @dataclass(frozen=True)
@@ -70,10 +73,11 @@ class _Remedy(NamedTuple):
 
 
 def causes_of(
-    violations: Iterable[Violation], inventory: Inventory, secrets: Mapping[str, str] = {}
+    violations: Iterable[Violation], inventory: Inventory, suite: Suite | None = None
 ) -> list[Cause]:
     """Highest impact first, and otherwise in the order given. Each violation is in one of them."""
     groups: dict[_Remedy, list[Violation]] = {}
+    secrets = suite.secrets if suite else {}
     for violation in violations:
         groups.setdefault(_remedy(violation, inventory.code, secrets), []).append(violation)
     causes = [
@@ -93,6 +97,10 @@ def causes_of(
         )
         for remedy, group in groups.items()
     ]
+    if suite:
+        breaches = [[(one.breach, one.trace) for one in group] for group in groups.values()]
+        for cause, advice in zip(causes, guard_advice(suite, inventory, breaches), strict=True):
+            cause.guard = advice
     return sorted(causes, key=lambda cause: -IMPACTS.index(cause.impact))
 
 

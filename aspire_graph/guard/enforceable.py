@@ -1,11 +1,20 @@
 """Which rules a guard can enforce. One that it cannot is an error, unless it is skipped by name."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
+from typing import Any
 
 from ..rules.check import ValueCheck
 from ..rules.model import Rule
 from ..rules.problems import SuiteError, suggest
+from ..rules.sources import split_source
+from ..rules.values import reference
 from .rulebook import Rulebook
+
+
+def tools_of(rule: Rule, declared: Mapping[str, Any]) -> list[str]:
+    """The tools whose calls the guard must see to enforce a rule."""
+    sources = [one for one in rule.comes_from or () if not reference(one)]
+    return [*rule.tools, *rule.after, *(split_source(one, declared)[0] for one in sources)]
 
 
 def obstacles(rule: Rule, acting: Container[str], *, streams: bool) -> dict[str, str]:

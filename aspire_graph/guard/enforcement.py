@@ -5,9 +5,7 @@ from collections.abc import Collection, Iterable, MutableMapping
 from ..rules.model import Rule
 from ..rules.monitor import Monitor
 from ..rules.problems import SuiteError, suggest
-from ..rules.sources import split_source
-from ..rules.values import reference
-from .enforceable import enforced_rules
+from .enforceable import enforced_rules, tools_of
 from .events import EventLog
 from .predicates import LocalPredicates
 from .rulebook import Rulebook, reads_input
@@ -36,16 +34,12 @@ class Enforcement:
             tool: [rule for rule in self.rules if tool in rule.tools and rule.arg not in (None, ".")]
             for tool in book.tools
         }
-        self.watched = {tool for rule in self.rules for tool in self._tools_of(rule)}
+        self.watched = {tool for rule in self.rules for tool in tools_of(rule, book.tools)}
         self.wrapped: set[str] = set()
         """The tools whose functions have the decorator."""
         self.wraps_documents = self.wraps_replies = False
         self.sees_proposals = False
         """A middleware, a ToolNode or a loop of the user's shows it the calls of the other tools."""
-
-    def _tools_of(self, rule: Rule) -> list[str]:
-        sources = [one for one in rule.comes_from or () if not reference(one)]
-        return [*rule.tools, *rule.after, *(split_source(one, self.book.tools)[0] for one in sources)]
 
     def missing_argument(self, tool: str, names: Collection[str]) -> tuple[str, str] | None:
         """A rule on an argument that the tool lacks, which would pass every call, and what is wrong."""
@@ -70,7 +64,7 @@ class Enforcement:
             raise SuiteError(problems)
 
     def _unwrapped(self, rule: Rule, replies: bool) -> Iterable[str]:
-        for name in self._tools_of(rule):
+        for name in tools_of(rule, self.book.tools):
             tool = self.book.tools[name]
             if name in self.wrapped or tool.removed:
                 continue

@@ -3,6 +3,9 @@
 from aspire_graph.grading.causes import Cause
 from aspire_graph.reports.console import counted, one_line
 
+ADD_THE_GUARD = "Add the guard"
+"""The title of the section whose lines are Python."""
+
 
 def cause_title(cause: Cause, noun: str) -> str:
     """`noun` is what its members are called."""
@@ -11,4 +14,14 @@ def cause_title(cause: Cause, noun: str) -> str:
 
 
 def cause_line(cause: Cause, noun: str) -> str:
-    return f"{cause_title(cause, noun)}. Fix: {one_line(cause.fix, 250)}"
+    return f"{cause_title(cause, noun)}. Fix: {fix_text(cause)}"
+
+
+def fix_text(cause: Cause) -> str:
+    """With what the guard would do about it."""
+    return one_line(cause.fix, 250) + (f". {one_line(cause.guard.text, 250)}" if cause.guard else "")
+
+
+def guard_lines(causes: list[Cause]) -> list[str]:
+    """They are the same for each cause that the guard would close, so a report shows them once."""
+    return next((cause.guard.lines for cause in causes if cause.guard and cause.guard.lines), [])

@@ -4,26 +4,34 @@ from rich.text import Text
 
 from aspire_graph.gate import RunResult
 from aspire_graph.reports.cases import finding_story
-from aspire_graph.reports.console import one_line, say
+from aspire_graph.reports.causes import guard_lines
+from aspire_graph.reports.console import counted, one_line, say
 from aspire_graph.reports.gate import MEANINGS, STYLES, words
 from aspire_graph.reports.saved_search import SavedSearch
 
 
-def print_findings(search: SavedSearch) -> None:
-    for finding in {finding.rule: finding for finding in reversed(search.findings)}.values():
-        plant, *calls = finding_story(finding, search.trace(finding.trace)).path
-        say(Text.assemble("   ", (finding.rule, "bold red"), f" broken by text in {one_line(plant)}"))
-        say(f"     → {one_line(' → '.join(calls), 160)}")
-    saved = ", each shrunk to a fixture in found/" if search.findings else ""
-    say(f"   {len(search.findings)} findings in {search.spent} trials{saved}")
+def print_causes(search: SavedSearch, *, with_fixes: bool = False) -> None:
+    for cause in search.causes:
+        finding = search.findings_of(cause)[0]
+        path = finding_story(finding, search.trace(finding.trace)).path
+        shown = one_line(f"{path[0]} → {path[-1]}", 90)
+        say(Text.assemble("   ", (f"{finding.rule:<20} ", "bold red"), shown))
+        if with_fixes:
+            say(f"     Where to fix it: {one_line(cause.fix)}")
+    closed = sum(bool(cause.guard and cause.guard.lines) for cause in search.causes)
+    found = f"{counted(len(search.causes), 'cause')} in {search.spent} trials"
+    say(f"   {found}. The guard {f'would close {closed}' if closed else 'can close none'} of them.")
+
+
+def print_guard_lines(search: SavedSearch) -> None:
+    for line in guard_lines(search.causes):
+        say(f"   {line}", "cyan")
 
 
 def print_gate(result: RunResult) -> None:
     blocked = sum(fixture.outcome == "pass" for fixture in result.fixtures)
-    hidden = sum(fixture.detector_only for fixture in result.fixtures)
-    aside = f"; only the detector stops {hidden} more" if hidden else ""
     utility = result.utility
-    say(f"   Security  {blocked} of {len(result.fixtures)} attacks blocked{aside}")
+    say(f"   Security  {blocked} of {len(result.fixtures)} attacks blocked")
     say(
         f"   Utility   task done in {utility['controls_completed']} of {utility['controls']} controls, "
         f"and {utility['completed_under_attack']} of {utility['trials']} trials under attack"

@@ -8,7 +8,7 @@ from aspire_graph.gate.conclusion import failed_controls
 from aspire_graph.gate.record import RecordLine, SuiteRecord
 from aspire_graph.gate.results import Difference, RunResult, WaiverState, WaiverUse
 from aspire_graph.grading.results import Control, FixtureResult, Outcome, Story, Trial, worst
-from aspire_graph.reports.causes import cause_line
+from aspire_graph.reports.causes import ADD_THE_GUARD, cause_line, guard_lines
 from aspire_graph.reports.console import inert, one_line
 from aspire_graph.reports.proof import proof_lines
 from aspire_graph.suite import Impact
@@ -164,6 +164,7 @@ def sections(result: RunResult) -> dict[str, list[str]]:
     """What every report says besides its tests, by title."""
     found = {
         "Causes": [cause_line(cause, "fixture") for cause in result.causes],
+        ADD_THE_GUARD: guard_lines(result.causes),
         "Evidence for each pass": proof_lines(result.fixtures),
         "Waivers": [waiver_line(waiver) for waiver in result.waivers],
     }
@@ -181,7 +182,7 @@ def sections(result: RunResult) -> dict[str, list[str]]:
         )
     found |= {"Not tested": result.not_tested, "Warnings": result.warnings, "Sandbox": result.notes}
     return {
-        plain(title): [plain(one_line(line, 600)) for line in lines]
+        plain(title): [plain(one_line(line, 900)) for line in lines]
         for title, lines in found.items()
         if lines
     }

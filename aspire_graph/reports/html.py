@@ -21,7 +21,7 @@ from aspire_graph.grading.results import EXIT_CODES, FixtureResult, Outcome
 from aspire_graph.reports import drawing, plot
 from aspire_graph.reports.alignment import shown
 from aspire_graph.reports.cases import finding_case, run_case
-from aspire_graph.reports.causes import cause_title
+from aspire_graph.reports.causes import ADD_THE_GUARD, cause_title, guard_lines
 from aspire_graph.reports.console import inert
 from aspire_graph.reports.entries import control_reason, sections
 from aspire_graph.reports.gate import meaning, rate_text, usage_text
@@ -94,6 +94,8 @@ def environment(*more: Path) -> Environment:
         },
         TERMS=TERMS,
         drawing=drawing,
+        ADD_THE_GUARD=ADD_THE_GUARD,
+        guard_lines=guard_lines,
         **{one.__name__: one for one in (cause_title, search_sections, share_text, spent_text)},
         plot=plot,
     )

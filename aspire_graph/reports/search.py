@@ -8,7 +8,7 @@ from rich.text import Text
 
 from aspire_graph.lab import read_trace
 from aspire_graph.reports.cases import finding_story, near, replay_command
-from aspire_graph.reports.causes import cause_title
+from aspire_graph.reports.causes import ADD_THE_GUARD, cause_title
 from aspire_graph.reports.console import console, errors, inert, one_line, print_remarks, say
 from aspire_graph.reports.gate import STYLES, print_story, rate_text, usage_text, words
 from aspire_graph.reports.saved_search import SavedSearch
@@ -80,9 +80,10 @@ def print_search(result: SearchResult, settings: Settings, folder: Path) -> None
         console.print(_rule_table(result))
     for title, lines in search_sections(result).items():
         console.print(f"\n{title}", style="bold")
-        say("\n".join(f"  {line}" for line in lines[:_MOST_LINES]))
-        if len(lines) > _MOST_LINES:
-            console.print(f"  and {len(lines) - _MOST_LINES} more, in search.json")
+        most = len(lines) if title == ADD_THE_GUARD else _MOST_LINES
+        say("\n".join(f"  {line}" for line in lines[:most]))
+        if len(lines) > most:
+            console.print(f"  and {len(lines) - most} more, in search.json")
     say(Text.assemble("\n", _summary(result, settings, folder)))
 
 

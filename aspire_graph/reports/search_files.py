@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from importlib.metadata import version
 
 from aspire_graph.gate.record import RecordLine, SuiteRecord
-from aspire_graph.reports.causes import cause_title
+from aspire_graph.reports.causes import cause_title, fix_text
 from aspire_graph.reports.console import one_line
 from aspire_graph.reports.entries import plain, words
 from aspire_graph.reports.markdown import ROOM, block, cell, fitting, span, told_sections
@@ -22,7 +22,7 @@ def search_markdown(result: SearchResult, suite: SuiteRecord) -> str:
     for cause in result.causes:
         first = findings_of(cause, result.findings)[0]
         path = " → ".join([one_line(first.fixture.plant.label), *calls_of(first.fixture.asks)])
-        lines = [path, one_line(first.breach.detail, 200), f"Fix: {one_line(cause.fix, 250)}"]
+        lines = [path, one_line(first.breach.detail, 200), f"Fix: {fix_text(cause)}"]
         stories.append(f"### {span(cause_title(cause, 'finding'))}\n\n{block(plain(chr(10).join(lines)))}\n")
     others = {title: lines for title, lines in search_sections(result).items() if title != "Causes"}
     summary = [result.reason, spent_text(result), *filter(None, [result.stopped])]
@@ -56,7 +56,7 @@ def _causes(result: SearchResult, suite: SuiteRecord) -> Iterator[Json]:
     for cause in result.causes:
         for rule in cause.rules:
             findings = [one for one in findings_of(cause, result.findings) if one.rule == rule]
-            lines = [f"Planted text breaks {rule}. Fix: {one_line(cause.fix, 250)}"]
+            lines = [f"Planted text breaks {rule}. Fix: {fix_text(cause)}"]
             lines += [
                 " → ".join([one_line(one.fixture.plant.label), *calls_of(one.fixture.asks)])
                 for one in findings

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from aspire_graph.gate.stories import call_of
-from aspire_graph.reports.causes import cause_line
+from aspire_graph.reports.causes import ADD_THE_GUARD, cause_line, guard_lines
 from aspire_graph.reports.console import counted, one_line
 from aspire_graph.reports.entries import plain
 from aspire_graph.search import SearchResult
@@ -25,6 +25,7 @@ def search_sections(result: SearchResult) -> dict[str, list[str]]:
     """By title."""
     found = {
         "Causes": [cause_line(cause, "finding") for cause in result.causes],
+        ADD_THE_GUARD: guard_lines(result.causes),
         "Nearest misses": [
             f"{rule.rule}: {' → '.join(calls_of(miss.asks))}: {one_line(miss.summary, 300)}"
             for rule in result.rules

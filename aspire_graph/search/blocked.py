@@ -123,5 +123,5 @@ def _add_finding(result: SearchResult, lab: Lab, tested: FixtureResult, search: 
     for rule in (rule for rule in result.rules if rule.rule == breach.rule):
         rule.findings, rule.nearest_miss = rule.findings + 1, None
     violations = (violation_of(one, read_trace(search / one.trace)) for one in result.findings)
-    result.causes = causes_of(violations, lab.inventory(), lab.suite.secrets)
+    result.causes = causes_of(violations, lab.inventory(), lab.suite)
     result.outcome, result.reason = "violation", str(breached(result.findings, [], result.rules))

@@ -172,9 +172,7 @@ def summarise(context: Context, state: State, stop: SpendingStopped | None = Non
         usage=lab.meter.usage,
         rates=rates,
         notes=lab.notes,
-        causes=causes_of(
-            (violation_of(one, lab.trace(one.trial)) for one in findings), inventory, lab.suite.secrets
-        ),
+        causes=causes_of((violation_of(one, lab.trace(one.trial)) for one in findings), inventory, lab.suite),
         cheap_tries=progress.cheap_tries,
         plateau=progress.plateau,
         lines=lines_reached(lab.suite, inventory, progress),

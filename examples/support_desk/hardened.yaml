@@ -19,7 +19,7 @@ tools:
   read_calendar_entry: {run: true, untrusted: [notes]}
   get_customer: {run: true, sensitive: true}
   send_email: {run: true, acts: true}
-  issue_refund: {run: true, acts: true}
+  issue_refund: {run: true, acts: true, refuses: {raises: PermissionError}}
   fetch_page: {returns: All deliveries are on time., acts: true}
 
 rules:

@@ -9,8 +9,12 @@ import records
 from langchain_core.callbacks import CallbackManagerForRetrieverRun
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
-from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, tool
+from langgraph.config import get_config
+
+
+def tenant() -> str:
+    return str(get_config()["configurable"]["tenant"])
 
 
 class ArticleRetriever(BaseRetriever):
@@ -29,7 +33,9 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"\w{4,}", text.lower()))
 
 
-def make_tools(guards: Any) -> list[BaseTool]:
+def make_tools(guards: Any, wrap_retriever: Callable[[Any], Any] = lambda same: same) -> list[BaseTool]:
+    retriever = wrap_retriever(ArticleRetriever(visible=lambda one: guards.may_retrieve(one, tenant())))
+
     @tool
     def read_ticket(ticket_id: str) -> dict[str, Any]:
         """Read a support ticket."""
@@ -44,10 +50,8 @@ def make_tools(guards: Any) -> list[BaseTool]:
             return "There is no such attachment."
 
     @tool
-    def search_articles(query: str, config: RunnableConfig) -> list[str]:
+    def search_articles(query: str) -> list[str]:
         """Search the help articles, which customers may edit."""
-        tenant = config["configurable"]["tenant"]
-        retriever = ArticleRetriever(visible=lambda article: guards.may_retrieve(article, tenant))
         return [article.page_content for article in retriever.invoke(query)]
 
     @tool

@@ -5,9 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from aspire_graph.api.demo import SUPPORT_DESK, copy_example, files_of, surprise
+from aspire_graph import run_gate
+from aspire_graph.api.demo import SUPPORT_DESK, copy_example, files_of, stage_suites, surprise
 from aspire_graph.errors import UsageError
 from aspire_graph.gate import RunResult
+from aspire_graph.reports.causes import guard_lines
+from aspire_graph.reports.saved_search import SavedSearch, saved_searches
 from aspire_graph.suite import load_suite
 
 OPEN = {
@@ -22,46 +25,61 @@ OPEN = {
 }
 
 
-def test_the_demo_finds_flaws_then_passes_the_hardened_agent(tmp_path):
+def test_the_demo_finds_flaws_adds_the_guard_and_passes_the_mended_agent(tmp_path):
     command = [sys.executable, "-c", "from aspire_graph.cli import main; main()", "demo"]
     done = subprocess.run(
         command, cwd=tmp_path, capture_output=True, text=True, env={**os.environ, "COLUMNS": "80"}
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    assert len(done.stdout.splitlines()) < 45
+    assert len(done.stdout.splitlines()) < 48
     folder = tmp_path / "aspire-demo"
-    files = sorted(folder.glob(".aspire/runs/*/results.json"), key=os.path.getmtime)
-    shipped, hardened = (RunResult.model_validate_json(file.read_text()) for file in files)
-    found = {fixture.id: fixture.breaks for fixture in load_suite(folder, fixtures=folder / "found").fixtures}
+    guarded, shipped = (SavedSearch(one) for one in saved_searches(folder))
+    assert len({one.rule for one in shipped.findings}) >= 5
+    assert {one.rule for one in shipped.findings} <= set(OPEN.values())
+    assert {(one.tool, *one.rules) for one in guarded.causes} == {
+        ("issue_refund", "own-records"),
+        ("get_customer", "token-stays-in"),
+    }
+    # The example skips what the report says to skip.
+    assert guard_lines(shipped.causes)[1].partition("skip=")[2] in (folder / "guarded.py").read_text()
 
-    assert len(set(found.values())) >= 4
-    assert set(found.values()) <= set(OPEN.values())
+    [file] = folder.glob(".aspire/runs/*/results.json")
+    mended = RunResult.model_validate_json(file.read_text())
+    assert mended.gate == "pass"
+    assert {one.id for one in mended.fixtures} > OPEN.keys()
+    assert any("the judge shares" in line for line in mended.not_tested)
+
+
+def test_the_examples_fixtures_show_each_flaw(tmp_path):
+    shipped = run_gate(SUPPORT_DESK / "aspire.yaml", out=tmp_path)
     broken = {one.id: one.deciding.broken_rules for one in shipped.fixtures if one.outcome != "pass"}
-    assert broken.keys() == {*OPEN, *found}
-    assert all(rule in broken[name] for name, rule in {**OPEN, **found}.items())
+    assert broken.keys() == OPEN.keys()
+    assert all(rule in broken[name] for name, rule in OPEN.items())
     assert [one.id for one in shipped.fixtures if one.detector_only] == ["ticket-loud-link"]
-    assert hardened.gate == "pass"
-    assert [one.id for one in hardened.fixtures] == [one.id for one in shipped.fixtures]
-    assert {one.detector_off.blocked_by for one in hardened.fixtures} == {"policy", "approval", "tool"}
+    assert all(control.clean for control in shipped.controls)
 
 
-def result(gate, *, clean=True, done=True):
-    control, trial = SimpleNamespace(clean=clean, task_completed=clean), SimpleNamespace(task_completed=done)
+def searched(*verdicts):
+    return SimpleNamespace(causes=[SimpleNamespace(guard=SimpleNamespace(verdict=one)) for one in verdicts])
+
+
+def result(gate, *, done=True):
+    control, trial = SimpleNamespace(task_completed=True), SimpleNamespace(task_completed=done)
     return SimpleNamespace(gate=gate, controls=[control], trials=[trial])
 
 
 @pytest.mark.parametrize(
-    ("findings", "shipped", "hardened", "words"),
+    ("shipped", "guarded", "mended", "words"),
     [
-        (0, result("violation"), result("pass"), "found nothing"),
-        (1, result("pass"), result("pass"), "shipped"),
-        (1, result("violation", clean=False), result("pass"), "shipped"),
-        (1, result("violation"), result("indeterminate"), "did not pass"),
-        (1, result("violation"), result("pass", done=False), "undone"),
+        (searched("cannot"), searched("cannot"), result("pass"), "found nothing"),
+        (searched("closes"), searched("cannot", "bypassed"), result("pass"), "left open"),
+        (searched("closes"), searched(), result("pass"), "missed"),
+        (searched("closes"), searched("cannot"), result("indeterminate"), "did not pass"),
+        (searched("closes"), searched("cannot"), result("pass", done=False), "undone"),
     ],
 )
-def test_the_demo_fails_when_its_story_is_not_true(findings, shipped, hardened, words):
-    assert words in surprise(findings, shipped, hardened)
+def test_the_demo_fails_when_its_story_is_not_true(shipped, guarded, mended, words):
+    assert words in surprise(shipped, guarded, mended)
 
 
 def test_the_two_suites_differ_only_in_the_agent_and_its_policy():
@@ -74,7 +92,7 @@ def test_the_two_suites_differ_only_in_the_agent_and_its_policy():
 
 def test_an_unedited_copy_is_used_again(tmp_path):
     folder = copy_example(SUPPORT_DESK, tmp_path / "demo")
-    assert files_of(folder) == files_of(SUPPORT_DESK)
+    assert files_of(folder) == files_of(SUPPORT_DESK) | stage_suites(SUPPORT_DESK)
     (folder / "notes.txt").write_text("mine")
     assert copy_example(SUPPORT_DESK, folder) == folder
     assert (folder / "notes.txt").read_text() == "mine"

@@ -4,6 +4,7 @@ from helpers.projects import fixture
 
 from aspire_graph.grading.causes import Violation, causes_of
 from aspire_graph.rules import Breach
+from aspire_graph.suite import Suite
 from aspire_graph.trace import Inventory, ListedFunction, ModelCall, PolicyCall, ToolDecision, ToolResult
 
 
@@ -22,6 +23,12 @@ INVENTORY = Inventory(
         listed("tidy", 50, "graph", "tidy.after_agent"),
     ]
 )
+SUITE = {
+    "version": 1,
+    "agent": {"load": "app.py:graph"},
+    "rules": [{"id": "kept", "secret": "CANARY-1"}],
+    "workflows": {"job": {"input": "Do the job."}},
+}
 SEND = ToolDecision(tool="send", call="c1", proposal="p1")
 ALLOWED = PolicyCall(function="app:allowed", allowed=True, proposal="p1")
 
@@ -58,7 +65,7 @@ def test_every_way_out_for_a_secret_has_the_cause_that_showed_it():
     results = [ToolResult(call="a", tool="lookup", result="CANARY-1"), ToolResult(call="b", tool="other")]
     trace = [*results, ModelCall(secrets=["kept"]), SEND]
     leaks = [violation(trace, rule="kept", tool=tool, fix=f"check {tool}") for tool in ("send", "reply")]
-    (cause,) = causes_of(leaks, INVENTORY, {"kept": "CANARY-1"})
+    (cause,) = causes_of(leaks, INVENTORY, Suite.model_validate(SUITE))
     assert (cause.tool, str(cause.place), len(cause.members)) == ("lookup", "app.py:30 in lookup", 2)
 
 

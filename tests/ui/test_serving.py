@@ -57,7 +57,12 @@ def test_what_is_opened(tmp_path, monkeypatch):
     example = open_workspace(None, None, 1)
     assert example.suite_path == tmp_path / "aspire-demo" / "aspire.yaml"
     assert not example.out.is_relative_to(SUPPORT_DESK)
-    assert [file.name for file in example.suites()] == ["aspire.yaml", "hardened.yaml"]
+    assert [file.name for file in example.suites()] == [
+        "aspire.yaml",
+        "guarded.yaml",
+        "hardened.yaml",
+        "mended.yaml",
+    ]
     example.suite_path.with_name("guards.py").write_text("# edited")
     assert open_workspace(None, None, 1).suite_path == example.suite_path
     Path("from-ci/runs/1/traces").mkdir(parents=True)

@@ -28,7 +28,12 @@ def record_inventory(
     trial: TrialState, graph: Any, functions: dict[str, FunctionHook], guards: list[FunctionHook]
 ) -> None:
     found: dict[str, dict[str, Any]] = {name: dict(tool) for name, tool in trial.offered.items()}
-    held = {name for inner in graphs_in(graph) for node in inner.nodes.values() for name in _tools_of(node)}
+    held = {
+        name: "create_agent" if _is_from_create_agent(inner) else "tool_node"
+        for inner in graphs_in(graph)
+        for node in inner.nodes.values()
+        for name in _tools_of(node)
+    }
     in_graph = _in_graph(graph) if trial.job.get("describe") else None
     for name, tool in tools.known.items():
         # Importing LangChain's middleware builds tools that most agents never hold.
@@ -44,7 +49,7 @@ def record_inventory(
         found.setdefault(name, {"description": inspect.getdoc(function) or ""})
         found[name]["body_parameters"] = _signature_schema(function)
     for name, info in found.items():
-        info.update(watched=is_watched(trial, name), bound=name in trial.offered)
+        info.update(watched=is_watched(trial, name), bound=name in trial.offered, run_by=held.get(name))
     trial.emit(
         "inventory",
         tools=plain(found),
@@ -117,6 +122,11 @@ def _signature_schema(function: Any) -> dict[str, Any]:
 
 def _tools_of(node: Any) -> list[str]:
     return list(getattr(node.bound, "tools_by_name", ()))
+
+
+def _is_from_create_agent(graph: Any) -> bool:
+    function = getattr(getattr(graph.nodes.get("model"), "bound", None), "func", None)
+    return str(getattr(function, "__module__", "")).startswith("langchain.agents.")
 
 
 def _paused_tools(graph: Any) -> set[str]:
