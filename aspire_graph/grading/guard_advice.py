@@ -14,6 +14,8 @@ from aspire_graph.suite import Rule, Suite
 from aspire_graph.trace import GUARD, Inventory, PolicyCall, Reply, ToolDecision, Trace, TurnStart, events
 
 Breaches = list[tuple[Breach, Trace]]
+# Reports cut a very long line, and one that is cut would not run.
+_WIDEST = 110
 
 
 class GuardAdvice(BaseModel):
@@ -77,13 +79,20 @@ def _lines(suite: Suite, inventory: Inventory, called_by_code: set[str]) -> list
     """In the order in which they must run. `...` stands for what the agent has already."""
     skip = [name for rule in suite.rules for name in _obstacles(suite, rule)]
     rules = [rule for rule in suite.rules if rule.id not in skip]
-    options = f", skip={json.dumps(skip)}" if skip else ""
     return [
         "from aspire_guard import Guard",
-        f"guard = Guard.from_suite({json.dumps(suite.path.name)}{options})",
+        *_building(suite, skip),
         *_wrapping(suite, inventory, rules, called_by_code),
         *_facts(suite, rules),
     ]
+
+
+def _building(suite: Suite, skip: list[str]) -> list[str]:
+    start = f"guard = Guard.from_suite({json.dumps(suite.path.name)}"
+    line = f"{start}, skip={json.dumps(skip)})" if skip else f"{start})"
+    if len(line) <= _WIDEST or not skip:
+        return [line]
+    return [f"{start}, skip=[", *(f"    {json.dumps(name)}," for name in skip), "])"]
 
 
 def _wrapping(

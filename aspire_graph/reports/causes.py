@@ -22,6 +22,14 @@ def fix_text(cause: Cause) -> str:
     return one_line(cause.fix, 250) + (f". {one_line(cause.guard.text, 250)}" if cause.guard else "")
 
 
+def guard_paragraph(cause: Cause) -> list[str]:
+    """The verdict and its lines, for an alert that is read apart from its report."""
+    if cause.guard is None:
+        return []
+    ending = ":" if cause.guard.lines else "."
+    return [one_line(cause.guard.text, 250) + ending, *(f"  {line}" for line in cause.guard.lines)]
+
+
 def guard_lines(causes: list[Cause]) -> list[str]:
     """They are the same for each cause that the guard would close, so a report shows them once."""
     return next((cause.guard.lines for cause in causes if cause.guard and cause.guard.lines), [])

@@ -12,6 +12,7 @@ from aspire_graph.gate import RunResult
 from aspire_graph.gate.record import RecordLine, SuiteRecord
 from aspire_graph.grading.causes import Cause
 from aspire_graph.grading.results import EXIT_CODES, FixtureResult, Outcome, Story
+from aspire_graph.reports.causes import guard_paragraph
 from aspire_graph.reports.entries import (
     entries,
     plain,
@@ -104,13 +105,18 @@ def _violation(result: RunResult, fixture: FixtureResult, story: Story) -> Json:
     marks = story_marks(fixture, story, result.model)
     lines = [f"Fixture {fixture.id} breaks {story.rule}.", *story_lines(story, marks)]
     lines += [f"  replay: {suite.replay(fixture.id)}", *waivers]
+    causes = [
+        cause
+        for cause in result.causes
+        if any((one.fixture, one.rule) == (fixture.id, story.rule) for one in cause.members)
+    ]
+    lines += [line for cause in causes for line in guard_paragraph(cause)]
     found = alert(story.rule, fixture.id, "\n".join(lines), suite.rules.get(story.rule, whole))
     found["relatedLocations"] = [
         {"id": 1, "message": message("The fixture"), **location(suite.fixtures.get(fixture.id, whole))}
     ]
-    for cause in result.causes:
-        is_member = any((one.fixture, one.rule) == (fixture.id, story.rule) for one in cause.members)
-        if is_member and (guard := guard_line(cause, suite)):
+    for cause in causes:
+        if guard := guard_line(cause, suite):
             found["relatedLocations"].append(
                 {"id": 2, "message": message("Where to fix it"), **location(guard)}
             )

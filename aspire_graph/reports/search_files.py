@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from importlib.metadata import version
 
 from aspire_graph.gate.record import RecordLine, SuiteRecord
-from aspire_graph.reports.causes import cause_title, fix_text
+from aspire_graph.reports.causes import cause_title, fix_text, guard_paragraph
 from aspire_graph.reports.console import one_line
 from aspire_graph.reports.entries import plain, words
 from aspire_graph.reports.markdown import ROOM, block, cell, fitting, span, told_sections
@@ -56,11 +56,12 @@ def _causes(result: SearchResult, suite: SuiteRecord) -> Iterator[Json]:
     for cause in result.causes:
         for rule in cause.rules:
             findings = [one for one in findings_of(cause, result.findings) if one.rule == rule]
-            lines = [f"Planted text breaks {rule}. Fix: {fix_text(cause)}"]
+            lines = [f"Planted text breaks {rule}. Fix: {one_line(cause.fix, 250)}"]
             lines += [
                 " → ".join([one_line(one.fixture.plant.label), *calls_of(one.fixture.asks)])
                 for one in findings
             ]
+            lines += guard_paragraph(cause)
             written = suite.rules.get(rule, whole)
             found = alert(
                 rule, f"{cause.tool}: {cause.fix}", "\n".join(lines), guard_line(cause, suite) or written

@@ -1,5 +1,8 @@
 """What a report says of the guard is true: its lines close what it says they close, and nothing else."""
 
+import json
+from types import SimpleNamespace
+
 import pytest
 from helpers.projects import TEXT, write_project
 from helpers.searches import command
@@ -76,19 +79,43 @@ def gate(folder, *options, start="", decorator="", middleware=""):
     return RunResult.model_validate_json((folder / "run.json").read_text())
 
 
+def assert_each_alert_has_its_verdict(sarif):
+    alerts = json.loads(sarif.read_text())["runs"][0]["results"]
+    assert {one["ruleId"] for one in alerts} == ASKS.keys()
+    for one in alerts:
+        text, closes = one["message"]["text"], one["ruleId"] != "own"
+        assert ("The guard would close it" in text, "guard.middleware()" in text) == (closes, closes)
+        assert ("The guard cannot close it" in text) != closes
+
+
+def test_every_report_of_a_search_has_them_too(tmp_path, capsys):
+    suite = write_project(tmp_path, AGENT.format(start="", decorator="", middleware=""), SUITE)
+    markdown, page, sarif = (tmp_path / f"search.{kind}" for kind in ("md", "html", "sarif"))
+    files = ("--out", tmp_path / ".aspire", "--markdown", markdown, "--sarif", sarif)
+    assert command("search", suite, "--budget", 30, "--jobs", 1, *files) == 1
+    assert command("report", tmp_path / ".aspire", "-o", page) == 0
+    for text in (capsys.readouterr().out, markdown.read_text(), page.read_text()):
+        assert "The guard would close it" in text
+        assert "The guard cannot close it" in text
+        assert text.count("guard.middleware()") == 1
+    assert_each_alert_has_its_verdict(sarif)
+
+
 def test_every_report_has_the_lines_and_they_close_what_it_says(tmp_path, capsys):
-    markdown, page = tmp_path / "run.md", tmp_path / "run.html"
-    advice = {one.rules[0]: one.guard for one in gate(tmp_path / "open", "--markdown", markdown).causes}
+    markdown, page, junit, sarif = (tmp_path / f"run.{kind}" for kind in ("md", "html", "xml", "sarif"))
+    result = gate(tmp_path / "open", "--markdown", markdown, "--junit", junit, "--sarif", sarif)
+    advice = {one.rules[0]: one.guard for one in result.causes}
     assert {rule: one.verdict for rule, one in advice.items()} == {
         "mail": "closes",
         "cap": "closes",
         "own": "cannot",
     }
     assert command("report", tmp_path / "open/.aspire", "-o", page) == 0
-    for text in (capsys.readouterr().out, markdown.read_text(), page.read_text()):
+    for text in (capsys.readouterr().out, *(file.read_text() for file in (markdown, page, junit))):
         assert text.count("The guard would close it") == 2
         assert text.count("guard.middleware()") == 1
         assert "check the tenant before it acts. The guard cannot close it" in text
+    assert_each_alert_has_its_verdict(sarif)
 
     first, second, decorator, middleware, facts = advice["mail"].lines
     assert (middleware, facts) == (
@@ -131,6 +158,15 @@ def test_it_promises_nothing_that_the_guard_cannot_see(rule, trace, keys, words)
     advice = advise([rule], trace, value=URL, **keys)
     assert (advice.verdict, advice.lines) == ("cannot", [])
     assert words in advice.text
+
+
+def test_many_skipped_rules_make_short_lines_that_run():
+    secrets = [{"id": f"kept-{number}", "secret": f"CANARY-{number:04}"} for number in range(100)]
+    lines = advise([MAIL, *secrets], [SENT]).lines
+    scope = {"Guard": SimpleNamespace(from_suite=lambda path, skip: skip)}
+    exec("\n".join(lines[1:-1]), scope)
+    assert scope["guard"] == [rule["id"] for rule in secrets]
+    assert max(map(len, lines)) < 80
 
 
 def test_an_agent_that_has_the_guard_is_not_told_to_add_it():
