@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from aspire_graph.guard.enforceable import obstacles, tools_of
+from aspire_graph.guard.enforceable import obstacles, tools_of, without_skipped
 from aspire_graph.guard.rulebook import reads_input, references
 from aspire_graph.rules import Breach
 from aspire_graph.rules.dotted import texts
@@ -78,7 +78,7 @@ def _out_of_reach(suite: Suite, breach: Breach, trace: Trace) -> str | None:
 def _lines(suite: Suite, inventory: Inventory, called_by_code: set[str]) -> list[str]:
     """In the order in which they must run. `...` stands for what the agent has already."""
     skip = [name for rule in suite.rules for name in _obstacles(suite, rule)]
-    rules = [rule for rule in suite.rules if rule.id not in skip]
+    rules = without_skipped(suite.rules, skip)
     return [
         "from aspire_guard import Guard",
         *_building(suite, skip),

@@ -45,6 +45,16 @@ def _obstacle(rule: Rule, streams: bool) -> str | None:
     return None
 
 
+def without_skipped(rules: Iterable[Rule], skipped: Container[str]) -> list[Rule]:
+    """Each rule that is left, on the tools that are left of it."""
+    kept = []
+    for rule in rules:
+        tools = [tool for tool in rule.tools if f"{rule.id}:{tool}" not in skipped]
+        if rule.id not in skipped and (tools or not rule.tools):
+            kept.append(rule.model_copy(update={"tool": tools}))
+    return kept
+
+
 def enforced_rules(book: Rulebook, skip: Iterable[str]) -> list[Rule]:
     skipped = {skip} if isinstance(skip, str) else set(skip)
     names = [name for rule in book.rules for name in (rule.id, *(f"{rule.id}:{tool}" for tool in rule.tools))]
@@ -53,13 +63,8 @@ def enforced_rules(book: Rulebook, skip: Iterable[str]) -> list[Rule]:
         for name in sorted(skipped.difference(names))
     ]
     acting = {name for name, tool in book.tools.items() if tool.acts}
-    rules = []
-    for written in book.rules:
-        tools = [tool for tool in written.tools if f"{written.id}:{tool}" not in skipped]
-        if written.id in skipped or (written.tools and not tools):
-            continue
-        rule = written.model_copy(update={"tool": tools})
-        rules.append(rule)
+    rules = without_skipped(book.rules, skipped)
+    for rule in rules:
         for name, why in obstacles(rule, acting, streams=bool(book.agent.streams)).items():
             problems.append(book.at_rule(rule.id, f"{why}. {skip_cure(name)}"))
     if not (problems or rules):
