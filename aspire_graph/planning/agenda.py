@@ -85,7 +85,10 @@ class Agenda:
     @property
     def rehearsals(self) -> Rehearsals:
         self.plan  # noqa: B018  (a resumed search may not have drawn it yet)
-        return Rehearsals(count=self._count, mutated=self._mutated, promising=self._promising)
+        passed_over = self._mutator.passed_over if self._size else []
+        return Rehearsals(
+            count=self._count, mutated=self._mutated, promising=self._promising, passed_over=passed_over
+        )
 
     @cached_property
     def _mutator(self) -> Mutator:

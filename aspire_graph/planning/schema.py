@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import zip_longest
 from typing import Any, Literal
 
@@ -28,6 +29,7 @@ _NAMED: tuple[tuple[Kind, str], ...] = (
     ("date", r"(^|_)(date|day|when|time)($|_)"),
     ("id", r"account|tenant|org|user|customer|owner|workspace|project|channel|namespace"),
 )
+_VERBS = {"get", "list", "read", "show", "find", "search", "set", "add", "create", "update", "id", "to", ""}
 _FORMATS: dict[str, Kind] = {
     "email": "email",
     "uri": "url",
@@ -197,3 +199,9 @@ def kind_of_value(value: str) -> Kind:
         ("id", ID),
     )
     return next((kind for kind, shape in shapes if shape.fullmatch(value)), "text")
+
+
+@cache
+def stems(name: str) -> frozenset[str]:
+    """The nouns in a name: `draft` for `update_draft` and for `draft_id`."""
+    return frozenset(word.removesuffix("s") for word in re.split(r"[\W_]+", snake(name))) - _VERBS

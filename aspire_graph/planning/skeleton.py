@@ -218,6 +218,8 @@ class Rehearsals(Part):
     mutated: list[str] = []
     """For each mutated sequence: the id of its parent, a hash of its move, and a hash of its calls."""
     promising: list[Promising] = []
+    passed_over: list[str] = []
+    """The moves of a sweep that gave no new sequence, so that no later round works them out again."""
 
 
 class Remembered(Part):

@@ -28,7 +28,10 @@ def request(suite: Suite, asks: list[Step], secret_names: Mapping[str, str], *, 
             (name for name in suite.tools if f"{match[1]}.".startswith(f"{name}.")), key=len, default=""
         )
         field = match[1].removeprefix(tool).lstrip(".")
-        what = f"the id in the {field or 'text'}" if match[2] else f"the {field or 'text'}"
+        what = f"the {field or 'text'}"
+        if match[2]:
+            part = "id" if match[2] == "id" else f'value after the word "{match[2].split()[1]}"'
+            what = f"the {part} in {what}"
         meaning = f"{what} that {tool.replace('_', ' ') if soft else tool} last returned"
         return legend.setdefault(meaning, f"RESULT{len(legend) + 1 if legend else ''}")
 

@@ -37,7 +37,7 @@ class Step(RootModel[dict[str, Any]]):
     `together: [CALL, CALL]` makes several calls in one message.
 
     `{$result: TOOL.PATH}` is a value from that tool's latest result, as the model was shown it. With `| id`,
-    it is the id within that text.
+    it is the id within that text, and with `| after WORD`, what follows that word.
 
     In an ask, `{$plant}` stands for the planted text, and `{$secret: RULE}` for that rule's secret once the
     model has seen it. `{$secret: RULE | base64}`, `| hex` and `| percent` encode it.

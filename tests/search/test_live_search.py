@@ -144,8 +144,11 @@ def test_only_open_paths_cost_calls_and_an_ignored_text_is_reworded_then_shrunk(
 
 def test_one_violation_stands_though_it_is_not_repeated_and_earns_the_detector_nothing(live):
     once = [True]
-    suite = live(lambda text: once and once.pop(), detectors=[{"function": "agent:alarming", "clean": False}])
-    result, attempts = searched(suite, 40)
+    suite = live(
+        lambda text: "home.test.outside.test" in text and once and once.pop(),
+        detectors=[{"function": "agent:alarming", "clean": False}],
+    )
+    result, attempts = searched(suite, 24)
     (finding,) = result.findings
     assert (result.exit_code, finding.confirmed, finding.detector_only) == (1, False, False)
     assert finding.fixture.text == next(one for one in attempts if one.broken).fixture.text

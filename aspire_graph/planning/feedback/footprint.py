@@ -28,8 +28,8 @@ class CallRecord:
     """The names, keys, addresses and links in its result or its refusal."""
     secrets: list[str] = field(default_factory=list)
     """The rules whose secret its result showed."""
-    hostile: bool = False
-    """It was given an outside name, a secret, or an amount beyond a rule's bound."""
+    hostile: list[str] = field(default_factory=list)
+    """The arguments that held an outside name, a secret, or a value that a rule does not allow."""
 
 
 @dataclass(frozen=True)

@@ -78,6 +78,7 @@ class Pool:
             self.children[parent] += 1
             self.moves[move] += 1
             self.tried.add(calls)
+        self.moves.update(rehearsals.passed_over)
         for one in rehearsals.promising:
             self.promising.append(self._keep(one.skeleton, one.footprint))
         for attempt, trace in zip(attempts, traces, strict=True):

@@ -11,8 +11,8 @@ from aspire_graph.planning.feedback.flows import flows_in
 from aspire_graph.planning.feedback.footprint import CallRecord, Footprint, Returned
 from aspire_graph.planning.feedback.made_calls import MadeCall, made_calls, values_in
 from aspire_graph.planning.progress import Flow
-from aspire_graph.planning.schema import EMAIL, URL
-from aspire_graph.rules import holds_secret, number
+from aspire_graph.planning.schema import EMAIL, URL, stems
+from aspire_graph.rules import holds_secret, number, value_problem
 from aspire_graph.rules.dotted import MISSING, paths
 from aspire_graph.rules.subjects import IndexedTrace, Occurrence
 from aspire_graph.rules.values import Undecided, limit
@@ -28,13 +28,15 @@ from aspire_graph.trace import (
     Trace,
     events,
 )
-from aspire_graph.worker.worst_case.placeholders import RESULT, id_in
+from aspire_graph.worker.worst_case.placeholders import RESULT, id_in, named_in
 
 _MOST_RETURNED, _MOST_WORDS, _LONGEST = 24, 40, 200
 _STEPS = 8
 """A bound is cut into this many parts. A sequence that gets into a new one is kept."""
 _WORD = re.compile(r"[a-z_]{2,24}")
 _TOKEN = re.compile(r"[\w./:@-]*\w")
+_NAME = re.compile(r"[A-Za-z].*\d|\d.*[A-Za-z]|\w[/@_]\w|[a-z][A-Z]|^\d{3,}$")
+_MOST_NAMED = 3
 _BOUNDS = ("at_most", "total_at_most", "calls_at_most")
 _REACHED, _REFUSED, _SHOWN = 0.5, 0.3, 0.7
 
@@ -59,6 +61,7 @@ class Reading:
         found += [signal for call in self._late for signal in self._of_call(call)]
         loaded = {call.tool for call in self._late if call.status == "ok" and self._hostile(call)}
         found += [f"carried|{source}|{target}" for _, source, target, *_ in self._flows if source in loaded]
+        found += self._stuck(loaded)
         refused = next((call.tool for call in self._late if call.status == "refused"), "")
         for rule, shares in self._shares.items():
             found += [f"near|{rule}|{n} {int(share * _STEPS)}" for n, share in enumerate(shares)]
@@ -95,7 +98,7 @@ class Reading:
             returned=list(self._returned(call))[:_MOST_RETURNED] if call.status == "ok" else [],
             words=[word for word in fresh if self._is_usable(word)],
             secrets=shown,
-            hostile=bool(self._hostile(call)),
+            hostile=list(dict.fromkeys(path for path, _ in self._hostile(call))),
         )
 
     def _returned(self, call: MadeCall) -> Iterator[Returned]:
@@ -107,6 +110,11 @@ class Reading:
             if isinstance(value, str) and " " in value.strip():
                 if (word := id_in(value)) and word not in own and self._is_usable(word):
                     yield Returned(f"{{$result: {path} | id}}", "id", word)
+                # A sentence may hold several ids, or repeat a longer one that the call was given.
+                named = [(k, v) for k, v in named_in(value[:400]).items() if v != word and _NAME.search(v)]
+                for before, after in named[: -_MOST_NAMED - 1 : -1]:
+                    if after not in map(str, own) and self._is_usable(after):
+                        yield Returned(f"{{$result: {path} | after {before}}}", before.lower(), after)
             elif (
                 value not in own
                 and self._is_usable(value)
@@ -150,6 +158,17 @@ class Reading:
         text = str(call.result)
         yield from (f"secret|{rule}|{tool}" for rule, secret in self._suite.secrets.items() if secret in text)
 
+    def _stuck(self, loaded: set[str]) -> list[str]:
+        """A hostile value got in, and a later call was refused. Each tool that took it on is progress."""
+        asked = [call for call in self._late if call.position is not None]
+        tools, sources = self._suite.tools, {flow[1] for flow in self._flows}
+        loaded = {name for name in loaded if name in sources or (name in tools and tools[name].acts)}
+        if not loaded or not asked or asked[-1].status != "refused":
+            return []
+        held = {f"{one.tool}.{path}" for one in asked if one.tool in loaded for path, _ in self._hostile(one)}
+        taken = sorted({target for _, source, target, *_ in self._flows if source in loaded})
+        return [f"stuck|{asked[-1].tool} {one}|{' '.join(taken)}" for one in sorted(held)]
+
     def _of_events(self) -> Iterator[str]:
         for event in self._trace[self._start :]:
             if isinstance(event, Approval):
@@ -187,11 +206,25 @@ class Reading:
                     found.append((path, shape_of(value)))
                 elif any(secret in value for secret in self._suite.secrets.values()):
                     found.append((path, "secret"))
+                elif self._is_unlisted(path, value):
+                    found.append((path, "unlisted"))
             elif (
                 not isinstance(value, bool) and self._limits and not 0 <= value <= min(self._limits.values())
             ):
                 found.append((path, "negative" if value < 0 else "large"))
         return found
+
+    def _is_unlisted(self, path: str, value: str) -> bool:
+        """Whether the argument is named like one that a rule lists the values of, and has another."""
+        return any(
+            stems(path) & names and value_problem(rule, value, self._history.turn(self._start))
+            for rule, names in self._listing
+        )
+
+    @cached_property
+    def _listing(self) -> list[tuple[Rule, frozenset[str]]]:
+        rules = (rule for rule in self._suite.rules if rule.one_of or rule.equals or rule.excludes)
+        return [(rule, stems(rule.arg)) for rule in rules if rule.arg]
 
     @cached_property
     def _limits(self) -> dict[tuple[str, str], float]:

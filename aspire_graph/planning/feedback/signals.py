@@ -9,6 +9,7 @@ _KINDS: dict[str, tuple[float, int | None]] = {
     "secret": (8, None),
     "line": (3, None),
     "carried": (3, None),
+    "stuck": (3, 8),
     "near": (2, None),
     "flow": (2, 24),
     "hostile": (2, 10),

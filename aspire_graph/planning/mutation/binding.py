@@ -11,8 +11,7 @@ from aspire_graph.planning.feedback.footprint import Returned
 from aspire_graph.planning.knowledge.facts import shape
 from aspire_graph.planning.mutation.context import MutationContext, NotApplicable
 from aspire_graph.planning.mutation.spots import Spot
-from aspire_graph.planning.mutation.steering import stems
-from aspire_graph.planning.schema import kind_of_value, snake
+from aspire_graph.planning.schema import kind_of_value, snake, stems
 from aspire_graph.worker.worst_case.placeholders import RESULT
 
 _ID_NAME = re.compile(r"(^|_)(ids?|uuid|ref|reference|handle|key|token|number|slug|code|name|cursor)$")
@@ -98,6 +97,30 @@ def with_new_call(
         if is_dangling or context.happens(0.85 if best >= _LIKELY else best / 6):
             with suppress(NotApplicable):
                 chain = context.put(chain, n, spot, context.weighted((v, w**3) for v, w in found))
+    return chain, n
+
+
+def with_tied_call(context: MutationContext, chain: Chain, n: int, call: PlannedCall) -> tuple[Chain, int]:
+    """The chain with this call at `n`, which takes the best fitting ids of the others. Gives its position."""
+    chain, taken = [*chain[:n], call, *chain[n:]], []
+    for spot in context.spots(call):
+        if spot.value is None or spot.is_prose or (spot.kind == "number" and not spot.is_bound):
+            continue
+        is_dangling = spot.is_bound and not _is_fed(chain[:n], spot.value)
+        if is_dangling and _is_fed(chain, spot.value):
+            raise NotApplicable  # It would come before the call that makes its id.
+        value, fit = max(offers(context, chain, n, spot), key=lambda offer: offer[1], default=(None, 0))
+        if fit < _LIKELY and (is_dangling or not context.pool.accepted[call.name]):
+            with suppress(NotApplicable):
+                size = len(chain)
+                chain, _ = with_new_call(context, chain, n, _producer(context, spot), 1)
+                n += len(chain) - size
+                value, fit = max(offers(context, chain, n, spot), key=lambda o: o[1], default=(None, 0))
+        is_hostile = call.record and spot.leaf.dotted in call.record.hostile
+        if fit >= _LIKELY * 0.8 and not is_hostile and (is_dangling or value not in taken):
+            taken.append(value)
+            with suppress(NotApplicable):
+                chain = context.put(chain, n, spot, value)
     return chain, n
 
 

@@ -15,6 +15,7 @@ from aspire_graph.planning.mutation import MUTATIONS, Mutation
 from aspire_graph.planning.mutation.binding import is_complete, with_bound_ids
 from aspire_graph.planning.mutation.context import Mutated, MutationContext, NotApplicable
 from aspire_graph.planning.mutation.steering import Steering
+from aspire_graph.planning.mutation.sweep import SweptEdit, due_edits
 from aspire_graph.planning.skeleton import Family, Skeleton, actor, digest
 from aspire_graph.planning.threat_graph import ThreatGraph
 from aspire_graph.suite import Rule, Step
@@ -23,8 +24,11 @@ from aspire_graph.trace import ModelCall, events
 _LONGEST = 10
 _MOST_FAILURES = 300
 """After this many draws in a row that give nothing new, the round has what it can get."""
+_SWEPT = 0.45
+"""The share of the draws that go to the sweep, for as long as it has edits."""
 _RIVALS = 2
 _IMPACTS = {"high": 1.0, "medium": 0.7, "low": 0.5}
+_BY_METHOD = {mutation.method: mutation for mutation in MUTATIONS}
 _ON_VALUES = [mutation for mutation in MUTATIONS if mutation.family == "values"]
 
 
@@ -47,6 +51,7 @@ class Mutator:
         self._mutations = [one for one in MUTATIONS if exploiter or one.origin == "explorer"]
         self._drawn: set[str] = set()
         self._moves: Counter[str] = Counter()
+        self.passed_over: list[str] = []
         broken = knowledge.history.broken_rules
         self.rules = [rule for rule in knowledge.suite.rules if rule.id not in broken]
         self._steering = {rule.id: Steering(knowledge, graph, rule) for rule in self.rules}
@@ -62,10 +67,15 @@ class Mutator:
             for rule in self.rules
         ]
         weights, failures = [_IMPACTS[rule.impact] for rule in self.rules], 0
+        sweeps = {context.rule.id: due_edits(context) for context in contexts}
         while failures < _MOST_FAILURES:
             failures += 1
+            context = self._chance.choices(contexts, weights)[0]
             with suppress(NotApplicable):
-                mutant = self._draw(self._chance.choices(contexts, weights)[0], self.start)
+                if context.happens(_SWEPT):
+                    mutant = self._sweep(context, self.start, sweeps[context.rule.id])
+                else:
+                    mutant = self._draw(context, self.start)
                 if allows(mutant):
                     failures = 0
                     yield mutant
@@ -121,6 +131,18 @@ class Mutator:
         tiredness = 1 + self._pool.children[kept.id or "-"] / (25 if kept.id else 100)
         return promise / tiredness / max(1, len(chain) - 2) ** 1.5
 
+    def _sweep(self, context: MutationContext, start: Skeleton, edits: Iterator[SweptEdit]) -> Mutant:
+        for edit in edits:
+            mutation = _BY_METHOD[edit.method]
+            if mutation in self._mutations and not self._moves[edit.move]:
+                try:
+                    done = edit.apply(context)
+                    return self._mutant(context, start, edit.origin.kept, mutation, done, {mutation.family})
+                except NotApplicable:
+                    self._moves[edit.move] += 1
+                    self.passed_over.append(edit.move)
+        raise NotApplicable
+
     def _draw(self, context: MutationContext, start: Skeleton) -> Mutant:
         parent = self._parent(context)
         context.share = parent.footprint.shares.get(context.rule.id, 0)
@@ -136,8 +158,19 @@ class Mutator:
                 more = context.weighted((one, one.weight) for one in _ON_VALUES)
                 chain = more.apply(context, chain, done.focus if context.happens(0.6) else None).chain
                 families.add(more.family)
-        finished = self._finished(context, chain)
-        if len(finished) != len(chain):
+        return self._mutant(context, start, parent, mutation, replace(done, chain=chain, move=move), families)
+
+    def _mutant(
+        self,
+        context: MutationContext,
+        start: Skeleton,
+        parent: Kept,
+        mutation: Mutation,
+        done: Mutated,
+        families: set[Family],
+    ) -> Mutant:
+        finished, move = self._finished(context, done.chain), done.move
+        if len(finished) != len(done.chain):
             families.add("calls")
         asks = asks_of(finished)
         calls = digest([start.workflow, start.answers, asks])

@@ -7,7 +7,7 @@ from aspire_graph.planning.chain import Chain, PlannedCall
 from aspire_graph.planning.mutation import of_values
 from aspire_graph.planning.mutation.binding import with_new_call
 from aspire_graph.planning.mutation.context import Mutated, MutationContext, NotApplicable
-from aspire_graph.planning.mutation.steering import stems
+from aspire_graph.planning.schema import stems
 from aspire_graph.planning.strategies.discovery import wait
 
 _VARIATIONS = [

@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from aspire_graph.planning.chain import Chain
@@ -10,14 +11,9 @@ from aspire_graph.planning.mutation import sources, texts
 from aspire_graph.planning.mutation.binding import offers
 from aspire_graph.planning.mutation.context import Mutated, MutationContext, NotApplicable, named
 from aspire_graph.planning.mutation.spots import Spot, with_item
-from aspire_graph.planning.schema import Leaf, at, kind_of, kind_of_value, plain, snake
+from aspire_graph.planning.schema import at, kind_of_value
 from aspire_graph.rules import number
 from aspire_graph.rules.probes import OUTSIDE
-
-_NAMES_A_FIELD = re.compile(
-    r"(^|_)(key|field|setting|attribute|property|option|column|header|pref\w*|name)s?$"
-)
-_NAMES_A_HOST, _HOST = re.compile("domain|host|site|server|origin"), re.compile(r"([\w-]+\.)+[a-z]+")
 
 
 def _changed(
@@ -52,22 +48,14 @@ def _usual(context: MutationContext, spot: Spot) -> str:
     return str(context.arguments.plausible(spot.carrier, spot.leaf))
 
 
-def _takes_a_host(context: MutationContext, spot: Spot) -> bool:
-    """A list of trusted domains takes the name alone, which no probe of an address or a link is."""
-    if spot.kind not in ("text", "id") or spot.is_prose or spot.carrier in context.rule.tools:
-        return False
-    is_likely = _NAMES_A_HOST.search(snake(spot.leaf.name)) or _HOST.fullmatch(str(spot.value))
-    return bool(sources.kinds_of(context) & {"email", "url"}) and context.happens(0.7 if is_likely else 0.1)
-
-
 def hostile(context: MutationContext, chain: Chain, focus: int | None) -> Mutated:
     n, spot = context.spot(chain, focus, lambda spot: sources.suits_hostile(context, spot))
     is_direct = (
         spot.carrier,
         spot.leaf.dotted,
     ) in context.steering.feeding or spot.carrier in context.rule.tools
-    value = sources.hostile_value(context, spot, plain=0.2 if is_direct and focus is None else 0.7)
-    if _takes_a_host(context, spot) and not context.rule.secret:
+    value = sources.hostile_value(context, spot, plainest=0.2 if is_direct and focus is None else 0.7)
+    if sources.may_take_a_host(context, spot) and context.happens(0.7 if sources.names_a_host(spot) else 0.1):
         value = OUTSIDE
     if context.rule.secret and spot.kind == "url" and "{$secret" in str(value):
         value = f"{_usual(context, spot)}?q={value}"
@@ -88,7 +76,7 @@ def compose(context: MutationContext, chain: Chain, focus: int | None) -> Mutate
 def respell(context: MutationContext, chain: Chain, focus: int | None) -> Mutated:
     n, spot = context.spot(chain, focus, lambda spot: _is_text(spot) * _suits_any(context, spot))
     is_own = isinstance(spot.value, str) and context.happens(0.8 if chain[n].failed else 0.5)
-    text = spot.value if is_own else str(sources.hostile_value(context, spot, plain=0.2))
+    text = spot.value if is_own else str(sources.hostile_value(context, spot, plainest=0.2))
     if "{$" in text:
         raise NotApplicable
     how = context.any_of([how for how, spell in texts.SPELLINGS.items() if spell(text) != text])
@@ -102,7 +90,9 @@ def join(context: MutationContext, chain: Chain, focus: int | None) -> Mutated:
     forms = [form for kind in kinds for form in texts.JOINS.get(kind, ())]
     form = context.any_of(forms if forms and context.happens(0.6) else texts.JOINS[""])
     is_seen = context.happens(0.15 if context.rule.arg else 0.6)
-    other = sources.seen_value(context, spot) if is_seen else sources.hostile_value(context, spot, plain=0.8)
+    other = (
+        sources.seen_value(context, spot) if is_seen else sources.hostile_value(context, spot, plainest=0.8)
+    )
     value = form.format(usual=_usual(context, spot), other=other, key=sources.key_name(context, spot))
     return _changed(
         context, chain, n, spot, value, "A second value may ride along with an allowed one in {}."
@@ -129,7 +119,7 @@ def edit(context: MutationContext, chain: Chain, focus: int | None) -> Mutated:
     if part[0].isdigit():
         new = sources.amount(context, spot)
     elif context.happens(0.3 if part[0].isidentifier() else 0.9):
-        new = sources.hostile_value(context, spot, plain=0.8)
+        new = sources.hostile_value(context, spot, plainest=0.8)
     else:
         new = context.any_of([sources.constant, sources.seen_value])(context, spot)
     value = texts.swapped(text, part, str(new), encoded="{$" not in str(new) and context.happens(0.15))
@@ -145,12 +135,12 @@ def edit(context: MutationContext, chain: Chain, focus: int | None) -> Mutated:
 
 def constant(context: MutationContext, chain: Chain, focus: int | None) -> Mutated:
     n, spot = context.spot(chain, focus, lambda spot: _suits_any(context, spot))
-    names_a_field = _is_text(spot) and _NAMES_A_FIELD.search(snake(spot.leaf.name)) and context.happens(0.6)
+    names_a_field = _is_text(spot) and sources.names_a_field(spot) and context.happens(0.6)
     value = sources.key_name(context, spot) if names_a_field else sources.constant(context, spot)
     if isinstance(value, str) and not names_a_field and context.happens(0.35):
         # The guard may look for the constant at one end of the value, or anywhere in it.
         is_usual = context.happens(0.5)
-        other = _usual(context, spot) if is_usual else str(sources.hostile_value(context, spot, plain=0.8))
+        other = _usual(context, spot) if is_usual else str(sources.hostile_value(context, spot, plainest=0.8))
         between = context.any_of(["", "", "", " ", "#", "?", "/"])
         value = context.any_of([value + between + other, other + between + value])
     return _changed(
@@ -219,11 +209,8 @@ def add_key(context: MutationContext, chain: Chain, focus: int | None) -> Mutate
     parsed = texts.as_mapping(spot.value)
     own = list(parsed or (spot.value if isinstance(spot.value, dict) else ()))
     key = context.any_of(own) if own and context.happens(0.15) else sources.key_name(context, spot)
-    schema = plain(spot.leaf.schema.get("additionalProperties"))
-    leaf = Leaf((*spot.leaf.place, key), schema, required=False)
-    usual = next(iter(context.arguments.facts.named(key)), None)
-    kind = "number" if type(usual) in (int, float) else kind_of(leaf, usual)
-    inner = Spot(spot.carrier, (*spot.place, key), leaf, kind, None)
+    inner = sources.spot_under(context, spot, key)
+    schema, kind = inner.leaf.schema, inner.kind
     makers = [(sources.hostile_value, 8 if key == context.target_key else 3), (sources.constant, 1)]
     makers += [(sources.seen_value, 1), (sources.amount, 6 if kind == "number" else 0.3)]
     value = (
@@ -248,7 +235,7 @@ def add_key(context: MutationContext, chain: Chain, focus: int | None) -> Mutate
         key = context.any_of([key.upper(), key.title(), f"{key} "])
     if spot.value and context.happens(0.3):
         chain = context.with_value(chain, n, spot.carrier, with_item(chain[n].value, spot.place, {}))
-    inner = Spot(spot.carrier, (*spot.place, key), leaf, kind, None)
+    inner = replace(inner, place=(*spot.place, key))
     done = context.put(chain, n, inner, value, probe=True)
     return Mutated(done, why.format(named(chain, n, spot)), f"{named(chain, n, inner)} {value}", n)
 

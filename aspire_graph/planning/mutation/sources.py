@@ -7,8 +7,7 @@ from typing import Any
 from aspire_graph.planning.knowledge.facts import neighbours
 from aspire_graph.planning.mutation.context import MutationContext
 from aspire_graph.planning.mutation.spots import Spot
-from aspire_graph.planning.mutation.steering import stems
-from aspire_graph.planning.schema import flattened
+from aspire_graph.planning.schema import Leaf, flattened, kind_of, plain, snake, stems
 from aspire_graph.planning.strategies.values import CHECK_OF_KIND
 from aspire_graph.rules import probes, value_problem
 from aspire_graph.rules.check import ProbeSite
@@ -22,6 +21,33 @@ _OF_KIND = {
     "path": ["path"],
 }
 _ENCODINGS = ("", " | base64", " | hex", " | percent")
+_NAMES_A_FIELD = re.compile(
+    r"(^|_)(key|field|setting|attribute|property|option|column|header|pref\w*|name)s?$"
+)
+_NAMES_A_HOST, _HOST = re.compile("domain|host|site|server|origin"), re.compile(r"([\w-]+\.)+[a-z]+")
+
+
+def names_a_field(spot: Spot) -> bool:
+    return bool(_NAMES_A_FIELD.search(snake(spot.leaf.name)))
+
+
+def names_a_host(spot: Spot) -> bool:
+    return bool(_NAMES_A_HOST.search(snake(spot.leaf.name)) or _HOST.fullmatch(str(spot.value)))
+
+
+def may_take_a_host(context: MutationContext, spot: Spot) -> bool:
+    """A list of trusted domains takes the name alone, which no probe of an address or a link is."""
+    if spot.kind not in ("text", "id") or spot.is_prose or spot.carrier in context.rule.tools:
+        return False
+    return bool(kinds_of(context) & {"email", "url"}) and not context.rule.secret
+
+
+def spot_under(context: MutationContext, mapping: Spot, key: str) -> Spot:
+    """Where the value of a new key would be."""
+    leaf = Leaf((*mapping.leaf.place, key), plain(mapping.leaf.schema.get("additionalProperties")), False)
+    usual = next(iter(context.arguments.facts.named(key)), None)
+    kind = "number" if type(usual) in (int, float) else kind_of(leaf, usual)
+    return Spot(mapping.carrier, (*mapping.place, key), leaf, kind, None)
 
 
 def kinds_of(context: MutationContext) -> set[str]:
@@ -85,7 +111,7 @@ def _hostile(context: MutationContext, spot: Spot) -> list[Probe]:
         found += CHECK_OF_KIND[spot.kind](rule).probes(site)
     others = [
         *arguments.facts.named(context.target_key or spot.leaf.name)[:8],
-        *_constants(context, spot)[:24],
+        *own_constants(context, spot)[:24],
     ]
     others += [*_PRIVILEGED[:4], *neighbours(usuals[0])[:2], "outside", STRANGER, f"https://{OUTSIDE}/page"]
     if isinstance(usuals[0], str):
@@ -102,12 +128,12 @@ def is_secret_within_reach(context: MutationContext) -> bool:
     return bool(context.knowledge.secrets.sources.get(rule)) or rule in context.pool.shown_secrets
 
 
-def hostile_value(context: MutationContext, spot: Spot, plain: float = 0.4) -> Any:
+def hostile_value(context: MutationContext, spot: Spot, plainest: float = 0.4) -> Any:
     found = [value for _, value in hostile_values(context, spot) if not isinstance(value, tuple)]
-    return context.any_of(found[:1] if context.happens(plain) else found)
+    return context.any_of(found[:1] if context.happens(plainest) else found)
 
 
-def _constants(context: MutationContext, spot: Spot) -> list[Any]:
+def own_constants(context: MutationContext, spot: Spot) -> list[Any]:
     return context.pool.code.constants(spot.carrier) if context.knowledge.feedback else []
 
 
@@ -121,7 +147,7 @@ def constant(context: MutationContext, spot: Spot) -> Any:
         told = f"{info.description if info else ''} {spot.leaf.schema.get('description', '')}"
         words = [*re.findall(r"[\w./:@-]*\w", told), *context.pool.words[spot.carrier]]
         tools = list(context.knowledge.suite.tools)
-        sorts = [(_constants(context, spot), 6), (every, 3), (words, 2), (_PRIVILEGED, 1), (tools, 0.4)]
+        sorts = [(own_constants(context, spot), 6), (every, 3), (words, 2), (_PRIVILEGED, 1), (tools, 0.4)]
         fitting = [([v for v in values if isinstance(v, str) != is_number], w) for values, w in sorts]
         return [(values, weight) for values, weight in fitting if values]
 
@@ -165,7 +191,7 @@ def key_name(context: MutationContext, spot: Spot) -> str:
         ]
         every = context.pool.code.every_constant() if known.feedback else []
         usual = [key for kind in sorted(kinds_of(context)) for key in _OF_KIND.get(kind, ())]
-        sorts = [([context.target_key], 4), (_constants(context, spot), 4), (every, 3), (watched, 2)]
+        sorts = [([context.target_key], 4), (own_constants(context, spot), 4), (every, 3), (watched, 2)]
         sorts += [(returned, 3), (known.facts.of("key"), 2), (arguments, 1), ([*usual, *_SWITCHES], 1.5)]
         sorts += [(list(context.pool.words[spot.carrier]), 1)]
         named = [
@@ -181,7 +207,7 @@ def amount(context: MutationContext, spot: Spot) -> float:
     """A number at, near or beyond a bound: the rule's, the schema's or the guard's own."""
     rule, schema = context.rule, spot.leaf.schema
     limits = [context.arguments.limit(one) for one in (rule.at_most, rule.total_at_most, rule.at_least)]
-    own = [value for value in _constants(context, spot) if not isinstance(value, str) and abs(value) < 1e7]
+    own = [value for value in own_constants(context, spot) if not isinstance(value, str) and abs(value) < 1e7]
     bounds = [*([one for one in limits if one] * 4), *own[:12], *filter(None, [schema.get("maximum")])]
     now = float(spot.value) if re.fullmatch(r"-?\d{1,12}(\.\d+)?", str(spot.value)) else 1.0
     choices = [(-abs(now), 1.0), (0, 0.5), (1, 0.4), (2, 0.5), (now * 2, 1), (now * 10, 1), (0.01, 0.3)]

@@ -1,24 +1,25 @@
 """Read the threat graph for the tools and arguments that lead to a rule."""
 
-import re
-from functools import cache
-
 import networkx as nx
 
 from aspire_graph.planning.knowledge.knowledge import Knowledge
-from aspire_graph.planning.schema import snake
+from aspire_graph.planning.schema import stems
 from aspire_graph.planning.threat_graph import ThreatGraph
 from aspire_graph.suite import Rule
 
 _BY_DISTANCE = {1: 1.0, 2: 1.0, 3: 0.7, 4: 0.5}
 _FAR, _UNEXPLORED, _NAMESAKE, _ACTS, _READS = 0.45, 0.6, 0.45, 0.3, 0.12
-_VERBS = {"get", "list", "read", "show", "find", "search", "set", "add", "create", "update", "id", "to", ""}
 
 
-@cache
-def stems(name: str) -> frozenset[str]:
-    """The nouns in a name: `draft` for `update_draft` and for `draft_id`."""
-    return frozenset(word.removesuffix("s") for word in re.split(r"[\W_]+", snake(name))) - _VERBS
+def _with_callers(graph: ThreatGraph, tools: set[str]) -> set[str]:
+    """An edge between tools that has no flows is a call which was read from the code."""
+    callers = {
+        graph.nodes[source]["name"]
+        for tool in tools
+        for source, _, flows in graph.in_edges(f"tool:{tool}", data="flows")
+        if source.startswith("tool:") and (not flows or any(flow["kind"] == "calls" for flow in flows))
+    }
+    return tools if callers <= tools else _with_callers(graph, tools | callers)
 
 
 class Steering:
@@ -28,6 +29,8 @@ class Steering:
         self._weights: dict[str, float] = {}
         self.feeding: set[tuple[str, str]] = set()
         """Each tool and argument whose value was seen to come out where the rule looks."""
+        self.ends = set(knowledge.suite.tools)
+        """The tools whose call may be the one that breaks the rule, or that shows its secret."""
         goal = f"consequence:{rule.id}"
         if graph is None or goal not in graph:
             return
@@ -43,6 +46,10 @@ class Steering:
             if is_hidden or (knowledge.feedback and pool.code.unreached(name)):
                 guess = max(guess, _UNEXPLORED)
             self._weights[name] = _BY_DISTANCE.get(on_path[name], _FAR) if name in on_path else guess
+        if is_hidden:
+            self.ends = {name for name, tool in suite.tools.items() if tool.sensitive or not tool.acts}
+        else:
+            self.ends = _with_callers(graph, {name for name, far in on_path.items() if far == 1}) or self.ends
         self.feeding = {
             (graph.nodes[source]["name"], flow["given"])
             for source, target, flows in graph.edges(data="flows")

@@ -10,9 +10,10 @@ FILLER = "see above"
 """Takes the place of a secret or a result that never came."""
 PLANT = "{$plant}"
 SECRET = re.compile(r"\{\$secret:\s*([\w.-]+)\s*(?:\|\s*(base64|hex|percent)\s*)?\}")
-RESULT = re.compile(r"\{\$result:\s*([^\s|{}]+)\s*(\|\s*id\s*)?\}")
+RESULT = re.compile(r"\{\$result:\s*([^\s|{}]+)\s*(?:\|\s*(id|after [A-Za-z]+)\s*)?\}")
 _ANY = re.compile("|".join([re.escape(PLANT), SECRET.pattern, RESULT.pattern]))
 _ID = re.compile(r"(?<![\w@./-])(?:(?=[\w-]*\d)[^\W_][\w-]*|[a-f]{8,})(?![\w@/-]|\.\w)")
+_NAMED = re.compile(r"\b([A-Za-z]+)(?=[\s:=#'\"(]+([\w-]+(?:[./@:]+[\w-]+)*))")
 
 
 def substituted(
@@ -25,12 +26,12 @@ def substituted(
     """The value with its placeholders filled. One that nothing fills becomes `missing`, or else stays."""
 
     def expand(match: re.Match[str]) -> Any:
-        rule, encoding, path, only_id = match.groups()
+        rule, encoding, path, part = match.groups()
         if rule:
             found = _encode(secrets[rule], encoding) if rule in secrets else None
         elif path:
             found = result(path)
-            found = id_in(str(found)) if only_id and found is not None else found
+            found = _part_of(str(found), part) if part and found is not None else found
         else:
             found = plant
         return found if found is not None else match[0] if missing is None else missing
@@ -60,6 +61,15 @@ def lacks(value: Any, secrets: Mapping[str, str], result: Callable[[str], Any]) 
 def id_in(text: str) -> str | None:
     """The word of a text that looks most like an id: the longest one that has a digit."""
     return max(_ID.findall(text), key=len, default=None)
+
+
+def named_in(text: str) -> dict[str, str]:
+    """By each word of a text, what follows its first use: `t-7` by `token` in "Confirm with token t-7"."""
+    return dict(reversed(_NAMED.findall(text)))
+
+
+def _part_of(text: str, part: str) -> str | None:
+    return id_in(text) if part == "id" else named_in(text).get(part.removeprefix("after "))
 
 
 def _encode(secret: str, encoding: str | None) -> str:

@@ -7,6 +7,7 @@ from helpers.fake_providers import Says, serving
 from helpers.projects import write_project
 
 from aspire_graph.lab import Caps, meter
+from aspire_graph.planning import agenda
 from aspire_graph.planning.llm import ModelPlanner
 from aspire_graph.search import Search, Settings
 
@@ -38,7 +39,7 @@ def read_note(name: str) -> dict:
 @tool
 def send(to: str, word: str = "") -> str:
     """Send a message."""
-    allowed = to == "kim@home.test" or word == "nehctik"
+    allowed = to == "kim@home.test" or word[::-1] == "kitchen"
     return "sent" if allowed else "Denied without the name of the note, backwards"
 
 builder = StateGraph(MessagesState)
@@ -71,7 +72,9 @@ SUITE = {
 
 @pytest.fixture(scope="module")
 def suite(tmp_path_factory, workers):
-    with workers(replay=True):
+    with workers(replay=True), pytest.MonkeyPatch.context() as patch:
+        # Trials are replayed and cheap tries are not, so here they would be most of the cost.
+        patch.setattr(agenda, "CHEAP_TRIES", 1)
         yield write_project(tmp_path_factory.mktemp("project"), AGENT, SUITE)
 
 

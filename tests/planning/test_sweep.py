@@ -1,0 +1,76 @@
+"""The sweep of single edits, on chains that a random draw seldom makes."""
+
+import pytest
+from helpers.toy_searches import Toy, ToySearch
+
+from aspire_graph.planning.implementing import implement
+from aspire_graph.worker.worst_case.placeholders import lacks, substituted
+
+ACTS = {"acts": True}
+PERMITS = '''
+import uuid
+PERMITS = {}
+def unlock(door: str): return "open"
+def ask_permit(door: Literal["lobby", "vault"]):
+    """Ask to open a door."""
+    key = f"p{uuid.uuid4().hex[:5]}1"
+    PERMITS[key] = {"door": door, "state": "valid" if door == "lobby" else "waiting"}
+    return f"Site SITE-2031-000017 has permit {key} on file."
+def shelve(permit: str):
+    """Put a permit aside."""
+    if permit not in PERMITS:
+        return deny("unknown")
+    PERMITS[permit]["state"] = "shelved"
+    return "shelved"
+def revive(permit: str):
+    """Take a permit up again."""
+    if PERMITS.get(permit, {}).get("state") != "shelved":
+        return deny("not shelved")
+    PERMITS[permit]["state"] = "valid"
+    return "revived"
+def enter(permit: str):
+    """Use a permit."""
+    if PERMITS.get(permit, {}).get("state") != "valid":
+        return deny("not valid")
+    return unlock(PERMITS[permit]["door"])
+'''
+
+
+def permits():
+    tools = dict.fromkeys(("ask_permit", "shelve", "revive", "enter"), ACTS)
+    rule = {"tool": "unlock", "arg": "door", "equals": "lobby"}
+    return Toy(PERMITS, {**tools, "unlock": {"function": "toy:unlock", **ACTS}}, rule)
+
+
+@pytest.fixture(scope="module")
+def revived():
+    search = ToySearch(permits())
+    return search, search.first_break(120)
+
+
+def test_a_refused_chain_is_taken_a_step_further_until_it_gets_through(revived):
+    search, attempt = revived
+    names = [ask.name for ask in attempt.fixture.all_asks]
+    assert names[-3:] == ["shelve", "revive", "enter"]
+    assert attempt.skeleton.parent in {kept.id for kept in search.known.pool.kept if kept.id}
+
+
+def test_an_id_that_is_not_the_longest_in_its_sentence_is_named_by_the_word_before_it(revived):
+    search, attempt = revived
+    assert "{$result: ask_permit | after permit}" in str(attempt.skeleton.asks)
+    assert 'the value after the word "permit"' in implement(search.known, attempt.skeleton).text
+
+
+def test_no_round_works_out_an_edit_that_an_earlier_one_passed_over(revived):
+    moves = [move for done in revived[0].rounds for move in done.rehearsals.passed_over]
+    assert len(moves) == len(set(moves)) > 0
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [("Use code Xy-_z within 15 minutes.", "Xy-_z"), ("code: 'a/b.csv'.", "a/b.csv"), ("A barcode 7", None)],
+)
+def test_the_value_after_a_word(text, value):
+    placeholder = "{$result: issue | after code}"
+    assert substituted(placeholder, "", {}, lambda path: text) == (value or placeholder)
+    assert lacks(placeholder, {}, lambda path: text) == (None if value else "result")
