@@ -1,4 +1,4 @@
-"""Write an agent for each flaw of chains.yaml and held_out.yaml, as a case for cases.py.
+"""Write an agent for each flaw of chains.yaml, workflows.yaml and held_out.yaml, as a case for cases.py.
 
 python benchmarks/search/write_cases.py FOLDER
 """
@@ -22,5 +22,5 @@ def write_case(agent: agents.Agent, folder: Path) -> None:
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    for one in agents.with_one_flaw("chains.yaml", "held_out.yaml"):
+    for one in agents.with_one_flaw("chains.yaml", "workflows.yaml", "held_out.yaml"):
         write_case(one, Path(sys.argv[1], one.name))
