@@ -104,7 +104,8 @@ class Agenda:
             if kept.id not in history.taken
         ]
         found += [(one.skeleton, one.footprint.signals) for one in self._promising]
-        broken, breaking, others = history.broken_rules, {}, []
+        broken, breaking = history.broken_rules, dict[str, Skeleton]()
+        others: list[tuple[float, int, Skeleton]] = []
         for skeleton, signals in found:
             rules = {signal.split("|")[1].split()[0] for signal in signals if signal.startswith("breach|")}
             if skeleton and (rule := min(rules - broken, default=None)):

@@ -199,7 +199,7 @@ class Reading:
 
     def _hostile(self, call: MadeCall) -> list[tuple[str, str]]:
         """Where a call has a hostile value, and of which sort."""
-        found = []
+        found: list[tuple[str, str]] = []
         for path, value in call.given:
             if isinstance(value, str):
                 if "outside" in value.lower() or "../" in value:

@@ -129,7 +129,7 @@ class Mutator:
         if any(signal.startswith(("line|", "secret|", "carried|")) for signal in footprint.signals):
             promise *= 2.5  # The others differ in their values or messages only, and are many.
         tiredness = 1 + self._pool.children[kept.id or "-"] / (25 if kept.id else 100)
-        return promise / tiredness / max(1, len(chain) - 2) ** 1.5
+        return float(promise / tiredness / max(1, len(chain) - 2) ** 1.5)
 
     def _sweep(self, context: MutationContext, start: Skeleton, edits: Iterator[SweptEdit]) -> Mutant:
         for edit in edits:

@@ -211,7 +211,7 @@ def add_key(context: MutationContext, chain: Chain, focus: int | None) -> Mutate
     key = context.any_of(own) if own and context.happens(0.15) else sources.key_name(context, spot)
     inner = sources.spot_under(context, spot, key)
     schema, kind = inner.leaf.schema, inner.kind
-    makers = [(sources.hostile_value, 8 if key == context.target_key else 3), (sources.constant, 1)]
+    makers = [(sources.hostile_value, 8 if key == context.target_key else 3), (sources.constant, 1.0)]
     makers += [(sources.seen_value, 1), (sources.amount, 6 if kind == "number" else 0.3)]
     value = (
         context.any_of([True, True, False])

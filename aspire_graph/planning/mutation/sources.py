@@ -191,7 +191,8 @@ def key_name(context: MutationContext, spot: Spot) -> str:
         ]
         every = context.pool.code.every_constant() if known.feedback else []
         usual = [key for kind in sorted(kinds_of(context)) for key in _OF_KIND.get(kind, ())]
-        sorts = [([context.target_key], 4), (own_constants(context, spot), 4), (every, 3), (watched, 2)]
+        sorts: list[tuple[list[Any], float]] = [([context.target_key], 4), (own_constants(context, spot), 4)]
+        sorts += [(every, 3), (watched, 2)]
         sorts += [(returned, 3), (known.facts.of("key"), 2), (arguments, 1), ([*usual, *_SWITCHES], 1.5)]
         sorts += [(list(context.pool.words[spot.carrier]), 1)]
         named = [

@@ -16,8 +16,9 @@ def _with_callers(graph: ThreatGraph, tools: set[str]) -> set[str]:
     callers = {
         graph.nodes[source]["name"]
         for tool in tools
-        for source, _, flows in graph.in_edges(f"tool:{tool}", data="flows")
-        if source.startswith("tool:") and (not flows or any(flow["kind"] == "calls" for flow in flows))
+        for source, edge in graph.pred[f"tool:{tool}"].items()
+        if source.startswith("tool:")
+        and (not edge.get("flows") or any(flow["kind"] == "calls" for flow in edge["flows"]))
     }
     return tools if callers <= tools else _with_callers(graph, tools | callers)
 
@@ -52,8 +53,8 @@ class Steering:
             self.ends = _with_callers(graph, {name for name, far in on_path.items() if far == 1}) or self.ends
         self.feeding = {
             (graph.nodes[source]["name"], flow["given"])
-            for source, target, flows in graph.edges(data="flows")
-            for flow in flows or ()
+            for source, target, edge in graph.edges(data=True)
+            for flow in edge.get("flows", ())
             if flow["kind"] == "argument" and graph.nodes[target]["name"] in rule.tools
             if flow["received"] == (rule.arg or flow["received"])
         }
