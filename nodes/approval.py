@@ -2,11 +2,14 @@
 
 # ruff: noqa: RUF012  (pydantic copies defaults, but ruff cannot see that a Part is a model)
 
+from typing import cast
+
 from langgraph.runtime import Runtime
 from langgraph.types import interrupt
 from pydantic import ValidationError
 
 from aspire_graph.nodes.context import Context
+from aspire_graph.nodes.ending import end_by_hand
 from aspire_graph.planning.implementing import skeleton_problems
 from aspire_graph.planning.rejections import Rejected
 from aspire_graph.planning.skeleton import Rejection, Skeleton
@@ -24,7 +27,7 @@ class Review(Part):
     edited: dict[str, Skeleton] = {}
     added: list[Skeleton] = []
     stop: bool = False
-    """End the search here, and run none of them."""
+    """End the search here, and run none of them. The rejections are kept."""
 
 
 def approval(state: State, runtime: Runtime[Context]) -> State:
@@ -42,7 +45,12 @@ def approval(state: State, runtime: Runtime[Context]) -> State:
         if not (problems := review_problems(runtime.context, state, review)):
             break
     if review.stop:
-        return {"skeletons": [], "ended": "person"}
+        refused = [
+            Rejection(skeleton=shown[id], reason=why, edited=False).written()
+            for id, why in review.rejected.items()
+        ]
+        last = end_by_hand({**state, "rejections": [*state.get("rejections", []), *refused]}, runtime)
+        return cast(State, last)
     # An edited skeleton's first form is set aside as well, or it would be proposed again.
     reasons = {**dict.fromkeys(review.edited, "edited"), **review.rejected}
     kept = _approved(shown, review)

@@ -5,10 +5,12 @@ from typing import Any, cast
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.runnables import RunnableConfig
+from langgraph.runtime import Runtime
 from langsmith import tracing_context
 
 from aspire_graph.graph import build_graph
 from aspire_graph.nodes.context import Context
+from aspire_graph.nodes.ending import end_by_hand
 from aspire_graph.planning.skeleton import Finding, Skeleton
 from aspire_graph.search.folder import RESULT
 from aspire_graph.search.status import Status
@@ -43,6 +45,12 @@ class Loop:
             finished=(self._folder / RESULT).exists(),
             mark=snapshot.config["configurable"].get("checkpoint_id", ""),
         )
+
+    def end(self, state: State, context: Context) -> None:
+        """As if a review had stopped it, whichever node is next."""
+        last = end_by_hand(state, Runtime(context=context, store=self.graph.store))
+        with tracing_context(enabled=False):
+            self.graph.update_state(self._config, last, as_node="approval")
 
     def step(self, given: Any, context: Context, callback: BaseCallbackHandler | None) -> None:
         config: RunnableConfig = {**self._config, "callbacks": [callback] if callback else []}

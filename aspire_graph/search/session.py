@@ -34,7 +34,8 @@ from aspire_graph.search.spending import repeat_findings
 from aspire_graph.search.starting import create_search, open_context
 from aspire_graph.search.status import Status
 from aspire_graph.search.storage import Storage, without_password
-from aspire_graph.state import ADJUSTABLE, Settings
+from aspire_graph.search.unjudged import findings_so_far
+from aspire_graph.state import ADJUSTABLE, Settings, State
 from aspire_graph.suite import load_suite
 
 if TYPE_CHECKING:
@@ -114,6 +115,11 @@ class Search:
         with self._storage.guarded():
             return self.loop.status(self.settings.budget, running=lock.is_driven(self.folder))
 
+    def state(self) -> State:
+        """As its last checkpoint has it, with the work of the round under way."""
+        with self._storage.guarded():
+            return self.loop.state()
+
     def rounds(self) -> list[Round]:
         """The finished rounds."""
         return [self._journal.round(number) for number in range(1, self.status().round + 1)]
@@ -189,6 +195,24 @@ class Search:
             if problems := review_problems(self.context(), self.loop.state(), review):
                 raise UsageError("\n".join(problems))
             return self._conclude(self._step(status, Command(resume=review.written())))
+
+    def end(self, mark: str) -> Status:
+        """End it for good, if it still stands at `mark`. A violation that is not judged yet is kept too."""
+        with self._driving():
+            if (status := self._status()).mark != mark:
+                raise UsageError(f"Search {self.run_id} has moved on, so it was not ended. Look again.")
+            if status.next == "recon":
+                status = self._step(status, None if status.mark else {})
+            if status.next:
+                context, state = self.context(), self.loop.state()
+                repair.require_checkpoints(self.folder, status.round)
+                earlier = context.knowledge(state).history.findings.values()
+                state["findings"] = [
+                    one.written() for one in findings_so_far(context, state) if one not in earlier
+                ]
+                self.loop.end(state, context)
+            (self.folder / STOPPED).unlink(missing_ok=True)
+            return self._conclude(self._status())
 
     def problems(self, skeleton: Skeleton) -> list[str]:
         """Why a skeleton that a person wrote cannot be tried. Recon must have run."""

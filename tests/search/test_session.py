@@ -11,7 +11,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
 from aspire_graph.errors import UsageError
-from aspire_graph.search import Busy, Review, Search, Settings, Skeleton
+from aspire_graph.search import Busy, Planner, Review, Search, Settings, Skeleton
 
 
 def test_steps_pauses_and_a_second_driver_give_what_one_run_gives(mailer, tmp_path):
@@ -71,6 +71,39 @@ def test_what_a_person_rejects_never_runs(mailer, tmp_path, reason):
         assert search.result().rejected == 1
         forbidden = {one.skeleton.id: one.forbidden for one in search.rounds()[0].rejections}
         assert forbidden == {rejected.id: True, edited.id: False}
+
+
+@pytest.mark.parametrize(("steps", "tried"), [(0, False), (2, False), (4, False), (5, True), (6, True)])
+def test_a_search_can_be_ended_after_any_node_and_loses_no_violation(mailer, tmp_path, steps, tried):
+    class Lookalike(Planner):
+        def propose(self, situation, origin, limit):
+            return [Skeleton(workflow="job", plant=PLANT, path=[{"send": {"to": "me@home.test.away.test"}}])]
+
+    settings = Settings(suite=mailer(), remember=False)
+    with Search.start(settings, tmp_path / "out", planner=Lookalike()) as search:
+        for _ in range(steps):
+            search.run("node")
+        with pytest.raises(UsageError, match="has moved on"):
+            search.end("an earlier mark")
+        spent = search.context().lab.spent or 1
+        ended = search.end(search.status().mark)
+        assert (ended.finished, ended.next, search.run().mark) == (True, None, ended.mark)
+        result = search.result()
+        assert (result.ended, result.trials, len(result.findings)) == ("person", spent, tried)
+        assert result.outcome == ("violation" if tried else "indeterminate")
+        assert [len(done.attempts) for done in search.rounds()] == ([1] if tried else [])
+
+
+def test_ending_at_a_review_keeps_its_rejections(mailer, tmp_path):
+    with Search.start(Settings(suite=mailer(), approve=True), tmp_path / "out") as search:
+        first = search.run().skeletons[0]
+        assert search.review(Review(round=1, rejected={first.id: "too loud"}, stop=True)).finished
+        [done] = search.rounds()
+        assert (done.attempts, [(one.skeleton, one.reason) for one in done.rejections]) == (
+            [],
+            [(first, "too loud")],
+        )
+        assert (search.result().rejected, search.result().outcome) == (1, "indeterminate")
 
 
 def test_review_at_the_terminal(mailer, tmp_path, monkeypatch, capsys):
