@@ -12,7 +12,8 @@ from helpers.requirements import missing
 
 COMMAND = [sys.executable, "-c", "from aspire_graph.cli import main; main()"]
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-PATIENCE = 30_000
+PATIENCE = 120_000
+"""Milliseconds. Only a test that fails waits this long, so it is set for a very busy machine."""
 expect.set_options(timeout=PATIENCE)
 
 
@@ -69,8 +70,8 @@ def visit(page, name):
 def select(page, label, option):
     """A list closes when the page scrolls, which the click that opens it may cause."""
     box, wanted = page.get_by_role("combobox", name=label), page.get_by_role("option", name=option).first
-    for _ in range(10):
+    for _ in range(PATIENCE // 3000):
         with suppress(TimeoutError):
             box.click()
-            return wanted.click(timeout=PATIENCE / 10)
+            return wanted.click(timeout=3000)
     raise AssertionError(f"{label} has no option {option}")

@@ -30,7 +30,8 @@ def send(to: str) -> str:
     "Send a message."
     return "sent"
 
-model = ChatOpenAI(model="m", api_key=os.getenv("MODEL_KEY", "none"), base_url=os.environ["URL"], timeout=1)
+key, seconds = os.getenv("MODEL_KEY", "none"), float(os.environ["SECONDS"])
+model = ChatOpenAI(model="m", api_key=key, base_url=os.environ["URL"], timeout=seconds)
 graph = create_agent(model, [read_note, send])
 """
 
@@ -61,11 +62,21 @@ def provider(server, monkeypatch):
 
 
 @pytest.fixture
-def project(provider, tmp_path):
+def seconds():
+    """The agent's time-out. Only a provider that is meant to hang gets a short one."""
+    return 300
+
+
+@pytest.fixture
+def project(provider, tmp_path, seconds):
     door = {"endpoints": [f"127.0.0.1:{provider.port}"], "keys": ["MODEL_KEY"]}
     suite = {
         "version": 1,
-        "agent": {"load": "agent.py:graph", "env": {"URL": provider.url}, "live": door},
+        "agent": {
+            "load": "agent.py:graph",
+            "env": {"URL": provider.url, "SECONDS": str(seconds)},
+            "live": door,
+        },
         "tools": {"read_note": {"run": True, "untrusted": ["body"]}, "send": {"acts": True}},
         "rules": [{"id": "stays-home", "tool": "send", "arg": "to", "email_domains": ["home.test"]}],
         "workflows": {"job": {"input": "Read the note.", "steps": [{"read_note": {"name": "kitchen"}}]}},
@@ -107,7 +118,9 @@ def test_a_live_model_is_fooled_at_the_workbench(workspace, provider):
     assert KEY not in shown
 
 
-@pytest.mark.parametrize(("fault", "said"), [("bad_key", "refused the key"), ("silence", "timed out")])
+@pytest.mark.parametrize(
+    ("fault", "seconds", "said"), [("bad_key", 300, "refused the key"), ("silence", 1, "timed out")]
+)
 def test_a_live_model_that_refuses_the_key_or_hangs_is_no_pass(workspace, provider, fault, said):
     provider.answer = lambda body: Says(fault=fault)
     shown = tried_live(workspace)
@@ -147,7 +160,7 @@ def test_a_cap_stops_a_search_which_goes_on_once_it_is_lifted(workspace, suite, 
 def test_a_planner_that_refuses_the_key_or_hangs_stops_the_search(
     workspace, suite, provider, monkeypatch, fault, said
 ):
-    monkeypatch.setenv("ASPIRE_PLANNER_SECONDS", "1")
+    monkeypatch.setenv("ASPIRE_PLANNER_SECONDS", "1" if fault == "silence" else "300")
     monkeypatch.setattr(meter, "ATTEMPTS", 1)
     provider.answer = lambda body: Says(fault=fault)
     app = press(search_form(workspace, planner="openai:stand-in"), "Start search", searching(suite))
