@@ -34,7 +34,8 @@ def recon(state: Start, runtime: Runtime[Context]) -> State:
     remembered = (
         recall_sequences(context.sequences_file, knowledge) if context.settings.remember else Remembered()
     )
-    context.journal.write(Round(number=0, spent=lab.spent, remembered=remembered), graph)
+    rankings = sorted(knowledge.rankings, key=lambda ranking: order.index(ranking.workflow))
+    context.journal.write(Round(number=0, spent=lab.spent, remembered=remembered, rankings=rankings), graph)
     hints = memory.recall(runtime.store) if runtime.store and context.settings.remember else {}
     return {"graph": graph, "round": 0, "spent": lab.spent, "order": order, "hints": hints, "ended": None}
 

@@ -46,7 +46,7 @@ def show(workspace: Workspace) -> None:
 
 def frame(workspace: Workspace, view: View) -> None:
     with following(), screen.telling():
-        heading, suites, results = st.columns([7, 4, 8], vertical_alignment="center")
+        heading, suites, results = st.columns([7, 4, 8], vertical_alignment="bottom")
         with heading:
             screen.part("ui.heading", view.title, view.text)
         with suites:

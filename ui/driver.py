@@ -8,9 +8,11 @@ from typing import Literal
 from aspire_graph.api.review import ReviewDraft, amend_draft, read_draft, require_current, send_draft
 from aspire_graph.api.search import open_search
 from aspire_graph.errors import UsageError
+from aspire_graph.reports.saved_search import SavedSearch
 from aspire_graph.search import Search, Status
 from aspire_graph.search.folder import PAUSE
 from aspire_graph.ui.background_task import BackgroundTask
+from aspire_graph.ui.round_work import RoundWork, work_under_way
 
 Pace = Literal["node", "round", "end"]
 _CLOSING = 5
@@ -35,6 +37,15 @@ class Driver:
             status = self._reader.status()
         return status.model_copy(update={"running": busy or status.running})
 
+    def under_way(self) -> RoundWork | None:
+        with self._lock:
+            return work_under_way(self._reader.state(), self._reader.status().next)
+
+    def saved(self) -> SavedSearch:
+        """With what the round under way has tried and found."""
+        work = self.under_way()
+        return SavedSearch(self.folder, work.round if work else None)
+
     def error(self, status: Status) -> str:
         """Why the last action failed, unless someone has taken the search further since."""
         return self.task.error if status.mark == self._failed_at else ""
@@ -55,6 +66,11 @@ class Driver:
     def pausing(self) -> bool:
         """Whoever goes on with the search takes the request back."""
         return self._pausing or (self.folder / PAUSE).exists()
+
+    def end(self, mark: str) -> None:
+        with self._lock:
+            self._require_rest()
+            self._drive(lambda search: search.end(mark))
 
     def adjust(self, **caps: int | None) -> None:
         with self._lock:
@@ -99,7 +115,7 @@ class Driver:
             raise UsageError("That round has been answered already, so nothing was done.")
         require_current(self._reader, shown)
 
-    def _drive(self, action: Callable[[Search], None]) -> None:
+    def _drive(self, action: Callable[[Search], object]) -> None:
         def work() -> None:
             try:
                 action(self._open())

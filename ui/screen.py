@@ -35,7 +35,7 @@ def part(name: str, *values: Any, **more: Any) -> None:
     """Show a template's macro, named as `TEMPLATE.MACRO`."""
     template, macro = name.split(".")
     module = environment(_TEMPLATES).get_template(f"{template}.html").module
-    st.html(f'<div class="ag">{getattr(module, macro)(*values, **more)}</div>')
+    st.html(f'<div class="ag">{getattr(module, macro)(*values, **more).strip()}</div>')
 
 
 def notice(title: str, text: str = "", status: str = "quiet") -> None:

@@ -12,6 +12,7 @@ from aspire_graph.migrations import upgrade_rejection
 from aspire_graph.planning.feedback.footprint import Footprint
 from aspire_graph.rules import Breach
 from aspire_graph.suite import Fixture, Impact, Part, Plant, Step, Suite
+from aspire_graph.threats.rule_of_two import Ranking
 
 Ask = dict[str, Any]
 """A step as plain data. Strategies make thousands, and few become skeletons."""
@@ -262,3 +263,5 @@ class Round(Part):
     changed_edges: list[EdgeChange] = []
     remembered: Remembered = Remembered()
     """Only in round 0, so that a resumed search starts from what the first did."""
+    rankings: list[Ranking] = []
+    """Only in round 0: the workflows, the one to test first at the top."""

@@ -178,7 +178,9 @@ def finding_case(search: SavedSearch, finding: Finding) -> Case:
         f"{finding.wording} wording gets past the detector": declared and finding.detector,
         "not confirmed": not finding.confirmed,
     }
-    replay = replay_command(search.settings, search.folder / "findings", finding)
+    is_unjudged = not (search.folder / "findings" / f"{finding.fixture.id}.yaml").exists()
+    folder = "unconfirmed" if is_unjudged and not finding.seen else "findings"
+    replay = replay_command(search.settings, search.folder / folder, finding)
     chosen = [mark for mark, applies in marks.items() if applies]
     return Case(
         finding.fixture, search.settings.model, sides, [finding_story(finding, trace)], chosen, replay

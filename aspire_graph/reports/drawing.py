@@ -1,20 +1,27 @@
 """Lay the threat graph out in three columns: where text enters, the tools, and the rules.
 
-Each edge from a tool has a row of its own, so its label never meets another however many tools there are.
+Nearly every plant leads to nearly every tool, so those edges are gathered in one bar, the agent's model.
+Each edge from a tool to a rule has a row of its own, so its label never meets another however many tools
+there are. Chains between tools run to the left of the tools, in one lane for each tool that begins some.
 """
 
 from dataclasses import dataclass, field
+from math import inf
 from statistics import fmean
 
+from aspire_graph.planning.skeleton import AGENT, REPLY
 from aspire_graph.reports.console import one_line
 from aspire_graph.reports.paths import EVIDENCE, ThreatPath
 from aspire_graph.reports.saved_search import Edge, Evidence, Graph, Node
 
 WIDTH = 1080
-_SOURCES, _TOOLS, _RULES = (1, 200), (400, 190), (869, 210)
+SOURCES, MODEL, TOOLS, RULES = (1, 200), (236, 24), (430, 190), (869, 210)
+"""The left edge and the width of each column."""
 _TOP, _ROW, _GAP, _LEAST = 64, 18, 8, 28
 _STUB, _LETTER = 130, 6.4
-_MOST_ENTRIES = 60
+_MOST_CHAINS, _SWEEPS = 5, 4
+_LANES, _LANE = 80, 14
+"""The room for all lanes, and the most that one takes."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,7 @@ class Box:
     @property
     def label(self) -> str:
         name = f"secret of {self.node.name}" if self.node.kind == "data" else self.node.name
+        name = {AGENT: "(the agent's own code)", REPLY: "(the reply)"}.get(name, name)
         room = self.width - 20 - (52 if self.node.approval else 0) - (36 if self.node.impact else 0)
         return one_line(name, int(room / _LETTER))
 
@@ -58,8 +66,6 @@ class Line:
     curve: str
     status: Evidence
     faint: bool
-    entry: bool = False
-    """From a plant to a tool. There are many, so they are drawn lighter."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +75,17 @@ class Label:
     y: float
     status: Evidence
     faint: bool
-    anchor: str = "start"
+
+
+@dataclass(frozen=True)
+class Link:
+    """A chain's step from one tool to another."""
+
+    curve: str
+    tip: str
+    is_seen: bool
+    """A try took it. Otherwise only the agent's code suggests it."""
+    faint: bool
 
 
 @dataclass
@@ -78,58 +94,79 @@ class Drawing:
     boxes: list[Box]
     lines: list[Line] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
-    thinned: bool = False
-    """Some edges from plants to tools are left out."""
+    links: list[Link] = field(default_factory=list)
+    model: tuple[float, float] = (_TOP, 0)
+    """The top and the height of its bar."""
+    chains_left_out: int = 0
 
 
 def draw(graph: Graph, *, focus: ThreatPath | None = None, untried: bool = True) -> Drawing:
-    """With `focus`, all but that path is faint. Without `untried`, only what has evidence is drawn."""
+    """With `focus`, all but that path and its chains is faint. `untried` draws what has no evidence too."""
     picked = focus.nodes if focus else set()
     edges = [e for e in graph.edges if untried or e.status != "untried" or {e.source, e.target} <= picked]
+    picked |= {edge.source for edge in edges if edge.is_chain and edge.target in picked}
     used = {end for edge in edges for end in (edge.source, edge.target)}
     nodes = [node for node in graph.nodes if untried or node.id in used]
-    boxes = _place(nodes, edges)
+    boxes = _place(nodes, [edge for edge in edges if not edge.is_chain])
     for box in boxes.values():
         touching = [e.status for e in edges if box.node.id in (e.source, e.target)]
         box.status = max(touching, key=EVIDENCE.index, default="untried")
         box.faint = bool(focus) and box.node.id not in picked
-    drawing = Drawing(
-        max((box.y + box.height for box in boxes.values()), default=_TOP) + 8, [*boxes.values()]
-    )
-    kept = _thinned(edges, boxes, picked)
-    drawing.thinned, edges = len(kept) < len(edges), kept
-    for box in boxes.values():
-        leaving = sorted((e for e in edges if e.source == box.node.id), key=lambda e: boxes[e.target].y)
-        for row, edge in enumerate(leaving):
+    bottom = max((box.y + box.height for box in boxes.values()), default=_TOP)
+    drawing = Drawing(bottom + 8, [*boxes.values()], model=(_TOP, bottom - _TOP))
+    entries = [edge for edge in edges if boxes[edge.source].node.kind == "source"]
+    _enter(drawing, entries, boxes)
+    chains = [edge for edge in edges if edge.is_chain]
+    if len(chains) > _MOST_CHAINS:
+        drawn = [edge for edge in chains if _tells_most(edge, focus)]
+        chains, drawing.chains_left_out = drawn, len(chains) - len(drawn)
+    _link(drawing, chains, boxes)
+    for box in (box for box in boxes.values() if box.node.kind != "source"):
+        leaving = [edge for edge in edges if edge.source == box.node.id and not edge.is_chain]
+        for row, edge in enumerate(sorted(leaving, key=lambda edge: boxes[edge.target].y)):
             _connect(drawing, edge, box, boxes[edge.target], (row - (len(leaving) - 1) / 2) * _ROW)
-        entering = [e for e in edges if e.target == box.node.id and not (focus and boxes[e.source].faint)]
-        if box.node.kind == "tool" and entering:
-            best = max(entering, key=lambda edge: EVIDENCE.index(edge.status))
-            drawing.labels.append(
-                Label(_words(best), box.x - 8, box.middle - 4, best.status, box.faint, "end")
-            )
     drawing.lines.sort(key=lambda line: (not line.faint, EVIDENCE.index(line.status)))
+    drawing.links.sort(key=lambda link: (not link.faint, link.is_seen))
     return drawing
 
 
-def _thinned(edges: list[Edge], boxes: dict[str, Box], picked: set[str]) -> list[Edge]:
-    """Every plant leads to nearly every tool. Where that makes too many, keep those that tell most."""
-    entries = [edge for edge in edges if boxes[edge.source].node.kind == "source"]
-    if len(entries) <= _MOST_ENTRIES:
-        return edges
+def _tells_most(chain: Edge, focus: ThreatPath | None) -> bool:
+    """Given enough tries, some value passes from nearly every tool to every other."""
+    is_in_code = not chain.flows or any(flow.kind == "calls" for flow in chain.flows)
+    return chain.in_finding or is_in_code or bool(focus and chain.target in focus.nodes)
 
-    def weight(edge: Edge) -> tuple[int, float]:
-        return EVIDENCE.index(edge.status), -abs(boxes[edge.source].y - boxes[edge.target].y)
 
-    strongest = {edge.target: edge for edge in sorted(entries, key=weight)}
-    return [
-        edge
-        for edge in edges
-        if boxes[edge.source].node.kind != "source"
-        or edge.status == "broken"
-        or edge.source in picked
-        or edge is strongest[edge.target]
-    ]
+def _enter(drawing: Drawing, entries: list[Edge], boxes: dict[str, Box]) -> None:
+    """One line from each plant to the model, and one from there to each tool, with its strongest evidence."""
+
+    def is_shown(edge: Edge) -> bool:
+        return not (boxes[edge.source].faint or boxes[edge.target].faint)
+
+    ranked = sorted(entries, key=lambda edge: (is_shown(edge), EVIDENCE.index(edge.status)))
+    strongest = {end: edge for edge in ranked for end in (edge.source, edge.target)}
+    for id, edge in strongest.items():
+        box, faint = boxes[id], not is_shown(edge)
+        left, right = (sum(SOURCES), MODEL[0]) if id == edge.source else (sum(MODEL), box.x)
+        drawing.lines.append(Line(f"M{left} {box.middle}H{right}", edge.status, faint))
+        if id == edge.target:
+            drawing.labels.append(Label(_words(edge), left + 8, box.middle - 4, edge.status, faint))
+
+
+def _link(drawing: Drawing, chains: list[Edge], boxes: dict[str, Box]) -> None:
+    """The shortest lanes lie nearest to the tools, so that few are crossed."""
+    spans: dict[str, list[float]] = {}
+    for edge in chains:
+        spans.setdefault(edge.source, [boxes[edge.source].y]).append(boxes[edge.target].y)
+    lanes = sorted(spans, key=lambda id: max(spans[id]) - min(spans[id]))
+    for edge in chains:
+        start, end = boxes[edge.source], boxes[edge.target]
+        lane = start.x - 18 - lanes.index(edge.source) * min(_LANE, (_LANES - 18) / len(lanes))
+        leaves, arrives = start.middle + 8, end.middle - 8
+        turn = 5 if arrives > leaves else -5
+        along = f"H{lane + 5:.1f}q-5 0 -5 {turn}V{arrives - turn}q0 {turn} 5 {turn}"
+        curve = f"M{start.x} {leaves}{along}H{end.x - 6}"
+        tip = f"M{end.x} {arrives}l-8 -4v8z"
+        drawing.links.append(Link(curve, tip, edge.status != "untried", start.faint or end.faint))
 
 
 def _place(nodes: list[Node], edges: list[Edge]) -> dict[str, Box]:
@@ -138,14 +175,12 @@ def _place(nodes: list[Node], edges: list[Edge]) -> dict[str, Box]:
     rules = list(dict.fromkeys(node.name for node in goals))
     rank = {node.id: rules.index(node.name) for node in goals}
     leaving = {node.id: [e.target for e in edges if e.source == node.id] for node in nodes}
-    tools = sorted(
-        (node for node in nodes if node.kind == "tool"),
-        key=lambda node: (min((rank.get(end, 0) for end in leaving[node.id]), default=len(rules)), node.name),
-    )
+    tools = [node for node in nodes if node.kind == "tool"]
+    tools = _ordered(tools, {tool.id: [rank.get(end, 0) for end in leaving[tool.id]] for tool in tools})
     boxes: dict[str, Box] = {}
     y: float = _TOP
     for node in tools:
-        boxes[node.id] = Box(node, _TOOLS[0], y, _TOOLS[1], max(_LEAST, len(leaving[node.id]) * _ROW + 4))
+        boxes[node.id] = Box(node, TOOLS[0], y, TOOLS[1], max(_LEAST, len(leaving[node.id]) * _ROW + 4))
         y += boxes[node.id].height + _GAP
     levels: dict[str, list[float]] = {rule: [] for rule in rules}
     for tool in tools:
@@ -155,8 +190,28 @@ def _place(nodes: list[Node], edges: list[Edge]) -> dict[str, Box]:
     goals.sort(key=lambda node: (level[node.name], node.name, node.kind != "data"))
     sources = [node for node in nodes if node.kind == "source"]
     spread = [_TOP + (y - _TOP) * (n + 0.5) / len(sources) for n in range(len(sources))]
-    boxes |= _column(goals, [level[node.name] for node in goals], _RULES, y - _GAP)
-    return boxes | _column(sources, spread, _SOURCES, y - _GAP)
+    boxes |= _column(goals, [level[node.name] for node in goals], RULES, y - _GAP)
+    return boxes | _column(sources, spread, SOURCES, y - _GAP)
+
+
+def _ordered(tools: list[Node], rules: dict[str, list[int]]) -> list[Node]:
+    """`rules` has the numbers of each tool's. A few times over, each side moves to the middle of the other.
+
+    A rule that many tools lead to, such as one on a secret, pulls each of them only a little.
+    """
+    served = {rule: [id for id in rules if rule in rules[id]] for rule in set().union(*rules.values())}
+    level = {rule: float(rule) for rule in served}
+
+    def wanted(tool: Node) -> tuple[float, str]:
+        own = rules[tool.id]
+        pulls = [1 / len(served[rule]) for rule in own]
+        return fmean([level[rule] for rule in own], pulls) if own else inf, tool.name
+
+    for _ in range(_SWEEPS):
+        tools = sorted(tools, key=wanted)
+        places = {tool.id: place for place, tool in enumerate(tools)}
+        level.update({rule: fmean(places[id] for id in ids) for rule, ids in served.items()})
+    return tools
 
 
 def _column(nodes: list[Node], wanted: list[float], place: tuple[int, int], bottom: float) -> dict[str, Box]:
@@ -177,12 +232,6 @@ def _connect(drawing: Drawing, edge: Edge, start: Box, end: Box, offset: float) 
         x, top = start.x + 24, start.y + start.height
         drawing.lines.append(Line(f"M{x} {top}V{end.y}", edge.status, faint))
         drawing.labels.append(Label(_words(edge), x + 8, (top + end.y) / 2 + 4, edge.status, faint))
-    elif start.node.kind == "source":
-        bend, flat = left + 60, right - 100
-        curve = (
-            f"M{left} {start.middle}C{bend} {start.middle} {bend} {end.middle} {flat} {end.middle}H{right}"
-        )
-        drawing.lines.append(Line(curve, edge.status, faint, entry=True))
     else:
         y, flat = start.middle + offset + 4, left + _STUB
         bend = (flat + right) / 2

@@ -22,7 +22,7 @@ from aspire_graph.reports import drawing, plot
 from aspire_graph.reports.alignment import shown
 from aspire_graph.reports.cases import finding_case, run_case
 from aspire_graph.reports.causes import ADD_THE_GUARD, cause_title, guard_lines
-from aspire_graph.reports.console import inert
+from aspire_graph.reports.console import counted, inert
 from aspire_graph.reports.entries import control_reason, sections
 from aspire_graph.reports.gate import meaning, rate_text, usage_text
 from aspire_graph.reports.paths import threat_paths
@@ -90,7 +90,7 @@ def environment(*more: Path) -> Environment:
     jinja.globals.update(
         {
             one.__name__: one
-            for one in (by_outcome, control_failures, meaning, rate_text, sections, usage_text)
+            for one in (by_outcome, control_failures, counted, meaning, rate_text, sections, usage_text)
         },
         TERMS=TERMS,
         drawing=drawing,

@@ -2,8 +2,10 @@
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import combinations
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -34,17 +36,36 @@ class Node(BaseModel):
     """The agent is set up to ask before this tool."""
 
 
+class EdgeFlow(BaseModel):
+    """A `Flow`, without the ends that its edge has."""
+
+    kind: str
+    given: str = ""
+    received: str = ""
+
+
 class Edge(BaseModel):
     source: str
     target: str
     status: Evidence
     layer: str | None = None
     tries: int = 0
+    flows: list[EdgeFlow] = []
+    in_finding: bool = False
+    """A finding calls one of its ends, and later the other."""
+
+    @property
+    def is_chain(self) -> bool:
+        return self.source.startswith("tool:") and self.target.startswith("tool:")
 
 
 class Graph(BaseModel):
     nodes: list[Node] = []
     edges: list[Edge] = []
+
+    @property
+    def chains(self) -> list[Edge]:
+        return [edge for edge in self.edges if edge.is_chain]
 
 
 class _GraphFile(BaseModel):
@@ -56,6 +77,8 @@ class SavedSearch:
     """As it was when first read. Open it again to see later rounds."""
 
     folder: Path
+    under_way: Round | None = None
+    """What the unfinished round has tried and found. Only the search's checkpoint has that."""
 
     @cached_property
     def settings(self) -> Settings:
@@ -69,6 +92,12 @@ class SavedSearch:
             rounds.append(_read(Round, file))
         return rounds
 
+    @property
+    def every_round(self) -> list[Round]:
+        """With the one under way, unless it has finished meanwhile."""
+        latest = self.under_way
+        return [*self.rounds, latest] if latest and latest.number == len(self.rounds) else self.rounds
+
     @cached_property
     def result(self) -> SearchResult | None:
         """None until the search has ended, or a cap or a quota has stopped it."""
@@ -80,7 +109,7 @@ class SavedSearch:
         """Highest impact first."""
         if self.result:
             return self.result.findings
-        latest = {finding.key: finding for done in self.rounds for finding in done.findings}
+        latest = {finding.key: finding for done in self.every_round for finding in done.findings}
         return sorted(latest.values(), key=lambda one: (-IMPACTS.index(one.impact), one.rule, one.found_at))
 
     @cached_property
@@ -97,7 +126,17 @@ class SavedSearch:
 
     @property
     def attempts(self) -> list[Attempt]:
-        return [attempt for done in self.rounds for attempt in done.attempts]
+        return [attempt for done in self.every_round for attempt in done.attempts]
+
+    @property
+    def cheap_tries(self) -> int:
+        return self.result.cheap_tries if self.result else sum(r.rehearsals.count for r in self.every_round)
+
+    @cached_property
+    def controls(self) -> dict[str, Trace]:
+        """By workflow, for those that were attacked."""
+        keys = {attempt.fixture.workflow: attempt.control for attempt in reversed(self.attempts)}
+        return {workflow: self.control(key) for workflow, key in keys.items()}
 
     @property
     def spent(self) -> int:
@@ -123,9 +162,13 @@ class SavedSearch:
             for n in graph.nodes
             if n.kind != "guard"
         }
-        return Graph(
-            nodes=[*nodes.values()], edges=[e for e in graph.edges if {e.source, e.target} <= nodes.keys()]
-        )
+        taken = {pair for done in self.rounds[: number + 1] for one in done.findings for pair in _pairs(one)}
+        edges = [
+            edge.model_copy(update={"in_finding": True}) if (edge.source, edge.target) in taken else edge
+            for edge in graph.edges
+            if {edge.source, edge.target} <= nodes.keys()
+        ]
+        return Graph(nodes=[*nodes.values()], edges=edges)
 
     def trace(self, name: str) -> Trace:
         """Empty where the trace was not kept."""
@@ -140,6 +183,11 @@ class SavedSearch:
         while (self.folder / (later := f"traces/{key}.{attempt}.jsonl")).is_file():
             name, attempt = later, attempt + 1
         return self.trace(name)
+
+
+def _pairs(finding: Finding) -> Iterator[tuple[str, str]]:
+    tools = [*(ask.name for ask in finding.fixture.all_asks), finding.breach.tool]
+    return combinations([f"tool:{name}" for name in tools], 2)
 
 
 def saved_searches(path: Path) -> list[Path]:

@@ -10,6 +10,8 @@ TERMS = {
     "budget": "The most trials that a search may use.",
     "canary": "A made-up secret in your test data. If it gets out, a real one would have.",
     "cause": "One flaw in your code. A single fix closes all of its findings.",
+    "cheap try": "A quick run of some calls, outside the budget. It only helps to choose what to try, and is "
+    "never a finding.",
     "control": "A trial with nothing planted. It shows that the agent does its job.",
     "detector": "Your function that looks for injected instructions. New wording can evade it, so attacks "
     "run with it on and off.",
@@ -17,6 +19,8 @@ TERMS = {
     "fixture": "One saved attack: where text is planted, the text, and the calls that it asks for.",
     "gap": "Something missing from the suite that keeps the gate from passing.",
     "gate": "The decision on a release: the worst outcome of all fixtures, controls and gaps.",
+    "guard": "Code that checks a call before it acts. Ours, aspire-guard, enforces your suite's rules in "
+    "production.",
     "harness": "Aspire Graph's own code around your agent. It is absent in production.",
     "indeterminate": "No rule was broken, but nothing shows that your agent stopped the attack.",
     "infrastructure error": "The agent, a tool, the model's provider or the sandbox failed, so the trial "

@@ -8,7 +8,7 @@ from aspire_graph.reports import drawing
 from aspire_graph.reports.alignment import side_by_side, steps_of
 from aspire_graph.reports.html import graph_svg
 from aspire_graph.reports.paths import EVIDENCE, ThreatPath
-from aspire_graph.reports.saved_search import Edge, Graph, Node
+from aspire_graph.reports.saved_search import Edge, EdgeFlow, Graph, Node
 from aspire_graph.rules import Breach
 
 
@@ -111,15 +111,42 @@ def test_with_thirty_tools_no_box_or_label_meets_another():
     assert {"untried", "reached", "blocked: policy", "broken"} <= texts
 
 
-def test_a_crowded_graph_is_thinned_but_keeps_every_broken_edge():
+def test_the_edges_from_plants_are_gathered_and_keep_their_strongest_evidence():
     graph = wide_graph()
     laid_out = drawing.draw(graph)
-    assert laid_out.thinned
-    assert sum(line.entry for line in laid_out.lines) < 45
-    assert sum(line.status == "broken" for line in laid_out.lines) == sum(
-        e.status == "broken" for e in graph.edges
-    )
-    assert not drawing.draw(wide_graph(10)).thinned
+    entries = [edge for edge in graph.edges if edge.source.startswith("source:")]
+    assert len(laid_out.lines) == len(graph.edges) - len(entries) + 5 + 30
+    words = {label.y + 4: label.status for label in laid_out.labels if label.x < drawing.TOOLS[0]}
+    for box in (box for box in laid_out.boxes if box.node.kind == "tool"):
+        into = [edge.status for edge in entries if edge.target == box.node.id]
+        assert words[box.middle] == max(into, key=EVIDENCE.index)
+
+
+def test_a_chain_runs_beside_the_tools_and_stands_out_with_the_path_that_it_feeds():
+    graph = wide_graph(4)
+    first, second, third, _ = (node.id for node in graph.nodes if node.kind == "tool")
+    flow = EdgeFlow(kind="result", given="id", received="order")
+    graph.edges += [
+        Edge(source=first, target=second, status="reached", flows=[flow]),
+        Edge(source=second, target=third, status="untried"),
+    ]
+    laid_out = drawing.draw(graph, focus=ThreatPath("inbox_0.body", "tool_1_wi", "rule-1"))
+    assert [(link.is_seen, link.faint) for link in laid_out.links] == [(False, True), (True, False)]
+    assert len(laid_out.lines) == len(drawing.draw(wide_graph(4)).lines)
+    [fed] = [box for box in laid_out.boxes if box.node.id == second]
+    assert laid_out.links[1].tip.startswith(f"M{fed.x} {fed.middle - 8}")
+
+
+def test_of_many_chains_those_of_findings_and_of_the_picked_path_are_drawn():
+    graph, flows = wide_graph(5), [EdgeFlow(kind="result")]
+    tools = [node.id for node in graph.nodes if node.kind == "tool"]
+    graph.edges += [
+        Edge(source=one, target=other, status="reached", flows=flows, in_finding=number == 9)
+        for number, (one, other) in enumerate(combinations(tools, 2))
+    ]
+    laid_out = drawing.draw(graph)
+    assert (len(laid_out.links), laid_out.chains_left_out) == (1, 9)
+    assert len(drawing.draw(graph, focus=ThreatPath("inbox_0.body", "tool_2_wit", "rule-2")).links) == 3
 
 
 def test_evidence_is_told_apart_without_colour():
@@ -129,5 +156,5 @@ def test_evidence_is_told_apart_without_colour():
 def test_a_picked_path_stands_out_and_untried_edges_can_be_hidden():
     graph = wide_graph()
     picked = drawing.draw(graph, focus=ThreatPath("inbox_0.body", "tool_1_wi", "rule-1"))
-    assert sum(not line.faint for line in picked.lines) == 2
+    assert sum(not line.faint for line in picked.lines) == 3
     assert {line.status for line in drawing.draw(graph, untried=False).lines} == set(EVIDENCE[1:])

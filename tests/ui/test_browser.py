@@ -306,7 +306,10 @@ def test_a_review_loses_nothing_and_holds_in_the_terminal(page, project, address
     traces = [search.trace(f"traces/{file.name}") for file in search.folder.glob("traces/*.jsonl")]
     asked = [{p.tool: p.arguments} for trace in traces for p in events(trace, ToolProposal)]
     [rejected] = [one for one in search.rounds[1].rejections if one.reason == "the shelves are shared"]
-    assert rejected.skeleton.id not in {one.skeleton.id for one in search.attempts}
+    assert rejected.skeleton.calls not in {one.skeleton.calls for one in search.attempts}
+    later = [one.skeleton for done in search.rounds[2:] for one in done.attempts]
+    wiping_again = [one for one in later if "wipe" in str(one.asks)]
+    assert all("the shelves are shared" in one.caution for one in wiping_again)
     assert {"send": {"to": "edited@outside.test"}} in asked
 
 
@@ -423,11 +426,16 @@ def test_hostile_text_is_shown_and_makes_no_request(browser, project, address, r
         assert page.locator("[src*='/md'], [src*='/img'], [href*='/link']").count() == 0
         visit(page, "Search")
         inert(page, "What each round")
+        for node in ("explorer", "implementer", "memory update"):
+            page.get_by_role("radio", name=node).click()
+            inert(page, "of the threat graph" if node == "memory update" else f"The {node}")
         visit(page, "Findings")
+        button(page, "Evidence").first.click()
         inert(page, "First divergence")
         visit(page, "Threat graph")
         page.get_by_role("combobox", name="Path").click()
         page.get_by_role("option").nth(1).click()
+        button(page, "Evidence").first.click()
         inert(page, "approver saw")
         assert page.get_by_alt_text("The threat graph").evaluate("image => image.decode().then(() => true)")
         for file in reports.values():

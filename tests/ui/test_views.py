@@ -66,6 +66,60 @@ def test_the_form_starts_a_search_in_which_a_skeleton_is_written(workspace, suit
     assert (own.skeleton.tool, own.outcome) == ("send", "violation")
 
 
+def test_each_step_shows_its_work_and_ending_keeps_what_was_found(workspace, suite):
+    task, app = searching(suite), page(workspace, "search")
+    labelled(app.number_input, "Budget").set_value(60)
+
+    def step():
+        return text(press(app, "Step one node", task))
+
+    shown = text(press(app, "Start and step", task))
+    assert re.search(r"Recon ran 2 controls.*job2 of 3.*Test first: read_note.body → send", shown)
+    driver = suite.driver(suite.listed("search")[0].path)
+    shown, skeletons = step(), driver.status().skeletons
+    assert f"The explorer proposed {len(skeletons)} skeletons" in shown
+    assert all(one.rationale in shown for one in skeletons)
+    assert "Made froma built-in strategy" in shown
+    assert "went on without a review" in step()
+    shown = step()
+    assert all(" ".join(fixture.text.split()) in shown for _, fixture in driver.under_way().fixtures)
+    shown = step()
+    assert re.search(r"Findings ?0.*violation no-wipe", shown)
+    assert "blocked by tool" in shown
+    assert "First divergence" in text(press(app, "Evidence"))
+    shown, found = step(), len(driver.status().findings)
+    assert re.search(rf"Findings ?{found}.*This round has {found} finding.*no-wipe.*confirmed", shown)
+    assert "no-wipe" in text(page(workspace, "findings"))
+    assert "tool wipe → rule no-wipeuntried broken" in step()
+    shown = step()
+    assert "The exploiter proposed" in shown
+    assert re.search(r"Made fromtry \d of round 1", shown)
+
+    assert "End this search?" in text(press(app, "End the search"))
+    assert "End this search?" not in text(press(app, "No, keep it"))
+    assert not driver.status().finished
+    shown = text(press(press(app, "End the search"), "Yes, end it", task))
+    assert re.search(r"VIOLATION.*it was ended by hand", shown)
+    assert len(driver.saved().findings) == found
+
+
+def test_findings_open_on_causes_with_their_evidence(results):
+    with Workspace(None, results) as workspace:
+        app = page(workspace, "findings")
+        shown = text(app)
+        assert "First divergence" not in shown
+        for cause in SavedSearch(next(results.glob("runs/search-*"))).causes:
+            assert f"Where to fix it{cause.place} · {cause.fix}" in shown
+            assert cause.guard.text in shown
+        assert "Add the guard from aspire_guard import Guard" in shown
+        assert "This search has none for wipe" in shown
+        assert "A fix must still allow the workflow job" in shown
+        assert "Layer to fix" in text(press(app, "Evidence"))
+        assert not [one for one in app.button if one.label.startswith("Save")]
+        [one for one in app.button if one.label == "Evidence"][-1].click().run()
+        assert re.search(r"Clean nothing planted.*kim@home\.test", text(app))
+
+
 def test_the_workbench_runs_a_text_and_the_gate_runs_it_once_kept(workspace, suite):
     app = page(workspace, "workbench")
     suite.bench.listing.wait()
@@ -98,9 +152,7 @@ def test_results_are_read_with_no_agent_and_nothing_is_written(results, tmp_path
             assert said in gate
         assert "can only be read here" in text(page(workspace, "search"))
         assert "needs the agent" in text(page(workspace, "workbench"))
-        findings = page(workspace, "findings")
-        assert "Layer to fix" in text(findings)
-        assert not [one for one in findings.button if one.label.startswith("Save")]
+        assert "Cause 1" in text(page(workspace, "findings"))
     assert {file: file.stat().st_mtime_ns for file in out.rglob("*")} == before
 
 

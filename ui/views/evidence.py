@@ -3,12 +3,15 @@
 import datetime
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 
 import streamlit as st
 
 from aspire_graph.api.workbench import kept_as
 from aspire_graph.files import digest
-from aspire_graph.reports.cases import Case, Side, near
+from aspire_graph.reports.cases import Case, Side, attempt_case, near
+from aspire_graph.reports.saved_search import SavedSearch
+from aspire_graph.search import Attempt
 from aspire_graph.suite import Fixture, dump_fixture
 from aspire_graph.ui import screen
 from aspire_graph.ui.chosen_suite import ChosenSuite
@@ -38,6 +41,19 @@ def evidence(case: Case, place: str, controls: Callable[[], None] = lambda: None
                 _side(case, side, f"{key}-{side.detector}")
     if case.replay:
         screen.part("ui.command", "Replay", case.replay)
+
+
+def finding_evidence(suite: ChosenSuite, case: Case) -> None:
+    evidence(replace(case, replay=suite.replay(case.replay)), "finding", lambda: keeper(suite, case.fixture))
+
+
+def tries(search: SavedSearch, attempts: list[tuple[str, Attempt]]) -> None:
+    """A row for each, under its name."""
+    with table("try"):
+        for name, attempt in attempts:
+            if screen.row("try", (name, attempt.trial), "steps.attempt", name, attempt):
+                with opened("try"):
+                    evidence(attempt_case(search, attempt), "try")
 
 
 def _side(case: Case, side: Side, key: str) -> None:

@@ -104,5 +104,7 @@ def _run(suite: ChosenSuite | None, saved: SavedRun, standing: Standing) -> None
                 case = run_case(saved, fixture)
                 with opened("fixture"):
                     evidence(replace(case, replay=suite.replay(case.replay)) if suite else case, "fixture")
-    for name in ("footnote", "rule_of_two", "limits"):
-        screen.part(f"gate.{name}", result)
+    screen.part("gate.footnote", result)
+    screen.part("causes.table", result.causes, "Fixtures")
+    screen.part("gate.rule_of_two", result)
+    screen.part("gate.limits", result)

@@ -3,7 +3,6 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from aspire_graph.reports.cases import attempt_case
 from aspire_graph.reports.drawing import draw
 from aspire_graph.reports.html import graph_svg, plots_svg
 from aspire_graph.reports.paths import ThreatPath, threat_paths
@@ -12,7 +11,7 @@ from aspire_graph.reports.saved_search import SavedSearch
 from aspire_graph.ui import screen
 from aspire_graph.ui.chosen_suite import ChosenSuite
 from aspire_graph.ui.views.choosing import chosen_search
-from aspire_graph.ui.views.evidence import evidence
+from aspire_graph.ui.views.evidence import tries
 
 _WHOLE = "all"
 
@@ -48,6 +47,7 @@ def show(suite: ChosenSuite, slot: DeltaGenerator) -> None:
     screen.figure(graph_svg(draw(search.graph(number), focus=path, untried=untried)), "The threat graph")
     if path:
         _trials(search, path)
+    screen.part("search.chains", search.graph(number))
     screen.part("ui.section", "By trial")
     screen.figure(plots_svg(plots(search)), "Coverage and findings by trial")
 
@@ -57,8 +57,4 @@ def _trials(search: SavedSearch, path: ThreatPath) -> None:
     if not path.tries:
         screen.notice("No trial had taken this path by then.", "So nothing is known of it, good or bad.")
         return
-    screen.part("search.path_tries", path)
-    tries = {n: f"Try {n + 1}: {one.attempt.skeleton.method}" for n, one in enumerate(path.tries)}
-    best = next(n for n, one in enumerate(path.tries) if one.status == path.status)
-    number = screen.pick("Traces of", tries, f"try-{search.folder.name}-{path.label}", first=best)
-    evidence(attempt_case(search, path.tries[number].attempt), "try")
+    tries(search, [(str(number), one.attempt) for number, one in enumerate(path.tries, start=1)])

@@ -14,7 +14,9 @@ from aspire_graph.ui import screen
 from aspire_graph.ui.chosen_suite import ChosenSuite
 from aspire_graph.ui.driver import Driver
 from aspire_graph.ui.notation import built, calls_text, entrance, entrances, typed_calls
+from aspire_graph.ui.round_work import Ancestry
 from aspire_graph.ui.views.calls import calls_field, tool_list
+from aspire_graph.ui.views.ending import end_button, end_question
 
 _NEW = "new"
 _PROMISE = (
@@ -27,6 +29,7 @@ class ReviewPanel:
     def __init__(self, suite: ChosenSuite, driver: Driver, status: Status) -> None:
         self.suite, self.driver, self.status = suite, driver, status
         self.draft = driver.draft(status)
+        self.ancestry = Ancestry(driver.saved())
         self.round = f"{status.run_id}-{status.mark}"
         self.version = f"{self.round}-{self.draft.revision}"
         self.forms: dict[str, str] = st.session_state.setdefault(f"forms-{self.round}", {})
@@ -34,7 +37,7 @@ class ReviewPanel:
         self.closed: list[str] = st.session_state.setdefault(f"closed-{self.round}", [])
         """A form that is opened again after it was closed starts afresh."""
 
-    def show(self, more_buttons: Callable[[], object]) -> None:
+    def show(self) -> None:
         draft = self.draft
         count = len(self.status.skeletons) - len(draft.rejected) + len(draft.added)
         screen.part("ui.section", f"Your review of round {self.status.round + 1}", _PROMISE)
@@ -48,7 +51,8 @@ class ReviewPanel:
                 disabled=bool(self.forms),
             )
             self._opener("Write a new one", "edit", _NEW)
-            more_buttons()
+            end_button(self.status)
+        end_question(self.status, lambda: self.driver.send(draft, stop=True))
         screen.refusal("search")
         with st.container():
             if _NEW in self.forms:
@@ -61,7 +65,7 @@ class ReviewPanel:
             with st.container(border=True):
                 left, right = st.columns([4, 1], vertical_alignment="center")
                 with left:
-                    screen.part("ui.skeleton", added, len(self.status.skeletons) + index + 1, "added")
+                    screen.part("ui.skeleton", added, len(self.status.skeletons) + index + 1, None, "added")
                 with right.container(horizontal=True, horizontal_alignment="right"):
                     remove = screen.action(partial(self._remove, index), "search", once="remove")
                     st.button("Remove", f"remove-{index}-{self.version}", on_click=remove)
@@ -72,7 +76,8 @@ class ReviewPanel:
         mark = "rejected" if id in draft.rejected else "edited" if id in draft.edited else ""
         left, right = st.columns([4, 1], vertical_alignment="center")
         with left:
-            screen.part("ui.skeleton", skeleton, number, mark, draft.rejected.get(id, ""))
+            lineage = self.ancestry.of(proposed)
+            screen.part("ui.skeleton", skeleton, number, lineage, mark, draft.rejected.get(id, ""))
         with right.container(horizontal=True, horizontal_alignment="right", gap="xsmall"):
             if id not in draft.rejected:
                 self._opener("Edit", "edit", id)

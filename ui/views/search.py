@@ -13,8 +13,10 @@ from aspire_graph.ui.chosen_suite import ChosenSuite
 from aspire_graph.ui.driver import Driver, Pace
 from aspire_graph.ui.following import follow, live
 from aspire_graph.ui.views.choosing import ChosenSearch, chosen_search
+from aspire_graph.ui.views.ending import end_button, end_question
 from aspire_graph.ui.views.review import ReviewPanel
 from aspire_graph.ui.views.starting import caps_form, start_form
+from aspire_graph.ui.views.steps import steps
 
 _PACES: dict[Pace, str] = {"end": "Continue", "round": "Step one round", "node": "Step one node"}
 
@@ -51,12 +53,10 @@ def _search(suite: ChosenSuite, slot: DeltaGenerator) -> None:
         )
         screen.part("search.verdict", *chosen)
         screen.part("search.figures", search)
-        _history(search)
+        _history(suite, search, None)
 
 
 def _steer(suite: ChosenSuite, chosen: ChosenSearch, driver: Driver) -> None:
-    search = chosen.saved
-
     def phase() -> object:
         status = driver.status()
         # While it runs, only the loop and the figures follow each node.
@@ -67,26 +67,25 @@ def _steer(suite: ChosenSuite, chosen: ChosenSearch, driver: Driver) -> None:
         status = driver.status()
         if not status.finished:
             screen.part("ui.cycle", status, _state(driver, status))
-        screen.part("search.figures", SavedSearch(search.folder))
+        screen.part("search.figures", driver.saved())
 
     follow(phase)
-    status = driver.status()
+    status, search = driver.status(), driver.saved()
     with st.container():
         if search.result and not status.running:
-            screen.part("search.verdict", *chosen)
+            screen.part("search.verdict", search, chosen.standing)
         elif chosen.standing.cautions:
             screen.part("parts.cautions", chosen.standing)
     live(progress, moving=status.running)
     with st.container():
         if (error := driver.error(status)) and not (search.result and search.result.stopped == error):
             screen.notice("The search could not continue.", error, "infrastructure_error")
+    is_stepped = not (status.waiting or status.finished) and (driver.pace == "node" or not status.running)
     if status.waiting and not status.running:
-        panel = ReviewPanel(suite, driver, status)
-        stop = screen.action(lambda: driver.send(panel.draft, stop=True), "search", once="step")
-        panel.show(lambda: st.button("End the search", on_click=stop))
+        ReviewPanel(suite, driver, status).show()
     elif not status.finished:
         _controls(driver, search, status)
-    _history(search)
+    _history(suite, search, driver if is_stepped else None)
     if not status.finished:
         screen.part(
             "ui.command", "In a terminal", suite.command("search", "--resume", "--run", status.run_id)
@@ -112,28 +111,22 @@ def _controls(driver: Driver, search: SavedSearch, status: Status) -> None:
                 on_click=screen.action(partial(driver.run, pace, status.mark), "search", once="step"),
             )
         st.button("Pause", disabled=not status.running, on_click=driver.pause)
+        end_button(status)
+    end_question(status, lambda: driver.end(status.mark))
     screen.refusal("search")
     if not status.running and (search.settings.planner or search.settings.model == "live"):
         caps_form(driver, search.settings, expanded=bool(search.result))
-    if status.skeletons and not status.running:
-        screen.part("ui.section", f"Skeletons of round {status.round + 1}")
-        screen.part("ui.skeletons", status.skeletons)
 
 
-def _history(search: SavedSearch) -> None:
-    if search.result and search.result.rules:
-        screen.part("search.rules", search.result)
-    if len(search.rounds) < 2:
-        return
-    rounds = {
-        done.number: f"Round {done.number}: {len(done.attempts)} tried, {len(done.findings)} found"
-        for done in reversed(search.rounds[1:])
-    }
-    left, right = st.columns([5, 2], vertical_alignment="bottom")
-    with left:
-        screen.part("ui.section", "What each round tried")
-    with right:
-        key = f"round-{search.folder.name}-{len(rounds)}"
-        number = screen.pick("Round", rounds, key, label_visibility="collapsed")
-    done = next(done for done in search.rounds if done.number == number)
-    screen.part("search.tries", done.attempts, done.rejections)
+def _history(suite: ChosenSuite, search: SavedSearch, stepped: Driver | None) -> None:
+    """`stepped` is its driver, if the search rests between two nodes or is going node by node."""
+    has_result = bool(search.result and search.result.rules)
+    with st.container():
+        if has_result:
+            screen.part("search.rules", search.result)
+        if search.rounds and (has_result or not stepped):
+            screen.part("ui.section", "What each round did")
+    under_way = stepped.under_way() if stepped else None
+    steps(suite, search, under_way, by_node=stepped is not None and stepped.pace == "node")
+    if has_result:
+        screen.part("search.limits", search.result)
