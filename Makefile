@@ -3,7 +3,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test test-external test-oldest test-newest test-pyrit test-guard mutate lint types lock compiled
+.PHONY: demo test test-external test-oldest test-newest test-lowest test-pyrit test-guard mutate lint types lock compiled
 
 demo: .venv/ready
 	$(BIN)/aspire-graph demo
@@ -39,6 +39,17 @@ test-newest: .venv/ready
 # aspire-guard by itself, from its wheel and from a git URL, on the Python that OLDEST names.
 test-guard: .venv/ready
 	.ci/guard $(or $(OLDEST),$(BIN)/python)
+
+# The lowest version of each dependency that pyproject.toml allows: the demo, and quick tests of the rest.
+test-lowest: .venv/ready
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip install --quiet --python .venv/lowest/bin/python --resolution lowest-direct -e .
+	$(BIN)/uv pip install --quiet --python .venv/lowest/bin/python pytest hypothesis
+	.venv/lowest/bin/aspire-graph search --help >/dev/null
+	.venv/lowest/bin/aspire-graph demo "$$(mktemp -d)/demo"
+	.venv/lowest/bin/pytest -q tests/rules/test_parsers.py tests/testers/test_formats.py tests/ui/test_serving.py \
+		tests/draft/test_from_traces.py tests/ui/test_views.py::test_the_slider_goes_back_to_what_was_known_then \
+		tests/planning/llm/test_clients.py::test_gemini_is_sent_a_flat_schema_with_this_suites_names
 
 # PyRIT brings some fifty packages, so it has a virtualenv of its own.
 test-pyrit: .venv/ready
