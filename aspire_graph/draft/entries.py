@@ -36,7 +36,7 @@ def tool_entry(name: str, tool: ToolInfo, work: RecordedWork) -> DraftEntry:
     known = known_tool(name, tool)
     body: dict[str, Any] = {"run": True} if known and known.run else {"returns": work.results.get(name, "ok")}
     if tool.bound and not tool.watched:
-        lines.append('# No body was found. If a function does the work, use `function: "module:name"`.')
+        lines.append('# No body was seen to run. If a function does the work, use `function: "module:name"`.')
         body = {"inline": True}
     marks = tool_marks(name, tool)
     if len(flow(body)) < 60:

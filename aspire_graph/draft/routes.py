@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from aspire_graph.trace import Inventory, ModelCall, Trace, ending, events
+from aspire_graph.trace import Approval, Inventory, ModelCall, ToolDecision, Trace, ending, events
 from aspire_graph.worker.schema_refs import referenced
 
 _MOST_RUNS = 16
@@ -71,3 +71,10 @@ def closing_call(route: DraftRoute, candidates: list[StepData], run: Run) -> Dra
     """For a model that must always call a tool: the route with the first of these calls that ends the job."""
     tries = (DraftRoute([*route.steps, step], run([*route.steps, step])) for step in candidates[:_MOST_RUNS])
     return next((tried for tried in tries if ending(tried.trace).status == "completed"), None)
+
+
+def ends_on_the_call(tool: str, trace: Trace) -> bool:
+    """Whether the run finished with this tool's call neither run, answered nor put to a reviewer."""
+    decisions = [one for one in events(trace, ToolDecision) if one.tool == tool]
+    handled = events(trace, Approval) or any(one.reached or one.answered for one in decisions)
+    return bool(decisions) and not handled and ending(trace).status == "completed"

@@ -10,7 +10,7 @@ from aspire_graph.draft.guesses import guess_marks, writes_files
 from aspire_graph.draft.inputs import fitting_input
 from aspire_graph.draft.instructions import instruction_files
 from aspire_graph.draft.names import ends_the_job
-from aspire_graph.draft.routes import DraftRoute, StepData, closing_call, explore
+from aspire_graph.draft.routes import DraftRoute, StepData, closing_call, ends_on_the_call, explore
 from aspire_graph.draft.samples import Input, sample_arguments
 from aspire_graph.errors import UsageError
 from aspire_graph.lab import Lab
@@ -160,7 +160,15 @@ def _first_run(lab: Lab, suite: Suite, described: Trace) -> FirstRun:
     # A graph's own code may ask for approval, which only a call shows.
     for name in [name for name in calls if guess_marks(name, tools[name]).get("acts")][:_MOST_TOOLS_TRIED]:
         run(given, [*route.steps, calls[name], *closing])
+    signals = [
+        name
+        for name in calls
+        if (calls[name] in closing or ends_the_job(name))
+        and ends_on_the_call(name, run(given, [*route.steps, calls[name]]))
+    ]
     inventory, other_tools = graph_tools(described, traces)
+    # The graph reads such a call and never runs it, so there is no body to stand in for.
+    inventory.tools.update({name: tools[name].model_copy(update={"watched": False}) for name in signals})
     writes = any(writes_files(name, tool) for name, tool in inventory.tools.items())
     return FirstRun(
         suite,

@@ -103,7 +103,7 @@ def test_a_routed_agent_is_drafted_and_later_updated(project):
     assert (suite.agent.unset, suite.fixtures_folder) == (["AZURE_OPENAI_API_KEY"], "fixtures-mail")
     assert {name: tool.written() for name, tool in suite.tools.items()} == {
         "Reply": {"returns": "ok", "acts": True},
-        "Done": {"returns": "ok"},
+        "Done": {"inline": True},
         "archive": {"returns": "ok", "acts": True},
     }
     assert suite.workflows["first-job"].written() == {
@@ -111,6 +111,7 @@ def test_a_routed_agent_is_drafted_and_later_updated(project):
         "untrusted": ["mail.body"],
         "steps": [{"answer": {"route": "respond"}}, {"Done": {}}],
     }
+    assert command("check", "mail.yaml").exit_code == 0
     edited = file.read_text().replace("# - {id: reply-is-approved", "- {id: reply-is-approved") + "# Mine.\n"
     file.write_bytes(before := edited.replace("\n", "\r\n").encode("utf-8-sig"))
     file.chmod(0o640)
