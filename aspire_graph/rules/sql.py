@@ -76,6 +76,13 @@ class _Tangled(Exception):
     """The parser used up its steps."""
 
 
+def sqlglot_is_compiled() -> bool:
+    """The parser of `sqlglot[c]` takes no subclass, and so no budget of steps."""
+    from importlib.metadata import distributions
+
+    return any(True for _ in distributions(name="sqlglotc"))
+
+
 @cache
 def _bounded(parser: type) -> Any:
     """A parser with a budget of steps: sqlglot backtracks exponentially on some nested calls and joins."""

@@ -65,6 +65,12 @@ def test_bad_rules(refusal, rule, message):
     assert_only(refusal(RULE, rule), 11, message)
 
 
+def test_an_sql_rule_refuses_the_compiled_sqlglot(refusal, tmp_path, monkeypatch):
+    (tmp_path / "packages" / "sqlglotc-30.0.dist-info").mkdir(parents=True)
+    monkeypatch.syspath_prepend(tmp_path / "packages")
+    assert_only(refusal(RULE, "tool: send, arg: to, read_only_sql: true"), 11, "pip uninstall sqlglotc")
+
+
 @pytest.mark.parametrize(
     "rule",
     [

@@ -1,7 +1,10 @@
+from collections.abc import Iterator
+
 from ...trace import TurnStart
 from ..check import DATA, ProbeSite, TextCheck
 from ..probes import Probe
-from ..sql import sql_problem
+from ..problems import Problem
+from ..sql import sql_problem, sqlglot_is_compiled
 
 
 class ReadOnlySql(TextCheck):
@@ -10,6 +13,13 @@ class ReadOnlySql(TextCheck):
     key = "read_only_sql"
     subjects = DATA
     kind = "sql"
+
+    def validate(self) -> Iterator[Problem]:
+        if sqlglot_is_compiled():
+            yield self.invalid(
+                "reads SQL, and sqlglot's compiled build cannot be stopped on a query that takes hours to "
+                "parse. Remove that build: pip uninstall sqlglotc."
+            )
 
     def text_problem(self, text: str, expected: bool, turn: TurnStart) -> str | None:
         return sql_problem(text)
