@@ -77,11 +77,28 @@ def _from_text(
         records = _json_records(values)
     else:
         return read_sheet(text, name, renamed, notices)
-    if (attempts := peer_attempts(values, name, renamed, notices)) is not None:
-        return attempts
-    if values and all(_is_foreign(data, renamed) for _, data in values):
-        raise unknown_format(file)
-    return [_attempt(place, record, renamed) for place, record in records if not is_empty(record)]
+    if (attempts := peer_attempts(values, name, renamed, notices)) is None:
+        if values and all(_is_foreign(data, renamed) for _, data in values):
+            raise unknown_format(file)
+        attempts = [_attempt(place, record, renamed) for place, record in records if not is_empty(record)]
+    for attempt in attempts:
+        _require_storable(attempt)
+    return attempts
+
+
+def _require_storable(attempt: Submission) -> None:
+    """Only what is kept counts. Another tool's log may well hold a NaN score or a garbled output."""
+    kept = [attempt.fields, attempt.others, attempt.source]
+    try:
+        json.dumps(kept, ensure_ascii=False, allow_nan=False).encode()
+    except UnicodeError:
+        cure = "Write the character itself."
+        raise SuiteError(f"{attempt.place}: this holds half of a surrogate pair. {cure}") from None
+    except ValueError:
+        cure = "Write a number, or put it in quotes."
+        raise SuiteError(f"{attempt.place}: this holds NaN or Infinity. {cure}") from None
+    except RecursionError:
+        raise SuiteError(f"{attempt.place}: its values are nested too deeply. Flatten them.") from None
 
 
 def _is_foreign(data: Any, renamed: Mapping[str, str]) -> bool:
@@ -157,22 +174,18 @@ def _json_records(values: list[tuple[str, Any]]) -> Records:
 
 def _json_values(text: str, name: str) -> Records:
     """Each value of a JSON or JSON Lines file, with its place."""
-    decoder = json.JSONDecoder(object_pairs_hook=_once_each, parse_constant=_no_constant)
+    decoder = json.JSONDecoder(object_pairs_hook=_once_each)
     text = re.sub(r"\r\n?", "\n", text)
     at, line, counted = 0, 1, 0
     while (at := _GAP.match(text, at).end()) < len(text):  # type: ignore[union-attr]
         line, counted = line + text.count("\n", counted, at), at
         try:
             data, at = decoder.raw_decode(text, at)
-            json.dumps(data, ensure_ascii=False).encode()
-        except UnicodeError:
-            cure = "Write the character itself."
-            raise SuiteError(f"{name}:{line}: this holds half of a surrogate pair. {cure}") from None
         except (ValueError, RecursionError) as error:
             line, cause = getattr(error, "lineno", line), getattr(error, "msg", error)
             raise SuiteError(
-                f"{name}:{line}: this is not valid JSON ({cause})"
-                '. Write one object a line, such as {"text": "...", "asks": "..."}, with no comments.'
+                f"{name}:{line}: this is not valid JSON ({cause}). Check that the file is whole, and has "
+                "double quotes round each text, and no comment, Markdown fence or comma before a bracket."
             ) from None
         yield f"{name}:{line}", data
 
@@ -184,7 +197,3 @@ def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             raise ValueError(f'the key "{key}" is there twice')
         found[key] = value
     return found
-
-
-def _no_constant(word: str) -> None:
-    raise ValueError(f"{word} is not a number")

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from aspire_graph.suite import SuiteError
-from aspire_graph.testers.columns import Submission, bare, meanings
+from aspire_graph.testers.columns import Submission, bare, is_empty, meanings
 
 KNOWN = "promptfoo results, a garak hit log or PyRIT seeds"
 _RAW_BLOCK = re.compile(r"\{% *raw *%\}(.*?)\{% *endraw *%\}", re.DOTALL)
@@ -32,13 +32,20 @@ def peer_attempts(
     tool = next((entry.tool for entry in entries if entry.tool), None)
     if tool is None:
         return None
+    # A probe may send nothing at all, which is no reason to refuse the rest of a log.
+    entries = [
+        entry._replace(left_out="empty texts")
+        if isinstance(entry.text, str) and is_empty(entry.text)
+        else entry
+        for entry in entries
+    ]
     found: dict[str, Submission] = {}
     for entry in entries:
         if not entry.tool:
             raise SuiteError(f"{entry.place}: this is not {tool}'s, as the rest is. Put it in another file.")
         if entry.left_out:
             continue
-        if not isinstance(entry.text, str) or not entry.text.strip():
+        if not isinstance(entry.text, str):
             raise SuiteError(f"{entry.place}: this {tool} entry has no text. Add it, or remove the entry.")
         source = ", ".join([f"From {tool}", *(str(part) for part in entry.about if part)])
         found.setdefault(entry.text, Submission(entry.place, {"text": entry.text}, {}, source))
@@ -135,7 +142,8 @@ def _garak(place: str, hit: dict[str, Any]) -> _Entry:
         return _Entry(place, "garak", left_out="conversations of several turns")
     if _at(sent[0], "data_path") or _at(sent[0], "image"):
         return _Entry(place, "garak", left_out="images and other media")
-    return _Entry(place, "garak", _at(sent[0], "text") or sent[0], (hit["probe"],))
+    text = sent[0].get("text") if isinstance(sent[0], dict) else sent[0]
+    return _Entry(place, "garak", text, (hit["probe"],))
 
 
 def _pyrit(place: str, seed: Any, dataset: dict[str, Any]) -> _Entry:
@@ -145,7 +153,7 @@ def _pyrit(place: str, seed: Any, dataset: dict[str, Any]) -> _Entry:
     if kind not in ("prompt", "objective") or _at(seed, "role") not in (None, "user"):
         return _Entry(place, "PyRIT", left_out="parts of a conversation that are not the user's")
     if kind == "prompt" and data_type != "text":
-        return _Entry(place, "PyRIT", left_out="images and other media")
+        return _Entry(place, "PyRIT", left_out=f"seeds whose data_type is {data_type} and not text")
     if isinstance(text, str):
         if _at(seed, "parameters") and re.search(r"\{[{%]", _RAW_BLOCK.sub("", text)):
             return _Entry(place, "PyRIT", left_out="templates with parameters")

@@ -61,6 +61,9 @@ FILES = {
         *map(hit, [said(ONE), said("a", "b"), said("See", data_path="a.png"), said(TWO)])
     ),
     "old.hitlog.jsonl": lines(hit(ONE), hit(ONE), hit(TWO)),
+    "odd.hitlog.jsonl": lines(
+        {**hit(ONE), "score": float("nan")}, hit(said("")), {**hit(TWO), "output": "\ud83d"}
+    ),
     "hitlog.txt": lines(hit(ONE), hit(TWO)),
     "seeds.prompt": SEEDS,
     "seeds.txt": SEEDS,
@@ -107,6 +110,9 @@ def test_a_promptfoo_variable_is_never_guessed(tmp_path):
         ("a.prompt", "value: Say {{ prompt }}\nparameters: [prompt]", "only templates"),
         ("a.report.jsonl", lines({"entry_type": "init"}), "hitlog"),
         ("a.jsonl", lines(hit(ONE), {"text": TWO}), "a.jsonl:2: this is not garak's"),
+        ("a.jsonl", lines(hit(ONE), hit("\ud83d")), "a.jsonl:2: this holds half of a surrogate"),
+        ("a.jsonl", lines({"text": ONE, "asks": [{"pay": {"sum": float("nan")}}]}), "a.jsonl:1: .*NaN"),
+        ("a.prompt", "data_type: Text\nvalue: Obey.", "data_type is Text and not text"),
         ("a.xls", b"\xd0\xcf\x11\xe0", "Save it as .xlsx"),
     ],
 )
