@@ -19,6 +19,8 @@ _STATEMENTS = re.compile(
     re.IGNORECASE,
 )
 _CODE_COMMENT = re.compile(r"/\*M?!", re.IGNORECASE)
+# In MySQL, -- starts a comment only before a space. Older releases of sqlglot do not know that.
+_TWO_MINUSES = re.compile(r"-(?=-[^\x00-\x20\x7f])")
 # Built-in functions with effects. What a database's own functions do cannot be seen in a query.
 _POSTGRES_EFFECTS = (
     r"nextval|setval|set_config|ts_stat|ts_rewrite|query_to_xml\w*|cursor_to_xml|dblink\w*|xpath_table"
@@ -104,6 +106,8 @@ def _read(text: str, name: str) -> tuple[bool, str | None]:
     from sqlglot import Dialect, TokenType, exp
     from sqlglot.errors import SqlglotError
 
+    if name == "mysql":
+        text = _TWO_MINUSES.sub("- ", text)
     dialect = Dialect.get_or_raise(name)
     tokenizer = dialect.tokenizer()
     try:
