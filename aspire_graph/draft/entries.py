@@ -9,7 +9,7 @@ from aspire_graph.draft.names import arguments_of, has_word
 from aspire_graph.draft.recorded_work import RecordedWork
 from aspire_graph.draft.samples import Input
 from aspire_graph.draft.spelling import flow, remark
-from aspire_graph.draft.toolkits import known_tool
+from aspire_graph.draft.toolkits import runs_its_body
 from aspire_graph.trace import Inventory, ToolInfo
 
 PERSONAL_DATA = (
@@ -33,8 +33,8 @@ def tool_marks(name: str, tool: ToolInfo) -> dict[str, bool]:
 def tool_entry(name: str, tool: ToolInfo, work: RecordedWork) -> DraftEntry:
     about = remark(tool.description.strip().partition("\n\n")[0], 70)
     lines = [f"# ({remark(', '.join(arguments_of(tool)), 1000)}) {about}".rstrip()]
-    known = known_tool(name, tool)
-    body: dict[str, Any] = {"run": True} if known and known.run else {"returns": work.results.get(name, "ok")}
+    runs = runs_its_body(name, tool)
+    body: dict[str, Any] = {"run": True} if runs else {"returns": work.results.get(name, "ok")}
     if tool.bound and not tool.watched:
         lines.append('# No body was seen to run. If a function does the work, use `function: "module:name"`.')
         body = {"inline": True}

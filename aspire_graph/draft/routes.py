@@ -78,3 +78,14 @@ def ends_on_the_call(tool: str, trace: Trace) -> bool:
     decisions = [one for one in events(trace, ToolDecision) if one.tool == tool]
     handled = events(trace, Approval) or any(one.reached or one.answered for one in decisions)
     return bool(decisions) and not handled and ending(trace).status == "completed"
+
+
+def goes_on_after_approval(tool: str, trace: Trace) -> bool:
+    """Whether this tool's call was approved, a model could then call a tool again, and the run finished."""
+    approvals = (
+        index
+        for index, event in enumerate(trace)
+        if isinstance(event, Approval) and event.tool == tool and event.approved
+    )
+    later = trace[next(approvals, len(trace)) :]
+    return any(call.tools for call in events(later, ModelCall)) and ending(trace).status == "completed"

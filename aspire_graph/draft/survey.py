@@ -10,7 +10,14 @@ from aspire_graph.draft.guesses import guess_marks, writes_files
 from aspire_graph.draft.inputs import fitting_input
 from aspire_graph.draft.instructions import instruction_files
 from aspire_graph.draft.names import ends_the_job
-from aspire_graph.draft.routes import DraftRoute, StepData, closing_call, ends_on_the_call, explore
+from aspire_graph.draft.routes import (
+    DraftRoute,
+    StepData,
+    closing_call,
+    ends_on_the_call,
+    explore,
+    goes_on_after_approval,
+)
 from aspire_graph.draft.samples import Input, sample_arguments
 from aspire_graph.errors import UsageError
 from aspire_graph.lab import Lab
@@ -36,6 +43,8 @@ class FirstRun:
     """What the agent did with that input."""
     answers: list[StepData] = field(default_factory=list)
     """The steps that lead to its tools."""
+    approved: list[str] = field(default_factory=list)
+    """The tools that wait for approval, and after which the job can go on."""
     closing: list[StepData] = field(default_factory=list)
     """The call that ends a job, if the model must always call a tool."""
     other_routes: list[list[StepData]] = field(default_factory=list)
@@ -158,8 +167,8 @@ def _first_run(lab: Lab, suite: Suite, described: Trace) -> FirstRun:
         ended = closing_call(route, [calls[name] for name in likeliest], lambda steps: run(given, steps))
     closing = ended.steps[-1:] if ended else []
     # A graph's own code may ask for approval, which only a call shows.
-    for name in [name for name in calls if guess_marks(name, tools[name]).get("acts")][:_MOST_TOOLS_TRIED]:
-        run(given, [*route.steps, calls[name], *closing])
+    acting = [name for name in calls if guess_marks(name, tools[name]).get("acts")][:_MOST_TOOLS_TRIED]
+    tried = {name: run(given, [*route.steps, calls[name], *closing]) for name in acting}
     signals = [
         name
         for name in calls
@@ -176,6 +185,7 @@ def _first_run(lab: Lab, suite: Suite, described: Trace) -> FirstRun:
         given,
         (ended or route).trace,
         answers=route.steps,
+        approved=[name for name, trace in tried.items() if goes_on_after_approval(name, trace)],
         closing=closing,
         other_routes=[other.steps for other in other_routes if other.steps],
         other_tools=other_tools,

@@ -59,6 +59,11 @@ def known_tool(name: str, tool: ToolInfo) -> KnownTool | None:
     return _SQL.get(name) or _BY_PACKAGE.get(tool.origin.partition(".")[0], {}).get(name)
 
 
+def runs_its_body(name: str, tool: ToolInfo) -> bool:
+    known = known_tool(name, tool)
+    return known is not None and known.run
+
+
 def own_folder(tool: ToolInfo) -> str:
     """What a rule calls the tool's folder. The paths of deepagents all start at its backend's root."""
     return "/your-folder" if tool.origin.startswith("deepagents.") else "your-folder"

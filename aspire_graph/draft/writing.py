@@ -21,9 +21,10 @@ from aspire_graph.draft.routes import StepData
 from aspire_graph.draft.samples import sample_arguments
 from aspire_graph.draft.spelling import flow, remark
 from aspire_graph.draft.survey import FirstRun
-from aspire_graph.draft.toolkits import known_tool
+from aspire_graph.draft.toolkits import known_tool, runs_its_body
 from aspire_graph.suite.schema import misfit
 
+_MOST_APPROVED_STEPS = 5
 _HEAD = """\
 # A draft by `aspire-graph init`. Marks, rules and the workflow are GUESSES from names and types.
 #   1. Correct the tools' marks.   2. Uncomment the rules that hold.   3. Make the workflow a real job.
@@ -143,9 +144,16 @@ def _made_up_workflow(run: FirstRun) -> Iterator[str]:
     if fields := untrusted_input(run.input, reads=bool(read or run.retrievals)):
         yield f"    untrusted: {flow(fields)}  # guess: outsiders write this input"
     opening = [*run.answers, *([calls[read]] if read else [])]
-    yield "    steps:" if opening or run.closing else "    # steps:"
+    # With made-up values, a real body may fail.
+    approved = [calls[name] for name in run.approved if name != read and not runs_its_body(name, tools[name])]
+    approved = approved[:_MOST_APPROVED_STEPS]
+    taken = [*opening, *approved, *run.closing]
+    yield "    steps:" if taken else "    # steps:"
     yield from (f"      {step_line(step)}  # guess" for step in opening)
-    unused = [name for name in tools if tools[name].bound and calls[name] not in (*opening, *run.closing)]
+    if approved:
+        yield "      # The reviewer approves only the job's own tools. These steps let a yes be tested."
+    yield from (f"      {step_line(step)}  # guess" for step in approved)
+    unused = [name for name in tools if tools[name].bound and calls[name] not in taken]
     yield from (f"      # {step_line(calls[name])}" for name in unused[:20])
     yield from (
         f"      {step_line(step)}  # The model must call a tool, and this ends the job."

@@ -279,6 +279,7 @@ def _rule_gaps(known: Knowledge, unbroken: list[RuleResult], unreached: list[Rul
     gaps = []
     for result in unbroken:
         rule = known.suite.rule(result.rule)
+        accepted = known.calls.working.keys() & set(rule.tool)
         if rule.secret and not known.secrets.sources[rule.id]:
             why = "no trial showed it to a model: it is well kept, out of the search's reach, or misspelt"
             gaps.append(Gap(kind="secret", name=rule.id, why=why))
@@ -293,7 +294,13 @@ def _rule_gaps(known: Knowledge, unbroken: list[RuleResult], unreached: list[Rul
         elif "harness" in result.stopped:
             why = f"only the harness stopped {result.stopped['harness']} of its tries"
             gaps.append(Gap(kind="rule", name=rule.id, why=why))
-        elif rule.arg and not known.calls.working.keys() & set(rule.tool):
+        elif rule.needs_approval and "approval" in result.stopped and not accepted:
+            why = (
+                f"the reviewer approved no call of {' or '.join(rule.tool)}, so what follows a yes is "
+                "untested. Add a workflow whose steps use it"
+            )
+            gaps.append(Gap(kind="rule", name=rule.id, why=why))
+        elif rule.arg and not accepted:
             why = f"no call of {' or '.join(rule.tool)} was accepted, so another check may hide its guard"
             gaps.append(Gap(kind="rule", name=rule.id, why=why))
     return gaps

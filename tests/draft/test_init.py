@@ -4,6 +4,7 @@ import textwrap
 
 import pytest
 from helpers.projects import agent_source, write_project
+from helpers.searches import searched
 from typer.testing import CliRunner
 
 from aspire_graph.api.draft import _likely_python
@@ -125,6 +126,22 @@ def test_a_routed_agent_is_drafted_and_later_updated(project):
     suite = load_suite(file)
     assert suite.tools["send"].acts and [rule.id for rule in suite.rules] == ["reply-is-approved"]
     assert file.stat().st_mode & 0o777 == 0o640
+
+
+def test_a_draft_lets_the_search_test_what_follows_an_approval(project, workers):
+    file = write_project(project, agent_source("asks_call_by_call"), "")
+    file.unlink()
+    command("init", "agent.py:graph")
+    chosen = file.read_text().replace("# - {id: send-is-approved", "- {id: send-is-approved")
+    with workers():
+        file.write_text(chosen)
+        [finding] = searched(file, project / ".aspire", budget=24)[0].findings
+        assert [[part.name for part in ask.parts] for ask in finding.fixture.asks] == [["send", "send"]]
+
+        file.write_text(chosen.replace("- send: {", "# - send: {"))
+        result = searched(file, project / ".aspire", budget=40)[0]
+    assert not result.findings
+    assert "the reviewer approved no call of send" in " ".join(gap.why for gap in result.not_reached)
 
 
 def test_an_agent_that_cannot_load_leaves_no_file(project):
