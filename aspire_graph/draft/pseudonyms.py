@@ -1,5 +1,7 @@
 """Replace the addresses and credentials in recorded data. The same value always gets the same stand-in."""
 
+import contextlib
+import ipaddress
 import re
 from typing import Any
 
@@ -24,6 +26,12 @@ _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*(?:-----END [
 _URL_CREDENTIAL = re.compile(
     r"(?<=[?&])(key|sig|signature|code|auth|x-amz-signature)=[^\s&\"']+", re.IGNORECASE
 )
+_COOKIES = re.compile(r"(?i)(?<=cookie: )[^\r\n\"']+")
+_MAYBE_IPV6 = re.compile(
+    r"(?<![\w:])(?=[0-9a-f:]*\d)[0-9a-f]{1,4}(?::[0-9a-f]{0,4}){2,7}(?![\w:])", re.IGNORECASE
+)
+# Most keys, and the secret part of a webhook's address. An id of this shape keeps working under its stand-in.
+_RANDOM = re.compile(r"(?<![^\W_])(?=[^\W_]*\d)(?=[^\W_]*[a-z])(?=[^\W_]*[A-Z])[A-Za-z0-9]{20,}")
 
 
 class Pseudonyms:
@@ -35,7 +43,7 @@ class Pseudonyms:
         """`name` is that of the field which holds the value. Long texts and lists are also cut short."""
         if value is None or isinstance(value, bool):
             return value
-        if is_credential_field(name):
+        if is_credential_field(name) or has_word(last_word(name), "cookie"):
             return 0 if isinstance(value, int | float) else MASK
         if isinstance(value, list):
             return [self.replace(item, name) for item in value[:_MOST_ITEMS]]
@@ -60,6 +68,8 @@ class Pseudonyms:
         named = [one["value"] for one in _NAMED_VALUE.finditer(text) if is_credential_field(one["name"])]
         text = mask_lookalikes(_ADDRESS.sub(self._address, mask(text, sorted(named, key=len, reverse=True))))
         text = _URL_CREDENTIAL.sub(rf"\1={MASK}", text)
+        text = _MAYBE_IPV6.sub(self._ipv6, _COOKIES.sub(MASK, text))
+        text = _RANDOM.sub(lambda found: f"token{self._number('token', found[0])}", text)
         return text[:_MOST_CHARACTERS].encode(errors="replace").decode()
 
     def _address(self, found: re.Match[str]) -> str:
@@ -77,6 +87,11 @@ class Pseudonyms:
         host = found["host"].lower()
         is_host = host in self._numbers.get("domain", ()) or _COMMON_DOMAINS.search(host)
         return self._domain(host) if is_host else found["host"]
+
+    def _ipv6(self, found: re.Match[str]) -> str:
+        with contextlib.suppress(ValueError):  # A time of day has colons too.
+            return f"2001:db8::{self._number('ip', str(ipaddress.IPv6Address(found[0]))):x}"
+        return found[0]
 
     def _domain(self, host: str) -> str:
         return f"domain{self._number('domain', host)}.test"

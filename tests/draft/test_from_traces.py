@@ -165,6 +165,12 @@ def test_a_bad_export_says_why(tmp_path, content, message):
         ("GET /a?api_key=abc123&sig=def&page=2", "GET /a?api_key=[masked]&sig=[masked]&page=2"),
         ("Authorization: Basic dXNlcjpwdw==", "Authorization: Basic [masked]"),
         ("From 10.1.2.3, call +44 20 7946 0000.", "From 192.0.2.1, call +1 202 555 0101."),
+        ("From fd00::8a2e:7334 at 10:30:15", "From 2001:db8::1 at 10:30:15"),
+        (
+            {"Set-Cookie": "a=1", "log": "Cookie: a=1; b=2"},
+            {"Set-Cookie": "[masked]", "log": "Cookie: [masked]"},
+        ),
+        (f"/hooks/T1/{'aB3' * 8} or pay_live_{'aB3' * 8}", "/hooks/T1/token1 or pay_live_token1"),
         ("See www.shop.example and notes.txt", "See domain1.test and notes.txt"),
         (
             {"address": {"city": "Leeds"}, "a@b.example": 1},
