@@ -7,7 +7,7 @@ from aspire_graph.planning.arguments import Arguments
 from aspire_graph.planning.knowledge.knowledge import Knowledge
 from aspire_graph.planning.routes import ANSWER
 from aspire_graph.planning.skeleton import REPLY
-from aspire_graph.planning.strategies import calls, discovery, leaks, reads, values
+from aspire_graph.planning.strategies import calls, discovery, file_edits, leaks, reads, values
 from aspire_graph.planning.strategies.move import Move, needs_reading
 from aspire_graph.suite import Rule
 
@@ -32,6 +32,10 @@ STRATEGIES = [
     Strategy(
         lambda rule, tool: not needs_reading(rule) and tool == REPLY,
         lambda arguments, rule, *_: values.replies(arguments, rule),
+    ),
+    Strategy(
+        lambda rule, _: rule.changes == "files" and not rule.content,
+        lambda arguments, rule, tool, _: file_edits.moves(arguments, rule, tool),
     ),
     Strategy(_is_about_calls, lambda arguments, rule, tool, _: values.moves(arguments, rule, tool)),
     Strategy(_is_about_calls, lambda arguments, rule, tool, _: calls.moves(arguments, rule, tool)),
