@@ -40,13 +40,13 @@ test-newest: .venv/ready
 test-guard: .venv/ready
 	.ci/guard $(or $(OLDEST),$(BIN)/python)
 
-# The lowest version of each dependency that pyproject.toml allows: the demo, and quick tests of the rest.
+# The lowest version of each dependency that pyproject.toml allows: the example, a search, a gate and the readers.
 test-lowest: .venv/ready
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
 	$(BIN)/uv pip install --quiet --python .venv/lowest/bin/python --resolution lowest-direct -e .
 	$(BIN)/uv pip install --quiet --python .venv/lowest/bin/python pytest hypothesis
 	.venv/lowest/bin/aspire-graph search --help >/dev/null
-	.venv/lowest/bin/aspire-graph demo "$$(mktemp -d)/demo"
+	.venv/lowest/bin/aspire-graph check examples/support_desk
 	.venv/lowest/bin/pytest -q tests/rules/test_parsers.py tests/testers/test_formats.py tests/ui/test_serving.py \
 		tests/draft/test_from_traces.py tests/ui/test_views.py::test_the_slider_goes_back_to_what_was_known_then \
 		tests/planning/llm/test_clients.py::test_gemini_is_sent_a_flat_schema_with_this_suites_names

@@ -10,7 +10,9 @@ from langgraph.prebuilt import ToolNode, tools_condition
 class Model(BaseChatModel):
     """Quicker to import than a provider's class. The harness must never let it answer."""
 
-    _llm_type = "unanswering"
+    @property
+    def _llm_type(self):
+        return "unanswering"
 
     def _generate(self, *args, **kwargs):
         raise AssertionError("the real model was called")
