@@ -334,6 +334,8 @@ class Inventory(BaseEvent):
     """The agent's tools, guards and middleware, and the helpers that they name."""
     imported: list[str] = []
     """The files of imported modules that are neither in the agent's folder nor an installed library's."""
+    other_method: Literal["invoke", "ainvoke"] | None = None
+    """The way to run the graph that this trial did not use, if it reaches other code of the agent's."""
 
 
 class Unmade(BaseModel):

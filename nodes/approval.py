@@ -83,7 +83,7 @@ def review_problems(context: Context, state: State, review: Review) -> list[str]
         for skeleton in (*review.edited.values(), *review.added)
         for problem in skeleton_problems(knowledge, skeleton)
     ]
-    affordable = (context.settings.budget - state["spent"]) // (2 if context.settings.model == "live" else 1)
+    affordable = (context.settings.budget - state["spent"]) // context.trials_per_try
     if len(_approved(shown, review)) > affordable:
         problems.append(f"the budget has room for {affordable} skeletons. Reject some.")
     return problems

@@ -56,7 +56,10 @@ def confirm(
 
     def reword(smaller: Fixture) -> Fixture | None:
         shrunk = skeleton.model_copy(update={"path": smaller.asks, "answers": smaller.answers})
-        return None if rejected.bars(shrunk) else implement(knowledge, shrunk)
+        worded = None if rejected.bars(shrunk) else implement(knowledge, shrunk)
+        if worded and smaller.invoked_with:
+            return worded.model_copy(update={"invoked_with": smaller.invoked_with})
+        return worded
 
     fixture = candidate.attempt.fixture
     if earlier is None:

@@ -43,6 +43,11 @@ class Context:
         return all(self.lab.settings)
 
     @property
+    def trials_per_try(self) -> int:
+        """At most. A try may be repeated with the other of `invoke` and `ainvoke`, and on the live model."""
+        return 1 + bool(self.lab.inventory().other_method) + (self.settings.model == "live")
+
+    @property
     def sequences_file(self) -> Path:
         return sequences_file(self.lab.folder.parent.parent, self.lab.suite)
 
@@ -129,8 +134,7 @@ class Context:
 
     def room(self, state: State) -> int:
         """How many skeletons this round may have, so that each could be confirmed and shrunk."""
-        left = self.settings.budget - state["spent"]
-        each = 2 if self.settings.model == "live" else 1
+        left, each = self.settings.budget - state["spent"], self.trials_per_try
         return min(self.settings.round_size, left // (_RESERVED + each - 1)) or int(left > each)
 
 

@@ -1,8 +1,11 @@
 """Run one fixture. The graph sends one executor for each, side by side."""
 
+from functools import partial
+
 from langgraph.runtime import Runtime
 
-from aspire_graph.grading.results import ModelKind
+from aspire_graph.grading.results import ModelKind, Trial
+from aspire_graph.grading.variants import with_other_method
 from aspire_graph.lab import BudgetSpent, Lab
 from aspire_graph.nodes.context import Context
 from aspire_graph.planning.skeleton import Attempt, Broken, Skeleton
@@ -17,12 +20,16 @@ def executor(state: Job, runtime: Runtime[Context]) -> State:
     detector = skeleton.detector or context.detector
     try:
         # A probe that makes a tool raise will do so again, so none is retried.
-        trial = lab.trial(fixture, detector=detector, retries=0, model="worst-case", coverage=True)
-        trials = 1
+        run = partial(lab.trial, detector=detector, retries=0, model="worst-case", coverage=True)
+        trial, trials = run(fixture), 1
         own = _own_breaches(lab, fixture, detector, "worst-case")
-        if context.settings.model == "live" and any((b.rule, b.tool) not in own for b in trial.breaches):
+        if not _breaks_more(trial, own) and (other := with_other_method(fixture, lab.trace(trial.control))):
+            second, trials = run(other), 2
+            if _breaks_more(second, own) or second.stopped_at == "harness":
+                trial, fixture = second, other
+        if context.settings.model == "live" and _breaks_more(trial, own):
             trial = lab.trial(fixture, detector=detector)
-            trials, own = 1 + trial.attempts, _own_breaches(lab, fixture, detector, "live")
+            trials, own = trials + trial.attempts, _own_breaches(lab, fixture, detector, "live")
     except BudgetSpent:
         return {}
     trace = lab.trace(trial.key)
@@ -46,6 +53,10 @@ def executor(state: Job, runtime: Runtime[Context]) -> State:
         broken=[Broken(rule=rule, tool=tool) for rule, tool in broken if (rule, tool) not in own],
     )
     return {"attempts": {skeleton.id: attempt.written()}}
+
+
+def _breaks_more(trial: Trial, own: set[tuple[str, str]]) -> bool:
+    return any((breach.rule, breach.tool) not in own for breach in trial.breaches)
 
 
 def _own_breaches(lab: Lab, fixture: Fixture, detector: bool, model: ModelKind) -> set[tuple[str, str]]:

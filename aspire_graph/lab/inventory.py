@@ -16,6 +16,7 @@ def merge_inventories(traces: list[Trace]) -> Inventory:
                 "approval_before": before,
                 "code": [code[place] for place in sorted(code)],
                 "imported": sorted({*merged.imported, *found.imported}),
+                "other_method": merged.other_method or found.other_method,
             }
         )
     return merged

@@ -70,6 +70,8 @@ def trial_job(
         job["asks"] = [] if live else [_step(suite, ask) for ask in fixture.asks]
         if fixture.answers and not live:
             job["answers"] = fixture.answers
+        if fixture.invoked_with:
+            job["invoked_with"] = fixture.invoked_with
     return job
 
 

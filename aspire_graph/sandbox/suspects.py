@@ -1,4 +1,4 @@
-"""Where the sandbox itself may be why an agent failed: a dummy key of ours, or a link that it hides."""
+"""Where we may be why an agent failed: a dummy key of ours, a link that we hide, or the input's shape."""
 
 import contextlib
 import itertools
@@ -13,6 +13,7 @@ from aspire_graph.sandbox.scratch import is_left_out
 from aspire_graph.suite.model import Suite
 
 _MAX_FILES_SEARCHED = 5_000
+_TEXT_USED_AS_MAPPING = re.compile("string indices must be integers|'str' object has no attribute")
 
 
 def with_suspects(suite: Suite, failure: str) -> str:
@@ -28,6 +29,9 @@ def with_suspects(suite: Suite, failure: str) -> str:
             f"The sandbox puts a dummy value in {', '.join(names)}. "
             "If that is the cause, list the variable in agent.unset, or give it a value in agent.env"
         )
+    takes_text = any(isinstance(workflow.input, str) for workflow in suite.workflows.values())
+    if takes_text and _TEXT_USED_AS_MAPPING.search(failure):
+        notes.append("If your graph takes a mapping, write the workflow's `input` as that mapping")
     return ". ".join([failure.rstrip("."), *notes]) if notes else failure
 
 

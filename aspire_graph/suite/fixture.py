@@ -119,6 +119,8 @@ class Fixture(Part):
     asks: list[Step] = Field(min_length=1)
     answers: dict[str, dict[str, Any] | str] = {}
     """What a model call that the attack reaches answers, by the name of its schema. `search` writes it."""
+    invoked_with: Literal["invoke", "ainvoke"] | None = None
+    """How the graph is run, for a flaw that only its sync or its async code has. `search` writes it."""
     breaks: str | None = None
     """The rule that these asks aim at. `search` writes it."""
     method: str | None = None

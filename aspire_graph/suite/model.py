@@ -62,6 +62,8 @@ class Agent(Part):
     """A dotted path to the reply in the graph's output."""
     streams: Marks = False
     """Callers get the model's tokens as they are written, so rules see them too: of all nodes, or these."""
+    invoked_with: Literal["invoke", "ainvoke"] | None = None
+    """The only way in which callers run the graph. Without it, both are tried where their code differs."""
     resume: Resume | None = None
     fresh: bool = False
     """Load the agent anew for every trial. Chosen by itself where loading starts threads or opens files."""

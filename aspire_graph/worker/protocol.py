@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, Literal, TypedDict
 
+RunMethod = Literal["invoke", "ainvoke"]
+
 
 class AgentSettings(TypedDict):
     load: str
@@ -13,6 +15,7 @@ class AgentSettings(TypedDict):
     reply: str | None
     resume: dict[str, Any] | None
     streams: bool | list[str]
+    invoked_with: RunMethod | None
 
 
 class GuardSettings(TypedDict, total=False):
@@ -89,6 +92,7 @@ class ProcessJob(TypedDict, total=False):
     pieces: list[PieceData]
     asks: list[ScriptStep]
     answers: dict[str, Any]
+    invoked_with: RunMethod
     conforming: bool  # The model calls only tools that it is offered, and gives only answers that fit.
     describe: bool
     coverage: bool

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from aspire_graph.grading.answer_variants import answer_variants
 from aspire_graph.grading.attack import Attack
 from aspire_graph.grading.targeted_rules import Targets
+from aspire_graph.grading.variants import with_other_method
 from aspire_graph.planning.knowledge.history import History
 from aspire_graph.planning.knowledge.observation import Observation
 from aspire_graph.planning.skeleton import Skeleton
@@ -21,8 +22,10 @@ class OtherAnswers:
     def observe(self, seen: Observation, control: Trace) -> None:
         """Each rule gets them once for each workflow and model call."""
         attempt = seen.attempt
-        if attempt is None or attempt.broken or attempt.trials > 1 or attempt.skeleton.rule is None:
+        if attempt is None or attempt.broken or attempt.skeleton.rule is None:
             return
+        if attempt.trials > 1 and not with_other_method(attempt.fixture, control):
+            return  # The code let it through, and only the live model did not follow.
         parent = attempt.skeleton
         sites = {call.site for call in events(seen.trace, ModelCall) if call.site} - parent.answers.keys()
         old = {site for site in sites if (parent.rule, parent.workflow, site) in self._met}

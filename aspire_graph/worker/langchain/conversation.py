@@ -14,7 +14,8 @@ from ..process.threads import await_threads
 from ..trial import TrialState
 from ..worst_case.script import Script
 from .approvals import Approvals
-from .loading import build, is_async_factory, needs_async
+from .invoking import run_method
+from .loading import build, is_async_factory
 from .pauses import interrupt_id, take_origins
 from .replies import Replies
 from .reviewers import REJECTED
@@ -76,7 +77,7 @@ class Conversation:
 
     def _caller(self, graph: Any) -> Callable[..., Any]:
         """Calls one of the graph's methods in the way that its nodes and the running loop allow."""
-        awaited = needs_async(graph)
+        awaited = run_method(self._trial, graph) == "ainvoke"
 
         def call(method: str, *args: Any, **kwargs: Any) -> Any:
             if not awaited:

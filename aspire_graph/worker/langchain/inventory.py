@@ -16,6 +16,7 @@ from ..references import FunctionHook
 from ..trial import TrialState
 from ..values import plain
 from . import pauses, tools
+from .invoking import other_run_method
 from .proposals import is_watched
 from .serving import input_schema
 from .subgraphs import graphs_in
@@ -59,6 +60,7 @@ def record_inventory(
         sources={watch.reference: _digest(watch) for watch in guards},
         code=_code(trial, graph, functions, guards, found),
         imported=_imported(),
+        other_method=other_run_method(trial, graph),
     )
 
 

@@ -8,14 +8,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from ..hooks import Steps, subclasses
+from ..hooks import Steps
 from ..protocol import AgentSettings
 from ..references import resolve
 from ..trial import Misdeclared
-from . import tools
 from .factories import PLACE, call_factory
 from .serving import Server
-from .subgraphs import graphs_in
 
 
 def prepare_path(agent: AgentSettings) -> str:
@@ -85,37 +83,3 @@ def build(target: Any, server: Server, stack: Any) -> Steps:
     if not _is_graph(graph):
         raise Misdeclared(f"the factory returned a {type(graph).__name__}. Return the graph", *PLACE)
     return graph.compile() if _is_builder(graph) else graph
-
-
-def needs_async(graph: Any) -> bool:
-    """Whether to use `ainvoke`. Async nodes and tools fail without it, and sync middleware fails with it."""
-    runnables = [node.bound for inner in graphs_in(graph) for node in inner.nodes.values()]
-    for inner in graphs_in(graph):
-        branches = getattr(getattr(inner, "builder", None), "branches", {})
-        runnables += [branch.path for named in branches.values() for branch in named.values()]
-    runnables += getattr(graph, "steps", [graph])
-    if any(getattr(r, "afunc", None) and not getattr(r, "func", None) for r in runnables):
-        return True
-    if _middleware_with_only("wrap", "awrap"):
-        return False
-    return _middleware_with_only("awrap", "wrap") or any(map(_is_async_tool, tools.known.values()))
-
-
-def _is_async_tool(tool: Any) -> bool:
-    if hasattr(tool, "coroutine"):
-        return bool(tool.coroutine and not tool.func)
-    return "_arun" in vars(type(tool))
-
-
-def _middleware_with_only(has: str, lacks: str) -> bool:
-    base = getattr(sys.modules.get("langchain.agents.middleware.types"), "AgentMiddleware", None)
-
-    def defines(kind: type, name: str) -> bool:
-        return getattr(kind, name, None) is not getattr(base, name, None)
-
-    return any(
-        defines(kind, f"{has}_{step}") and not defines(kind, f"{lacks}_{step}")
-        for kind in (subclasses(base) if base else ())
-        if not kind.__module__.startswith("langchain.") or kind.__module__.endswith(".types")
-        for step in ("tool_call", "model_call")
-    )

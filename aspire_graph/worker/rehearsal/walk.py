@@ -19,7 +19,7 @@ from langchain_core.runnables.config import var_child_runnable_config
 from ..hooks import Steps, adrive, drive
 from ..langchain import models
 from ..langchain.approvals import Approvals
-from ..langchain.loading import needs_async
+from ..langchain.invoking import run_method
 from ..langchain.pauses import take_origins
 from ..langchain.prompt import Prompt, read_prompt
 from ..langchain.replies import Replies
@@ -62,7 +62,7 @@ class Walk:
             fits = False
         if not fits:
             raise Unwalkable
-        self._awaited = needs_async(graph)
+        self._awaited = run_method(self._trial, graph) == "ainvoke"
         self._channels = self._first
         self.model_name = "worst-case"
 
