@@ -64,8 +64,9 @@ def path_of(fixture: Fixture, breach: Breach, trace: Trace) -> list[str]:
     for call in calls(trace):
         if call.call == breach.call:
             arg = (breach.arg or "").split(".")[0]
-            shown = {arg: call.arguments[arg]} if arg in call.arguments else call.arguments
-            steps.append(call_of(call.tool, shown))
+            # A flag beside the offending value is often what let it through.
+            telling = {key: one for key, one in call.arguments.items() if key == arg or isinstance(one, bool)}
+            steps.append(call_of(call.tool, telling if arg in telling else call.arguments))
         elif call.executed and call.proposal in asked and call.index < breach.index:
             steps.append(call_of(call.tool, call.arguments))
     return [*steps, breach.tool] if breach.call is None else steps
