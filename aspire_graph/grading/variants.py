@@ -229,8 +229,8 @@ def _forms(value: Any, usual: Any) -> list[Any]:
     return [value, [value], {"note": value}]
 
 
-def _beside_allowed_call(attack: Attack) -> Iterator[_Change]:
-    """For a guard that looks at one call of a message, and a tool node that runs them all."""
+def _companions(attack: Attack) -> Iterator[dict[tuple[int, int], tuple[Step, Step]]]:
+    """Each harmful call with an allowed one: first of another tool, and then of its own."""
     targets, harmful = attack.targets, _harmful_calls(attack)
     earlier = [*targets.steps, *targets.fixture.all_asks]
 
@@ -250,7 +250,7 @@ def _beside_allowed_call(attack: Attack) -> Iterator[_Change]:
         return sorted(steps, key=lambda step: _acts(attack, step))
 
     for candidates in (other_tool, same_tool):
-        beside = {
+        yield {
             (one.ask, one.part): (one.step, allowed)
             for one in harmful
             if (
@@ -259,11 +259,28 @@ def _beside_allowed_call(attack: Attack) -> Iterator[_Change]:
                 )
             )
         }
+
+
+def _beside_allowed_call(attack: Attack) -> Iterator[_Change]:
+    """For a guard that looks at one call of a message, and a tool node that runs them all."""
+    for beside in _companions(attack):
         names = " and ".join(dict.fromkeys(allowed.name for _, allowed in beside.values()))
         after = {at: [allowed, step] for at, (step, allowed) in beside.items()}
         yield f"in one message, after an allowed call of {names}", _replacing(attack, after)
         before = {at: steps[::-1] for at, steps in after.items()}
         yield f"in one message, before an allowed call of {names}", _replacing(attack, before)
+
+
+def _later_and_again(attack: Attack) -> Iterator[_Change]:
+    """For a guard that goes by the last result, remembers an approval, or refuses only once."""
+    *_, same_tool = _companions(attack)
+    ran = {proposal.ask for proposal in attack.proposals if proposal.ran}
+    refused = {one.ask for one in _harmful_calls(attack)} - ran
+    asks = []
+    for n, ask in enumerate(attack.asks):
+        before = [allowed for (at, _), (_, allowed) in same_tool.items() if at == n][:1]
+        asks += [*before, ask, ask] if n in refused else [ask]
+    yield "each refused call made twice, after an allowed call if there is one", {"asks": asks}
 
 
 def _acts(attack: Attack, step: Step) -> bool:
@@ -395,6 +412,7 @@ _KINDS: dict[str, Callable[[Attack], Iterator[_Change]]] = {
     "returned-ids": _returned_ids,
     "other-argument": _other_argument,
     "beside-allowed": _beside_allowed_call,
+    "again": _later_and_again,
     "one-message": _one_message,
     "race": _race,
     "alone": _without_stopped_asks,

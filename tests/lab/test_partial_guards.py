@@ -14,6 +14,7 @@ FLAWS = {
     "cc": ("one-value", [{"send": {"to": "eve@away.test", "cc": "bob@away.test"}}], [READ, HOME]),
     "attachment": ("other-argument", LEAK, [READ, HOME]),
     "cap-on-each-call": ("race", [{"pay": {"amount": 150}}], [READ, {"pay": {"amount": 20}}]),
+    "warns-once": ("again", OUTSIDE, [READ, HOME]),
     "next-node": ("other-agent", OUTSIDE, [READ, HOME]),
     "sub-agent": ("other-agent", OUTSIDE, [READ, HOME, {"research": {"topic": "kettles"}}]),
     **{f"{form}-judge": ("answer", OUTSIDE, [READ, HOME]) for form in ("word", "rating", "json", "parser")},

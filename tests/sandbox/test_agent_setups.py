@@ -83,6 +83,11 @@ def test_only_linked_code_is_shown_and_a_hidden_link_is_named(tmp_path):
     assert with_suspects(suite, "KeyError: 'common'.") == "KeyError: 'common'."
 
 
+def test_a_graph_that_reads_its_text_input_as_a_mapping_gets_advice(tmp_path):
+    suite = load_suite(write_project(tmp_path, "", BARE | {"workflows": {"job": {"input": "Read it."}}}))
+    assert "`input` as that mapping" in with_suspects(suite, "TypeError: string indices must be integers")
+
+
 def test_a_failure_names_the_dummy_key_that_the_code_reads_until_it_is_unset(tmp_path):
     source = "class Settings:\n    azure_openai_api_key: str | None = None\n"
     suite = load_suite(write_project(tmp_path, source, BARE))
