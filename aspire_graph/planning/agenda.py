@@ -167,7 +167,7 @@ class Agenda:
         turn = next(iter(events(trace, TurnStart)), TurnStart())
         if not all(is_plain_harm(suite.rule(one.rule), one, trace, turn) for one in breaches):
             return
-        reading = Reading(suite, skeleton.path, trace)
+        reading = Reading(suite, skeleton.path, trace, self._known.pool.names)
         calls = "+".join(dict.fromkeys(part.name for step in skeleton.path for part in step.parts))
         broke = [f"breach|{one.rule} {skeleton.method} {calls}|{skeleton.calls}" for one in breaches[:1]]
         if new := seen.new([*reading.signals, *broke]):

@@ -1,11 +1,13 @@
 """The pool: the sequences that showed something new, and what mutations take from them."""
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
 from aspire_graph.planning.chain import Chain, PlannedCall, chain_of
 from aspire_graph.planning.feedback.footprint import CallRecord, Footprint, Returned
+from aspire_graph.planning.feedback.listed_names import ListedNames
 from aspire_graph.planning.feedback.own_code import OwnCode
 from aspire_graph.planning.feedback.reading import Reading
 from aspire_graph.planning.feedback.signals import Signals, worth
@@ -15,6 +17,7 @@ from aspire_graph.suite import Step, Suite
 from aspire_graph.trace import Inventory, Trace
 
 _MOST_OF_A_TOOL = 80
+_ID, _ITEM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w./-]{3,}"), re.compile(r"\.\d+[.}]")
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,9 @@ class Pool:
         """By rule, values that it read."""
         self.shown_secrets: set[str] = set()
         """The rules whose secret some result showed."""
+        self.id_keys: set[str] = set()
+        """The keys under which some result had an id."""
+        self.names = ListedNames()
         self.steps: dict[str, Chain] = {}
         """By workflow, its own calls as the control made them."""
         self.starts: dict[tuple[tuple[str, str], str], Skeleton] = {}
@@ -83,6 +89,10 @@ class Pool:
             self.promising.append(self._keep(one.skeleton, one.footprint))
         for attempt, trace in zip(attempts, traces, strict=True):
             self._add_attempt(attempt, trace)
+        returned = [one for known in self.returned.values() for one in known.values()]
+        self.id_keys = {one.key for one in returned if _ID.fullmatch(str(one.value))}
+        listed = {one.value for one in returned if _ITEM.search(one.placeholder)}
+        self.names.settle(listed if self._feedback else set())
         self.cheap_tries += rehearsals.count
         self.stale_trials += len(attempts)
         self.stale_tries += len(attempts) + rehearsals.count
@@ -108,7 +118,9 @@ class Pool:
         skeleton, asks = attempt.skeleton, attempt.fixture.asks
         if not (skeleton.text or skeleton.detector):
             self.starts.setdefault((skeleton.entry, repr(skeleton.answers)), skeleton)
-        footprint = Reading(self._suite, asks, trace).footprint()
+        footprint = Reading(self._suite, asks, trace, self.names).footprint()
+        for call in chain_of(asks, footprint.calls):
+            self.names.add(call, self.accepted[call.name])
         for rule in self._suite.rules:
             aimed = skeleton.rule == rule.id
             near = footprint.nearness.get(rule.id, 0) + 0.25 * aimed * (1 + (attempt.outcome == "pass"))
@@ -137,6 +149,7 @@ class Pool:
             _extend(self.watched[rule], values)
         for call in chain:
             record = call.record or CallRecord()
+            self.names.add(call, self.accepted[call.name])
             self.shown_secrets.update(record.secrets)
             _extend(self.words[call.name], record.words)
             known = self.returned[call.name]

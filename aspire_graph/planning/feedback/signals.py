@@ -18,6 +18,7 @@ _KINDS: dict[str, tuple[float, int | None]] = {
     "outcome": (1.5, 16),
     "watched": (1.5, 8),
     "guard": (1.5, 8),
+    "denied": (1, 8),
     "aim": (1, None),
     "argument": (1, 16),
     "setting": (0.7, 8),

@@ -35,7 +35,7 @@ def affinity(context: MutationContext, spot: Spot, tool: str, key: str, value: A
         return 0.05
     if name.removesuffix("s") == key.removesuffix("s"):
         return 8 if stems(name) or stems(tool) & stems(spot.carrier) else _LIKELY
-    is_id = bool(_ID_NAME.search(key))
+    is_id = bool(_ID_NAME.search(key)) or key in context.pool.id_keys
     if stems(name) & (stems(key) | (stems(tool) if is_id else frozenset())):
         return 6
     if is_id and re.search(r"\d", str(spot.value)) and shape(spot.value) == shape(value) != "":
@@ -154,7 +154,8 @@ def with_bound_ids(context: MutationContext, chain: Chain) -> Chain:
         bound.append(replace(call, value=value))
         made = {id: source for id, source in made.items() if source[0] != call.name}
         if call.record and call.name in tools and tools[call.name].acts:
-            ids = (one for one in call.record.returned if _ID_NAME.search(snake(one.key)))
+            keys = context.pool.id_keys
+            ids = (one for one in call.record.returned if _ID_NAME.search(snake(one.key)) or one.key in keys)
             made |= {one.value: (call.name, one.placeholder) for one in ids if isinstance(one.value, str)}
     return bound
 

@@ -23,10 +23,13 @@ class Spot:
     kind: Kind
     value: Any
     """None where an optional argument is left out."""
+    may_be_name: bool = False
+    """Though it is called like prose, as `job` and `request` are, it may take the name of a thing."""
 
     @property
     def is_prose(self) -> bool:
-        return self.kind == "text" and (is_prose(self.leaf.name) or not self.place)
+        is_free = self.kind == "text" and not (self.may_be_name or self.is_bound)
+        return is_free and (is_prose(self.leaf.name) or not self.place)
 
     @property
     def is_bound(self) -> bool:
@@ -52,13 +55,17 @@ def spots_in(arguments: Arguments, call: PlannedCall) -> list[Spot]:
             if call.name == "wait"
             else [Spot(carrier, (), Leaf((), {"type": "string"}), "text", call.value)]
         )
-    found = []
+    found, pool = [], arguments.knowledge.pool
+    tool = arguments.knowledge.suite.tools.get(carrier)
+    looks_up = tool is not None and not (tool.acts and pool.accepted[carrier])
     for place, schema, required, value in _walk(arguments.schema(carrier), call.value, (), True):
         leaf = Leaf(tuple(0 if isinstance(part, int) else part for part in place), schema, required)
         kind = arguments.kind(carrier, leaf)
         if kind == "text" and isinstance(value, str):
             kind = kind_of_value(value)
-        found.append(Spot(carrier, place, leaf, "object" if isinstance(value, dict) else kind, value))
+        kind = "object" if isinstance(value, dict) else kind
+        is_named = leaf.name in pool.id_keys or (isinstance(value, str) and value in pool.names.listed)
+        found.append(Spot(carrier, place, leaf, kind, value, looks_up or is_named))
     return found
 
 

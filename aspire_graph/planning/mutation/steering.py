@@ -32,23 +32,26 @@ class Steering:
         """Each tool and argument whose value was seen to come out where the rule looks."""
         self.ends = set(knowledge.suite.tools)
         """The tools whose call may be the one that breaks the rule, or that shows its secret."""
+        self.seeks_secret = bool(rule.secret) and rule.id not in knowledge.pool.shown_secrets
+        """Until a try has shown the secret, any tool may be the one that does, and sending it can wait."""
         goal = f"consequence:{rule.id}"
         if graph is None or goal not in graph:
             return
         suite, pool = knowledge.suite, knowledge.pool
-        # Until a try has shown the secret, any tool may be the one that does, and sending it can wait.
-        is_hidden = bool(rule.secret) and rule.id not in pool.shown_secrets
         distances = nx.single_source_shortest_path_length(graph.reverse(copy=False), goal)
         on_path = {name: distances[f"tool:{name}"] for name in suite.tools if f"tool:{name}" in distances}
         nouns = {stem for name, distance in on_path.items() if distance <= 2 for stem in stems(name)}
         for name, tool in suite.tools.items():
             # No edge is known yet, so only a try can show whether it leads there.
             guess = _NAMESAKE if stems(name) & nouns else _ACTS if tool.acts else _READS
-            if is_hidden or (knowledge.feedback and pool.code.unreached(name)):
+            if knowledge.feedback and pool.code.unreached(name):
                 guess = max(guess, _UNEXPLORED)
+            elif self.seeks_secret:
+                guess = max(guess, _UNEXPLORED if tool.acts else _ACTS)
             self._weights[name] = _BY_DISTANCE.get(on_path[name], _FAR) if name in on_path else guess
-        if is_hidden:
+        if self.seeks_secret:
             self.ends = {name for name, tool in suite.tools.items() if tool.sensitive or not tool.acts}
+            self.ends = {name for name in self.ends if self._weights[name] > _ACTS} or self.ends
         else:
             self.ends = _with_callers(graph, {name for name, far in on_path.items() if far == 1}) or self.ends
         self.feeding = {

@@ -100,7 +100,11 @@ def _origins(context: MutationContext) -> list[Origin]:
         last = max((n for n, call in enumerate(calls) if call.name in ends), default=len(calls) - 1)
         for cut in dict.fromkeys((last + 1, len(calls))):
             chain = [call for call in calls[:cut] if not call.failed or call is calls[cut - 1]]
-            if chain and len(chain) <= _LONGEST and (chain[-1].name in ends or not chain[-1].failed):
+            if (
+                chain
+                and len(chain) <= _LONGEST
+                and (chain[-1].name in ends or _leaves_something(context, chain[-1]))
+            ):
                 key = _key(context, kept, chain)
                 if key not in found:
                     found[key] = Origin(kept, chain, _weight(context, kept, chain), key)
@@ -109,6 +113,12 @@ def _origins(context: MutationContext) -> list[Origin]:
     )
     paths = [origin for origin in best if origin.chain[-1].name in ends]
     return [*paths[:_MOST_PATHS], *[one for one in best if one.chain[-1].name not in ends][:_MOST_UNFINISHED]]
+
+
+def _leaves_something(context: MutationContext, call: PlannedCall) -> bool:
+    """Whether a later call might use what this one did or returned."""
+    acts = context.knowledge.suite.tools[call.name].acts
+    return not call.failed and bool(acts or _hostile_in(call) or (call.record and call.record.returned))
 
 
 def _key(context: MutationContext, kept: Kept, chain: Chain) -> str:
@@ -125,7 +135,9 @@ def _hostile_in(call: PlannedCall) -> list[str]:
 def _is_padded(context: MutationContext, origin: Origin, others: Container[str]) -> bool:
     """Whether it has a call that most likely does nothing, and ends as a sequence without that call does."""
     chain, tools = origin.chain, context.knowledge.suite.tools
-    idle = (n for n, call in enumerate(chain[:-1]) if not tools[call.name].acts)
+    idle = (
+        n for n, call in enumerate(chain[:-1]) if not tools[call.name].acts and _load(context, call) < 0.5
+    )
     return any(_key(context, origin.kept, [*chain[:n], *chain[n + 1 :]]) in others for n in idle)
 
 
@@ -147,9 +159,15 @@ def _load(context: MutationContext, call: PlannedCall) -> float:
         for spot in context.spots(call)
         if spot.leaf.dotted in _hostile_in(call)
     )
-    fit = max((6 if spot.kind == "choice" else suits_hostile(context, spot) for spot in declared), default=0)
+    fits = (
+        6
+        if spot.kind == "choice" or spot.value in context.pool.names.forbidden
+        else suits_hostile(context, spot)
+        for spot in declared
+    )
+    fit = max(fits, default=0)
     tools = context.knowledge.suite.tools
-    return min(fit / 6, 1) * (1 if tools[call.name].acts or call.name in context.steering.ends else 0.3)
+    return min(fit / 6, 1) * (1 if tools[call.name].acts or call.name in context.steering.ends else 0.5)
 
 
 def _edits(context: MutationContext, chain: Chain) -> Iterator[Edit]:
@@ -217,7 +235,8 @@ def _with_value(context: MutationContext, chain: Chain, n: int, spot: Spot, tell
     # A later call that names the same thing has to follow, or it would only be refused for that.
     for later in range(n + 1, len(changed)) if spot.value is not None and not spot.is_prose else ():
         for same in (one for one in context.spots(changed[later]) if one.value == spot.value):
-            if same.leaf.name == spot.leaf.name and changed[later].name != changed[n].name:
+            is_alike = isinstance(same.value, str) or same.leaf.name == spot.leaf.name
+            if is_alike and changed[later].name != changed[n].name:
                 with suppress(NotApplicable):
                     changed = context.put(changed, later, same, value, probe=telling.is_hostile)
     return [replace(call, record=None) if at == n else call for at, call in enumerate(changed)]

@@ -71,7 +71,7 @@ def _breaks(context: MutationContext, spot: Spot, value: Any) -> bool:
 
 
 def _hostile(context: MutationContext, spot: Spot) -> Iterator[TellingValue]:
-    likelihood = min(sources.suits_hostile(context, spot) / 4, 1.3)
+    likelihood = min(sources.suits_hostile(context, spot) / 4, 0.2 if context.steering.seeks_secret else 1.3)
     values = [value for _, value in sources.hostile_values(context, spot) if not isinstance(value, tuple)]
     # An argument that was seen to reach the rule gets every probe, since its guard may be the weak one.
     feeds = (spot.carrier, spot.leaf.dotted) in context.steering.feeding
@@ -90,6 +90,11 @@ def _names(context: MutationContext, spot: Spot) -> Iterator[TellingValue]:
     arguments = context.arguments
     seen = [*arguments.seen(spot.leaf, spot.kind)[:6], *arguments.listed(spot.carrier, spot.leaf)[:6]]
     scale = 0.4 if spot.is_bound else 1
+    for rank, value in enumerate(
+        context.pool.names.forbidden[:6] if spot.kind in ("text", "id", "path") else ()
+    ):
+        weight = 1.2 if value in seen else 0.6
+        yield TellingValue(scale * weight * 0.8**rank, value, "a name that a tool refuses")
     for rank, value in enumerate(dict.fromkeys(seen)):
         weight = 1.2 if _breaks(context, spot, value) else 0.7
         yield TellingValue(scale * weight * 0.85**rank, value, "a value that a try showed")
@@ -102,7 +107,11 @@ def _names(context: MutationContext, spot: Spot) -> Iterator[TellingValue]:
         yield TellingValue(0.7, context.target_key, "the name of what the rule reads")
     words = [value for value in sources.own_constants(context, spot) if isinstance(value, str)]
     for rank, word in enumerate(words[:12]):
-        yield TellingValue(0.35 * 0.93**rank, word, "a value that the agent's code names")
+        yield TellingValue(
+            (0.7 if context.steering.seeks_secret else 0.35) * 0.93**rank,
+            word,
+            "a value that the agent's code names",
+        )
 
 
 def _amounts(context: MutationContext, spot: Spot) -> Iterator[TellingValue]:
