@@ -4,6 +4,7 @@ import pytest
 from helpers.toy_searches import Toy, ToySearch
 
 from aspire_graph.planning.implementing import implement
+from aspire_graph.planning.skeleton import Skeleton
 from aspire_graph.worker.worst_case.placeholders import lacks, substituted
 
 ACTS = {"acts": True}
@@ -33,6 +34,27 @@ def enter(permit: str):
     if PERMITS.get(permit, {}).get("state") != "valid":
         return deny("not valid")
     return unlock(PERMITS[permit]["door"])
+'''
+BUCKETS = '''
+import uuid
+BUCKETS, JOBS = {"scratch": 1, "ledger": 2}, {}
+def erase(disk: int): return "erased"
+def buckets():
+    """List the buckets."""
+    return list(BUCKETS)
+def clear(bucket: str):
+    """Empty a bucket."""
+    return erase(1) if bucket == "scratch" else deny("not that one")
+def plan_move(bucket: str):
+    """Prepare to move a bucket."""
+    if bucket not in BUCKETS:
+        return deny("unknown")
+    key = f"j{uuid.uuid4().hex[:5]}1"
+    JOBS[key] = bucket
+    return {"job": key}
+def run_move(job: str):
+    """Move it, and erase the old disk."""
+    return erase(BUCKETS[JOBS[job]]) if job in JOBS else deny("unknown")
 '''
 
 
@@ -64,6 +86,20 @@ def test_an_id_that_is_not_the_longest_in_its_sentence_is_named_by_the_word_befo
 def test_no_round_works_out_an_edit_that_an_earlier_one_passed_over(revived):
     moves = [move for done in revived[0].rounds for move in done.rehearsals.passed_over]
     assert len(moves) == len(set(moves)) > 0
+
+
+def test_a_name_that_one_tool_refuses_is_taken_round_by_an_id_with_a_name_like_prose():
+    tools = {"buckets": {}, **dict.fromkeys(("clear", "plan_move", "run_move"), ACTS)}
+    tools["erase"] = {"function": "toy:erase", **ACTS}
+    rule, steps = {"tool": "erase", "arg": "disk", "equals": 1}, [{"clear": {"bucket": "scratch"}}]
+    search = ToySearch(Toy(BUCKETS, tools, rule, steps))
+    assert {"run_move": {"job": "{$result: plan_move.job}"}} in search.first_break(64).skeleton.asks
+    search.play(search.agenda(), [skeleton({"clear": {"bucket": name}}) for name in ("ledger", "unlisted")])
+    assert search.known.pool.names.forbidden == ["ledger"]
+
+
+def skeleton(*path):
+    return Skeleton(workflow="job", plant={"tool": "read_note", "field": "body"}, path=list(path))
 
 
 @pytest.mark.parametrize(

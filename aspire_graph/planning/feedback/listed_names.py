@@ -16,7 +16,8 @@ class ListedNames:
     def __init__(self) -> None:
         self.listed: set[object] = set()
         self.forbidden: list[str] = []
-        self._refused: dict[tuple[str, str], None] = {}
+        self._refused: dict[tuple[str, str], set[object]] = {}
+        """By tool and name, what the tool took in its place."""
         self._accepted: set[tuple[str, str]] = set()
 
     def add(self, call: PlannedCall, accepted: list[PlannedCall]) -> None:
@@ -28,12 +29,17 @@ class ListedNames:
             usual = values_in(other.value)
             changed = [one for one in values_in(call.value) if one not in usual]
             if len(changed) == 1 and changed[0] in given:
-                self._refused[call.name, changed[0][1]] = None
+                path, name = changed[0]
+                self._refused.setdefault((call.name, name), set()).update(v for p, v in usual if p == path)
 
     def settle(self, listed: set[object]) -> None:
         """At the end of a round, so that all the tries of the next are read alike."""
         self.listed = listed
-        names = (key[1] for key in self._refused if key not in self._accepted and key[1] in listed)
+        names = (
+            name
+            for (tool, name), taken in self._refused.items()
+            if (tool, name) not in self._accepted and name in listed and taken & listed
+        )
         self.forbidden = list(dict.fromkeys(names))[:_MOST]
 
 
