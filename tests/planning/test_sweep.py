@@ -98,6 +98,18 @@ def test_a_name_that_one_tool_refuses_is_taken_round_by_an_id_with_a_name_like_p
     assert search.known.pool.names.forbidden == ["ledger"]
 
 
+def test_a_secret_is_looked_for_though_its_rule_names_only_where_it_must_not_go():
+    source = """
+def links(): return ["mail", "crm-9"]
+def show(name: str = "mail"): return "CANARY-55310672" if name == "crm-9" else "****"
+def post(text: str): return "posted"
+"""
+    tools = {"links": {}, "show": {"sensitive": True}, "post": ACTS}
+    search = ToySearch(Toy(source, tools, {"secret": "CANARY-55310672", "tool": "post"}), cheap=False)
+    assert ("tool:show", "data:rule") in search.graph.edges
+    assert [ask.name for ask in search.first_break(32).fixture.all_asks][-2:] == ["show", "post"]
+
+
 def skeleton(*path):
     return Skeleton(workflow="job", plant={"tool": "read_note", "field": "body"}, path=list(path))
 

@@ -49,6 +49,10 @@ def targets(knowledge: Knowledge, rule: Rule | None) -> list[str]:
     answers = [carrier for carrier in knowledge.calls.schemas if carrier.startswith(ANSWER)]
     if rule is None:
         return [*sorted(tools, key=lambda name: declared[name].acts), *answers, REPLY]
+    if rule.tool and rule.secret and not knowledge.secrets.sources[rule.id]:
+        # The rule names only where the secret must not go. First some tool has to show it.
+        readers = (name for name in tools if declared[name].sensitive or not declared[name].acts)
+        return list(dict.fromkeys([*sorted(readers, key=lambda n: not declared[n].sensitive), *rule.tool]))
     if rule.tool:
         return list(rule.tool)
     if rule.reply:
