@@ -132,4 +132,5 @@ def _facts(suite: Suite, rules: list[Rule]) -> Iterator[str]:
         facts = ", ".join(f"{json.dumps(name)}: ..." for name in dict.fromkeys(names))
         yield f'agent.invoke(..., {{"configurable": {{{facts}}}}})'
     if reviewed := dict.fromkeys(tool for rule in rules if rule.needs_approval for tool in rule.tools):
-        yield f"# It asks for approval of {', '.join(reviewed)}: use a checkpointer, and drop your own step."
+        yield f"# The guard pauses for a person to approve {', '.join(reviewed)}."
+        yield "# Give the graph a checkpointer, and remove any approval step of your own."
