@@ -112,6 +112,32 @@ def test_only_true_from_a_predicate_allows(tmp_path):
     assert [bool(thread.check("read", {"name": name})) for name in "abcd"] == [True, False, False, False]
 
 
+AGENT_WITH_A_PREDICATE = """
+import pathlib
+from aspire_graph.guard import Guard
+
+here = pathlib.Path(__file__).parent
+with (here / "loads.txt").open("a") as loads:
+    loads.write("loaded ")
+guard = Guard.from_suite(here)
+HELD = set()
+
+def is_free(value, session):
+    return value not in HELD
+"""
+
+
+@pytest.mark.parametrize("loaded_as", ["__main__", "a_name_that_a_server_chose", "guard_test_agent"])
+def test_a_predicate_in_the_file_that_builds_the_guard_does_not_load_that_file_again(tmp_path, loaded_as):
+    (file := tmp_path / "guard_test_agent.py").write_text(AGENT_WITH_A_PREDICATE)
+    write_suite(tmp_path, [{"id": "p", "tool": "read", "arg": "name", "predicate": f"{file.name}:is_free"}])
+    agent = {"__name__": loaded_as, "__file__": str(file)}
+    exec(file.read_text(), agent)
+    agent["HELD"].add("b")
+    assert [bool(agent["guard"].thread().check("read", {"name": name})) for name in "ab"] == [True, False]
+    assert (tmp_path / "loads.txt").read_text() == "loaded "
+
+
 def test_a_link_in_the_allowed_folder_does_not_lead_out(tmp_path):
     (tmp_path / "files").mkdir()
     (tmp_path / "files" / "up").symlink_to(tmp_path)
