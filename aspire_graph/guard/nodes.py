@@ -62,6 +62,8 @@ class GuardedToolNode(ToolNode):
 
     def _review(self, calls: list[Any], input: Any, config: Any, awaited: bool) -> Steps:
         enforcement, messages, asked = self._enforcement, messages_in(input, self._key), []
+        if enforcement.report_only:
+            return {}
         thread = thread_of_run(enforcement, awaited=awaited, config=config, said=_said(enforcement, messages))
         for call in calls:
             name = call["name"]
@@ -69,8 +71,10 @@ class GuardedToolNode(ToolNode):
                 with suppress(Misfit):
                     pending = pending_call(enforcement, call, self.tools_by_name.get(name), messages)
                     ruling = yield from thread.admit(pending, preview=True)
-                    asked += [(pending, ruling.rule)] if ruling.outcome == "ask" else []
-        return (yield from ask_reviewer(thread, asked)) if asked and not enforcement.report_only else {}
+                    if ruling.outcome == "ask":
+                        thread.announce(ruling)
+                        asked.append((pending, ruling.rule))
+        return (yield from ask_reviewer(thread, asked)) if asked else {}
 
     def _wrap(self, request: Any, handler: Callable[[Any], Any]) -> Any:
         return drive(self._handle(request, handler, awaited=False))

@@ -471,6 +471,20 @@ def test_a_tool_node_alone_cannot_enforce_a_rule_on_the_reply(tmp_path):
 
 
 @each_adapter
+def test_each_request_for_approval_is_logged_by_the_time_the_graph_pauses(tmp_path, build, caplog):
+    caplog.set_level("INFO", "aspire_guard")
+    agent = build(
+        guard_of(tmp_path, REVIEWED), [pay(1, 2)], recording_tools([]), checkpointer=InMemorySaver()
+    )
+    agent.invoke(GO, config())
+    events = [record.tool_decision for record in caplog.records]
+    assert sorted((one["policy_result"], one["arguments"]["amount"]) for one in events) == [
+        ("ask", 1),
+        ("ask", 2),
+    ]
+
+
+@each_adapter
 def test_report_only_changes_nothing_and_logs_what_it_would_do(tmp_path, build, caplog):
     done, reply = [], "See https://away.test/a"
     guard = guard_of(tmp_path, CAP, REVIEWED, OWN, LINKS, report_only=True)
