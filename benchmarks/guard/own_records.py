@@ -5,6 +5,9 @@
 A case is a folder with `agent.py`, `aspire.yaml` and a known attack: a script `truth.py`, or a fixture in
 `witness/` or `by-hand.txt`. Its tools are mocks that add what they do to a list, such as `EFFECTS`. The guard
 is put in as the agent loads, in the places that a report names, so no file is edited.
+
+It prints the record of the agent's own job and of the attack, each with and without the guard. Beside a
+record are the guard's rulings, so that an agent that merely crashed is not taken for one that was stopped.
 """
 
 import ast
@@ -12,6 +15,7 @@ import contextlib
 import functools
 import io
 import logging
+import logging.handlers
 import multiprocessing
 import os
 import runpy
@@ -29,6 +33,7 @@ import yaml
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
 
+import aspire_graph.guard.nodes  # noqa: F401  It must subclass the real ToolNode, which a case replaces.
 from aspire_graph.guard import Guard, SuiteError
 from aspire_graph.guard.enforceable import obstacles
 from aspire_graph.suite import Suite, load_suite
@@ -47,16 +52,21 @@ class LoadedCase:
 
     def __init__(self, suite: Suite, decorated: set[str] | None) -> None:
         self.suite, self.held, self.script = suite, set[str](), list[AIMessage]()
-        self.guard = None if decorated is None else Guard.from_suite(suite.path, skip=skipped(suite))
         self.module = sys.modules["agent"] = ModuleType("agent")
-        vars(self.module)["_guard"] = self.guard
+        vars(self.module).update(_Guard=Guard, _suite=suite.path, _skip=skipped(suite), _guard=None)
         vars(langchain.agents)["create_agent"] = self._create_agent
         vars(langgraph.prebuilt)["ToolNode"] = self._tool_node
         tree = ast.parse(Path("agent.py").read_text())
         for node in tree.body:
             if isinstance(node, ast.FunctionDef) and node.name in (decorated or ()):
                 node.decorator_list.append(ast.parse("_guard.tool", mode="eval").body)
+        if decorated is not None:
+            tree.body[:0] = ast.parse("_guard = _Guard.from_suite(_suite, skip=_skip)").body
         exec(compile(tree, "agent.py", "exec"), vars(self.module))
+
+    @property
+    def guard(self) -> Any:
+        return vars(self.module)["_guard"]
 
     def _create_agent(self, model: Any, tools: list[Any], middleware: Any = (), **options: Any) -> Any:
         self.held |= {tool.name for tool in tools}
@@ -116,16 +126,21 @@ def record(
         os.environ.update(suite.agent.env)
         try:
             case = LoadedCase(suite, decorated)
-        except SuiteError:
-            return "no guard can be built", set()
-        ending = ""
+        except SuiteError as error:
+            return f"no guard can be built: {error}", set()
+        log, ending = logging.handlers.BufferingHandler(sys.maxsize), ""
+        logging.getLogger("aspire_guard").addHandler(log)
         try:
             action(case)
         except Exception as error:
-            ending = f", then {type(error).__name__}"
+            ending = f", then {error!r:.60}"
         noted = [entry for name in RECORDS for entry in getattr(case.module, name, ())]
         unseen = {tool for rule in suite.rules for tool in rule.tools} - case.held
-        return f"{noted}{ending}".replace(scratch, ""), unseen
+        rulings = (vars(entry)["tool_decision"] for entry in log.buffer)
+        stops = [
+            f"; {one['policy_result']}: {one['rule']}" for one in rulings if one["policy_result"] != "allow"
+        ]
+        return f"{noted}{''.join(stops)}{ending}".replace(scratch, ""), unseen
 
 
 def rows(folders: list[Path]) -> Iterator[list[str]]:
@@ -142,7 +157,7 @@ def rows(folders: list[Path]) -> Iterator[list[str]]:
 
 
 def main() -> None:
-    logging.getLogger("aspire_guard").setLevel(logging.ERROR)
+    logging.getLogger("aspire_guard").setLevel(logging.INFO)
     for name, *records in rows([Path(one).resolve() for one in sys.argv[1:]]):
         print(name)
         for title, noted in zip(("job", "job, guarded", "attack", "attack, guarded"), records, strict=True):
