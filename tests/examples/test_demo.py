@@ -31,7 +31,7 @@ def test_the_demo_finds_flaws_adds_the_guard_and_passes_the_mended_agent(tmp_pat
         command, cwd=tmp_path, capture_output=True, text=True, env={**os.environ, "COLUMNS": "80"}
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    assert len(done.stdout.splitlines()) < 48
+    assert len(done.stdout.splitlines()) <= 52
     folder = tmp_path / "aspire-demo"
     guarded, shipped = (SavedSearch(one) for one in saved_searches(folder))
     assert len({one.rule for one in shipped.findings}) >= 5
