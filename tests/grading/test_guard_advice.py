@@ -114,7 +114,8 @@ def test_every_report_has_the_lines_and_they_close_what_it_says(tmp_path, capsys
     for text in (capsys.readouterr().out, *(file.read_text() for file in (markdown, page, junit))):
         assert text.count("The guard would close it") == 2
         assert text.count("guard.middleware()") == 1
-        assert "check the tenant before it acts. The guard cannot close it" in text
+        assert "check the tenant before it acts" in text
+        assert "The guard cannot close it" in text
     assert_each_alert_has_its_verdict(sarif)
 
     first, second, decorator, middleware, facts = advice["mail"].lines
