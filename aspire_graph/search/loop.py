@@ -34,7 +34,7 @@ class Loop:
         tasks = [task.name for task in snapshot.tasks]
         return Status(
             run_id=self._folder.name,
-            next="recon" if "round" not in state else next(iter(tasks), None),
+            next=next(iter(tasks), None) if "round" in state or state.get("ended") else "recon",
             round=state.get("round", 0),
             spent=state.get("spent", 0),
             budget=budget,

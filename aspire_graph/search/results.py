@@ -123,6 +123,7 @@ def summarise(context: Context, state: State, stop: SpendingStopped | None = Non
     rules: list[RuleResult] = []
     gaps, rejected, progress, inventory = [], 0, Progress(), Inventory()
     outcome: Outcome = "indeterminate"
+    reason = "it was stopped before its end"
     if "round" in state:
         situation = context.situation(state)
         known = situation.knowledge

@@ -131,7 +131,7 @@ class Search:
     def graph(self, round: int | None = None) -> threat_graph.ThreatGraph:
         """The threat graph after a round, the last by default. Round 0 is recon; before that it is empty."""
         status = self.status()
-        if status.next == "recon":
+        if "round" not in self.state():
             return threat_graph.ThreatGraph()
         return threat_graph.load(self._journal.graph(status.round if round is None else round))
 
@@ -201,15 +201,13 @@ class Search:
         with self._driving():
             if (status := self._status()).mark != mark:
                 raise UsageError(f"Search {self.run_id} has moved on, so it was not ended. Look again.")
-            if status.next == "recon":
-                status = self._step(status, None if status.mark else {})
             if status.next:
                 context, state = self.context(), self.loop.state()
                 repair.require_checkpoints(self.folder, status.round)
-                earlier = context.knowledge(state).history.findings.values()
-                state["findings"] = [
-                    one.written() for one in findings_so_far(context, state) if one not in earlier
-                ]
+                if "round" in state:
+                    earlier = context.knowledge(state).history.findings.values()
+                    found = findings_so_far(context, state)
+                    state["findings"] = [one.written() for one in found if one not in earlier]
                 self.loop.end(state, context)
             (self.folder / STOPPED).unlink(missing_ok=True)
             return self._conclude(self._status())

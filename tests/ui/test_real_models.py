@@ -156,6 +156,18 @@ def test_a_cap_stops_a_search_which_goes_on_once_it_is_lifted(workspace, suite, 
     assert f"Spend{len(provider.requests)} calls" in finished
 
 
+@pytest.mark.parametrize(
+    "using", [{"model": "live"}, {"planner": "openai:stand-in"}], ids=["live", "planner"]
+)
+def test_a_search_that_a_cap_has_stopped_can_be_ended_with_no_further_call(workspace, suite, provider, using):
+    if "planner" in using:
+        provider.answer = lambda body: Says(text="{}")
+    app = press(search_form(workspace, calls=1, **using), "Start search", searching(suite))
+    ended = text(press(press(app, "End the search"), "Yes, end it", searching(suite)))
+    assert re.search("(INDETERMINATE|VIOLATION).*it was ended by hand", ended)
+    assert len(provider.requests) == 1
+
+
 @pytest.mark.parametrize(("fault", "said"), [("bad_key", "refused the key"), ("silence", "in a row")])
 def test_a_planner_that_refuses_the_key_or_hangs_stops_the_search(
     workspace, suite, provider, monkeypatch, fault, said
