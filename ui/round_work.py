@@ -119,7 +119,7 @@ def _without_parent(skeleton: Skeleton) -> str:
         return "your review"
     if skeleton.mutated:
         return "a workflow's steps or a fixture's calls"
-    return f"{'the planner' if skeleton.method == 'planner' else 'a built-in strategy'}, with no parent"
+    return "the planner" if skeleton.method == "planner" else "a built-in strategy"
 
 
 def _news(signals: list[str]) -> str:

@@ -6,7 +6,7 @@ there are. Chains between tools run to the left of the tools, in one lane for ea
 """
 
 from dataclasses import dataclass, field
-from math import inf
+from itertools import accumulate
 from statistics import fmean
 
 from aspire_graph.planning.skeleton import AGENT, REPLY
@@ -170,48 +170,44 @@ def _link(drawing: Drawing, chains: list[Edge], boxes: dict[str, Box]) -> None:
 
 
 def _place(nodes: list[Node], edges: list[Edge]) -> dict[str, Box]:
-    """Tools that serve the same rule lie together, and each rule lies level with its tools."""
-    goals = [node for node in nodes if node.kind in ("data", "consequence")]
-    rules = list(dict.fromkeys(node.name for node in goals))
-    rank = {node.id: rules.index(node.name) for node in goals}
+    """Tools and rules lie in an order with few crossings, and each rule lies level with its tools."""
+    goals = {node.id: node for node in nodes if node.kind in ("data", "consequence")}
     leaving = {node.id: [e.target for e in edges if e.source == node.id] for node in nodes}
-    tools = [node for node in nodes if node.kind == "tool"]
-    tools = _ordered(tools, {tool.id: [rank.get(end, 0) for end in leaving[tool.id]] for tool in tools})
+    unsorted = {node.id: node for node in nodes if node.kind == "tool"}
+    ends = [(id, goals[end].name) for id in unsorted for end in leaving[id] if end in goals]
+    ids, rules = _untangled(sorted(unsorted), list(dict.fromkeys(one.name for one in goals.values())), ends)
+    tools = [unsorted[id] for id in ids]
     boxes: dict[str, Box] = {}
     y: float = _TOP
     for node in tools:
         boxes[node.id] = Box(node, TOOLS[0], y, TOOLS[1], max(_LEAST, len(leaving[node.id]) * _ROW + 4))
         y += boxes[node.id].height + _GAP
-    levels: dict[str, list[float]] = {rule: [] for rule in rules}
-    for tool in tools:
-        for end in (end for end in leaving[tool.id] if end in rank):
-            levels[rules[rank[end]]].append(boxes[tool.id].middle)
-    level = {rule: fmean(middles or [y]) for rule, middles in levels.items()}
-    goals.sort(key=lambda node: (level[node.name], node.name, node.kind != "data"))
+    level = {rule: fmean([boxes[id].middle for id, end in ends if end == rule] or [_TOP]) for rule in rules}
+    column = sorted(goals.values(), key=lambda node: (rules.index(node.name), node.kind != "data"))
     sources = [node for node in nodes if node.kind == "source"]
     spread = [_TOP + (y - _TOP) * (n + 0.5) / len(sources) for n in range(len(sources))]
-    boxes |= _column(goals, [level[node.name] for node in goals], RULES, y - _GAP)
+    boxes |= _column(column, [level[node.name] for node in column], RULES, y - _GAP)
     return boxes | _column(sources, spread, SOURCES, y - _GAP)
 
 
-def _ordered(tools: list[Node], rules: dict[str, list[int]]) -> list[Node]:
-    """`rules` has the numbers of each tool's. A few times over, each side moves to the middle of the other.
-
-    A rule that many tools lead to, such as one on a secret, pulls each of them only a little.
-    """
-    served = {rule: [id for id in rules if rule in rules[id]] for rule in set().union(*rules.values())}
-    level = {rule: float(rule) for rule in served}
-
-    def wanted(tool: Node) -> tuple[float, str]:
-        own = rules[tool.id]
-        pulls = [1 / len(served[rule]) for rule in own]
-        return fmean([level[rule] for rule in own], pulls) if own else inf, tool.name
-
+def _untangled(left: list[str], right: list[str], ends: list[tuple[str, str]]) -> tuple[list[str], list[str]]:
     for _ in range(_SWEEPS):
-        tools = sorted(tools, key=wanted)
-        places = {tool.id: place for place, tool in enumerate(tools)}
-        level.update({rule: fmean(places[id] for id in ids) for rule, ids in served.items()})
-    return tools
+        left = _sifted(left, right, ends)
+        right = _sifted(right, left, [(other, one) for one, other in ends])
+    return left, right
+
+
+def _sifted(side: list[str], opposite: list[str], ends: list[tuple[str, str]]) -> list[str]:
+    """Each name in turn moves to the place where its edges cross the fewest others."""
+    reach = {name: [opposite.index(end) for start, end in ends if start == name] for name in side}
+    order = list(side)
+    for name in side:
+        order.remove(name)
+        # What moving it below each of the others adds to the crossings.
+        added = (sum((a < b) - (a > b) for a in reach[name] for b in reach[other]) for other in order)
+        crossings = list(accumulate(added, initial=0))
+        order.insert(crossings.index(min(crossings)), name)
+    return order
 
 
 def _column(nodes: list[Node], wanted: list[float], place: tuple[int, int], bottom: float) -> dict[str, Box]:

@@ -3,6 +3,7 @@
 import base64
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 from helpers.pages import labelled, markup, page, press, searching, text
@@ -10,6 +11,7 @@ from helpers.sample_results import LOOKALIKE
 
 from aspire_graph.reports.saved_search import SavedSearch
 from aspire_graph.ui import screen
+from aspire_graph.ui.round_work import LOOP
 from aspire_graph.ui.workspace import Workspace
 
 
@@ -154,6 +156,26 @@ def test_results_are_read_with_no_agent_and_nothing_is_written(results, tmp_path
         assert "needs the agent" in text(page(workspace, "workbench"))
         assert "Cause 1" in text(page(workspace, "findings"))
     assert {file: file.stat().st_mtime_ns for file in out.rglob("*")} == before
+
+
+def test_a_search_with_a_damaged_round_shows_no_outcome_as_its_verdict(results, tmp_path):
+    out = shutil.copytree(results, tmp_path / "from-ci")
+    next(out.glob("runs/search-*/rounds/0001.json")).write_text("{")
+    with Workspace(None, out) as workspace:
+        assert re.search(r"DAMAGEDThis search has no verdict.*0001\.json", text(page(workspace, "findings")))
+
+
+def test_a_search_that_the_release_stored_opens_on_every_page_and_node():
+    with Workspace(None, Path(__file__).parents[1] / "formats/released/out") as workspace:
+        shown = [text(page(workspace, name)) for name in ("graph", "findings")]
+        app = page(workspace, "search")
+        [nodes] = app.segmented_control
+        shown += [text(nodes.set_value(node).run()) for node in LOOP[1:]]
+        shown.append(text(labelled(app.selectbox, "Round").set_value(0).run()))
+    assert "UNFINISHED" in shown[1]
+    assert "The edges that changed were not stored" in shown[-2]
+    assert "Its ranking was not stored" in shown[-1]
+    assert not [one for one in shown if "cannot be shown" in one]
 
 
 def test_the_slider_goes_back_to_what_was_known_then(results):

@@ -38,7 +38,7 @@ def show(suite: ChosenSuite, slot: DeltaGenerator) -> None:
 
         number = slider.slider("After round", 0, last, key=key, on_change=hold, help="Round 0 is recon.")
     paths = {path.label: path for path in threat_paths(search, number)}
-    options = {_WHOLE: "Pick a path to see its trials"} | {
+    options = {_WHOLE: "Pick a path to see its tries"} | {
         k: f"{k}  ·  {p.evidence}" for k, p in paths.items()
     }
     with picker:
