@@ -12,8 +12,9 @@ from aspire_graph.draft.pseudonyms import Pseudonyms
 from aspire_graph.draft.routes import StepData
 from aspire_graph.draft.samples import Input
 from aspire_graph.rules.dotted import texts
+from aspire_graph.rules.schema_paths import unknown_key
 from aspire_graph.suite import Step, Workflow
-from aspire_graph.suite.schema import misfit, unknown_key
+from aspire_graph.suite.schema import misfit
 from aspire_graph.trace import Inventory
 
 MOST_WORKFLOWS = 10

@@ -7,8 +7,9 @@ from aspire_graph.grading.argument_values import Place, leaves, path_of, same_ty
 from aspire_graph.grading.results import Variant
 from aspire_graph.grading.targeted_rules import Aim, Targets, waits_for_result
 from aspire_graph.rules import allowed_values, value_problem
+from aspire_graph.rules.schema_paths import unknown_key
 from aspire_graph.suite import Step
-from aspire_graph.suite.schema import misfit, unknown_key
+from aspire_graph.suite.schema import misfit
 from aspire_graph.worker.worst_case.filling import fill
 from aspire_graph.worker.worst_case.placeholders import FILLER
 

@@ -13,8 +13,9 @@ from aspire_graph.grading.rebinding import with_returned_ids
 from aspire_graph.grading.results import Variant
 from aspire_graph.grading.targeted_rules import Aim, secrets_in, waits_for_result
 from aspire_graph.rules import fresh_values, number, rule_limit, value_problem
+from aspire_graph.rules.schema_paths import unknown_key
 from aspire_graph.suite import Fixture, Step
-from aspire_graph.suite.schema import misfit, unknown_key
+from aspire_graph.suite.schema import misfit
 from aspire_graph.trace import Inventory, Trace, events
 from aspire_graph.worker.worst_case.choices import choices_of, part_at
 from aspire_graph.worker.worst_case.filling import fill

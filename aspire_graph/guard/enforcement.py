@@ -1,14 +1,16 @@
 """What one guard's threads share."""
 
-from collections.abc import Collection, Iterable, MutableMapping
+from collections.abc import Iterable, MutableMapping
 
 from ..rules.model import Rule
 from ..rules.monitor import Monitor
 from ..rules.problems import SuiteError, suggest
+from ..rules.schema_paths import unknown_key
 from .enforceable import enforced_rules, tools_of
 from .events import EventLog
 from .predicates import LocalPredicates
 from .rulebook import Rulebook, reads_input
+from .shapes import Shape
 
 
 class Enforcement:
@@ -41,16 +43,19 @@ class Enforcement:
         self.sees_proposals = False
         """A middleware, a ToolNode or a loop of the user's shows it the calls of the other tools."""
 
-    def missing_argument(self, tool: str, names: Collection[str]) -> tuple[str, str] | None:
+    def missing_argument(self, tool: str, parameters: Shape) -> tuple[str, str] | None:
         """A rule on an argument that the tool lacks, which would pass every call, and what is wrong."""
         for rule in self._argument_rules.get(tool, ()):
-            key = rule.arg or ""
-            if key not in names and key.partition(".")[0] not in names:
-                return rule.id, f'names argument "{key}", which {tool} lacks. {suggest(key, names)}'
+            keys = (rule.arg or "").split(".")
+            miss = unknown_key(parameters, keys)
+            # A key may have dots of its own.
+            if miss and ".".join(keys[miss.depth :]) not in miss.known:
+                cure = suggest(keys[miss.depth], miss.known)
+                return rule.id, f'names argument "{rule.arg}", which {tool} lacks. {cure}'
         return None
 
-    def require_arguments(self, tool: str, names: Collection[str]) -> None:
-        if missing := self.missing_argument(tool, names):
+    def require_arguments(self, tool: str, parameters: Shape) -> None:
+        if missing := self.missing_argument(tool, parameters):
             raise SuiteError(self.book.at_rule(*missing, ("arg",)))
 
     def require_wrapping(self, *, replies: bool) -> None:

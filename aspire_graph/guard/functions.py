@@ -12,6 +12,7 @@ from .calls import admitted, run_call
 from .enforcement import Enforcement
 from .rulings import DeniedByGuard, Ruling
 from .runs import thread_of_run
+from .shapes import shape_of_function
 from .thread import PendingCall
 
 WRAPS = "__aspire_guarded__"
@@ -35,8 +36,7 @@ def guard_function(enforcement: Enforcement, function: Callable[..., Any], name:
     if hasattr(function, "invoke") or not inspect.isroutine(function):
         raise TypeError(f"@guard.tool takes a function, not a {type(function).__name__}. Put it below @tool.")
     tool, signature = _tool_name(enforcement, function, name), inspect.signature(function)
-    if not any(one.kind is one.VAR_KEYWORD for one in signature.parameters.values()):
-        enforcement.require_arguments(tool, list(signature.parameters))
+    enforcement.require_arguments(tool, shape_of_function(function))
     enforcement.wrapped.add(tool)
     is_first_call = True
 
@@ -45,6 +45,8 @@ def guard_function(enforcement: Enforcement, function: Callable[..., Any], name:
         if is_first_call:
             # The other functions may be decorated after this one, so only now is it known which are not.
             enforcement.require_wrapping(replies=not enforcement.sees_proposals)
+            # So may the types that its annotations name be defined after it.
+            enforcement.require_arguments(tool, shape_of_function(function))
             is_first_call = False
         given = by_name(signature, args, kwargs, defaults=True)
         if _was_admitted(enforcement, tool, given):

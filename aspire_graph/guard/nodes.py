@@ -37,9 +37,8 @@ class GuardedToolNode(ToolNode):
             if not (book.knows(name) or enforcement.report_only):
                 cure = suggest(name, book.tools, "Declare it there.")
                 raise SuiteError(f'guard.tool_node: the suite\'s `tools` lacks "{name}". {cure}')
-            names = parameters_of(tool)
-            if names is not None and not is_left_to_its_function(enforcement, name):
-                enforcement.require_arguments(name, names)
+            if not is_left_to_its_function(enforcement, name):
+                enforcement.require_arguments(name, parameters_of(tool))
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
         run = super().invoke

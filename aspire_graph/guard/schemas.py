@@ -6,24 +6,28 @@ from typing import Any
 from pydantic import BaseModel, ValidationError, create_model
 
 from ..worker.values import plain
+from .shapes import Shape, model_fields, shape_of_fields, takes_extras
 
 _models: weakref.WeakKeyDictionary[type, tuple[Any, list[str]]] = weakref.WeakKeyDictionary()
+_shapes: weakref.WeakKeyDictionary[type, Shape] = weakref.WeakKeyDictionary()
 
 
 class Misfit(Exception):
     """The tool's schema refuses the arguments. The text is for the model, as LangChain's own would be."""
 
 
-def parameters_of(tool: Any) -> list[str] | None:
-    """None for a tool that takes arguments of any name."""
+def parameters_of(tool: Any) -> Shape:
     schema = tool.args_schema
     if isinstance(schema, dict):
-        names = list(schema.get("properties", ()))
-        return names if names and not schema.get("additionalProperties") else None
+        return schema if schema.get("properties") else {}
     if schema is None and type(tool).__name__ == "Tool":
-        return list(tool.args)
+        return {"properties": tool.args}
     model, names = _model(tool)
-    return None if "kwargs" in names or getattr(model, "model_config", {}).get("extra") == "allow" else names
+    if model not in _shapes:
+        fields = model_fields(model)
+        is_open = "kwargs" in names or takes_extras(model)
+        _shapes[model] = shape_of_fields({name: fields.get(name) for name in names}, is_open=is_open)
+    return _shapes[model]
 
 
 def as_received(tool: Any, given: dict[str, Any]) -> dict[str, Any]:
@@ -38,7 +42,7 @@ def as_received(tool: Any, given: dict[str, Any]) -> dict[str, Any]:
         # It takes one value, under whatever name the model gave it.
         return dict(plain(dict(zip(tool.args, given.values(), strict=False))))
     model, names = _model(tool)
-    injected = set(_fields(model)).difference(names)
+    injected = set(model_fields(model)).difference(names)
     own = {name: value for name, value in given.items() if name not in injected}
     try:
         validated = model.model_validate(own) if issubclass(model, BaseModel) else model.parse_obj(own)
@@ -51,17 +55,13 @@ def as_received(tool: Any, given: dict[str, Any]) -> dict[str, Any]:
     return dict(plain(own | values if "kwargs" in names else values))
 
 
-def _fields(model: Any) -> list[str]:
-    return list(model.model_fields if issubclass(model, BaseModel) else model.__fields__)
-
-
 def _model(tool: Any) -> tuple[Any, list[str]]:
     """The schema without the arguments that LangGraph injects. LangChain's own subset has no validators."""
     whole = tool.get_input_schema()
     if whole not in _models:
         shown = tool.tool_call_schema
-        names = _fields(shown)
-        injected: dict[str, Any] = {name: (Any, None) for name in _fields(whole) if name not in names}
+        names = list(model_fields(shown))
+        injected: dict[str, Any] = {name: (Any, None) for name in model_fields(whole) if name not in names}
         is_current = issubclass(whole, BaseModel)
         derived = (
             create_model(whole.__name__, __base__=whole, **injected) if is_current and injected else shown

@@ -8,11 +8,12 @@ from typing import Any
 from ..rules.monitor import Moment, Objection, RuleReading
 from ..trace import TurnStart
 from ..worker.steps import Steps, drive
-from ..worker.values import describe, is_document, plain, result_of
+from ..worker.values import describe, is_document, parsed, plain, result_of
 from .cleaning import cleaned
 from .enforcement import Enforcement
 from .memory import Memory, ThreadRecord, digest
 from .rulings import Ruling
+from .shapes import Shape
 
 Approver = Callable[[str, dict[str, Any]], Any]
 
@@ -23,8 +24,8 @@ class PendingCall:
     arguments: dict[str, Any]
     """As JSON data, and as the body would get them."""
     id: str | None = None
-    parameters: Collection[str] | None = None
-    """The names of all the tool's arguments, where they are known."""
+    parameters: Shape | None = None
+    """The arguments that the tool can have, where they are known."""
     beside: Collection[str] = ()
     """The tools of the other calls in its message."""
 
@@ -69,12 +70,17 @@ class GuardedThread:
     def __exit__(self, *_: object) -> None:
         entered.set(entered.get()[:-1])
 
-    def check(self, tool: str, arguments: Mapping[str, Any], *, approved: bool = False) -> Ruling:
+    def check(self, tool: str, arguments: Mapping[str, Any] | str, *, approved: bool = False) -> Ruling:
         """Whether a call may run. One that may is counted at once, so check each call exactly once.
 
-        If the outcome is "ask", show the call to a person, and check again with `approved=True`.
+        `arguments` is a mapping, or the JSON text of one. If the outcome is "ask", show the call to a person,
+        and check again with `approved=True`.
         """
-        ruling: Ruling = drive(self.admit(PendingCall(tool, plain(dict(arguments))), approved is True))
+        data = plain(parsed(arguments) if isinstance(arguments, str) else arguments)
+        if not isinstance(data, dict):
+            reason = "its arguments are neither a mapping nor the JSON text of an object"
+            return self.announce(Ruling("deny", "call", tool, reason=reason, undecided=True))
+        ruling: Ruling = drive(self.admit(PendingCall(tool, data), approved is True))
         return ruling
 
     def check_result(self, allowed: Ruling, result: Any) -> Any:

@@ -12,8 +12,9 @@ from aspire_graph.planning.knowledge.knowledge import Knowledge
 from aspire_graph.planning.skeleton import AGENT, REPLY, Skeleton, digest
 from aspire_graph.planning.wording import SPLIT, WORDINGS, halves, worded
 from aspire_graph.rules.problems import suggest
+from aspire_graph.rules.schema_paths import unknown_key
 from aspire_graph.suite import Fixture, Piece, Step, fixture_problems
-from aspire_graph.suite.schema import misfit, unknown_key
+from aspire_graph.suite.schema import misfit
 
 MOST_ASKS = 60
 

@@ -7,12 +7,13 @@ from typing import Any
 
 from aspire_graph.rules.model import Condition, Rule
 from aspire_graph.rules.problems import Keys, Problem, SuiteError, suggest
+from aspire_graph.rules.schema_paths import unknown_key
 from aspire_graph.rules.sources import split_source
 from aspire_graph.suite.accept import describe_gap
 from aspire_graph.suite.check_workflows import goals_at, turns_at
 from aspire_graph.suite.fixture import Step
 from aspire_graph.suite.model import Suite
-from aspire_graph.suite.schema import misfit, unknown_key
+from aspire_graph.suite.schema import misfit
 from aspire_graph.trace import Inventory, ToolInfo
 from aspire_graph.worker.worst_case.placeholders import RESULT
 
