@@ -44,8 +44,12 @@ def run_call(
     *,
     is_outer_layer: bool = False,
     answers: dict[str, ReviewAnswer] | None = None,
+    value_of: Callable[[Any], Any] = lambda result: result,
 ) -> Steps:
-    """The body's result. Raises DeniedByGuard. With `answers`, the reviewer has already been asked."""
+    """The body's result. Raises DeniedByGuard. With `answers`, the reviewer has already been asked.
+
+    `value_of` gives what rules should see of the result.
+    """
     call, body = prepare(None)
     approval: bool | Ticket = False
     ruling = yield from thread.admit(call)
@@ -75,10 +79,10 @@ def run_call(
         raise
     finally:
         admitted.reset(token)
-    return (yield from _checked(thread, ruling, result))
+    return (yield from _checked(thread, ruling, result, value_of))
 
 
-def _checked(thread: GuardedThread, allowed: Ruling, result: Any) -> Steps:
+def _checked(thread: GuardedThread, allowed: Ruling, result: Any, value_of: Callable[[Any], Any]) -> Steps:
     if not thread.enforcement.monitor.reads_result(allowed.tool or ""):
         return result
     items = list(result) if isinstance(result, Iterator) else result
@@ -87,7 +91,7 @@ def _checked(thread: GuardedThread, allowed: Ruling, result: Any) -> Steps:
         unread = replace(allowed, outcome="deny", stage="result", reason=reason, undecided=True, would=None)
         ruling = thread.announce(unread)
     else:
-        ruling = yield from thread.settle(allowed, items)
+        ruling = yield from thread.settle(allowed, value_of(items))
     if not ruling:
         raise DeniedByGuard(ruling)
     return iter(items) if isinstance(result, Iterator) else result

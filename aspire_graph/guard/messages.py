@@ -1,11 +1,12 @@
-"""LangChain's messages: which are the user's, and a reply made to keep the rules."""
+"""LangChain's messages: which are the user's, which calls they show, and a reply made to keep the rules."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from langchain_core.messages import BaseMessage, HumanMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage, convert_to_messages
 
 from ..worker.steps import Steps
+from .rulings import is_denial
 from .thread import GuardedThread
 
 
@@ -18,6 +19,38 @@ def messages_in(state: Any, key: str = "messages") -> Sequence[Any]:
 def is_from_user(message: Any) -> bool:
     """A summary of the conversation has the user's role too, and LangChain marks it."""
     return isinstance(message, HumanMessage) and "lc_source" not in message.additional_kwargs
+
+
+def users_texts(messages: Sequence[Any]) -> list[str]:
+    """Without those between a call and the model's next words, which a tool may have written."""
+    texts, is_after_tool = [], False
+    for message in messages:
+        if isinstance(message, AIMessage | ToolMessage):
+            is_after_tool = isinstance(message, ToolMessage) or bool(message.tool_calls)
+        elif is_from_user(message) and not is_after_tool:
+            texts.append(text_in(message))
+    return texts
+
+
+def tools_called(messages: Sequence[Any]) -> set[str]:
+    """The tools of the calls that may have run: not those that a rule denied, nor those that wait to run."""
+    names: set[str] = set()
+    ran: dict[str, bool] = {}
+    is_latest = True
+    for given in reversed(messages):
+        message: Any = given if hasattr(given, "type") else convert_to_messages([given])[0]
+        if message.type in ("tool", "ToolMessageChunk"):
+            may_have_run = message.status != "error" or not is_denial(text_in(message))
+            ran[message.tool_call_id] = may_have_run or ran.get(message.tool_call_id, False)
+            if may_have_run and message.name:
+                names.add(message.name)
+        elif message.type in ("ai", "AIMessageChunk"):
+            for call in message.tool_calls:
+                if ran.get(call["id"], not is_latest):
+                    names.add(call["name"])
+            # Some providers use the same ids in each message.
+            ran, is_latest = {}, False
+    return names
 
 
 def text_in(message: BaseMessage) -> str:

@@ -2,21 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import takewhile
 from typing import Annotated, Any
 
 from langchain.agents.middleware.types import AgentMiddleware, AgentState, PrivateStateAttr
-from langchain_core.messages import AIMessage, HumanMessage
+from langchain_core.messages import AIMessage
+from langchain_core.runnables import RunnableConfig
 from typing_extensions import NotRequired
 
 from ..worker.steps import Steps, adrive, drive
+from .caller import MOST_INPUTS, recognised, users_words
 from .enforcement import Enforcement
-from .messages import clean_message, is_from_user, messages_in, text_in
+from .messages import clean_message, messages_in
 from .rulings import DeniedByGuard
 from .runs import thread_of_run
 from .tool_calls import handle_call
-
-_MOST_INPUTS = 50
 
 
 class GuardMiddleware(AgentMiddleware[Any, Any]):
@@ -46,7 +45,13 @@ class GuardMiddleware(AgentMiddleware[Any, Any]):
         if not self._enforcement.checks_replies:
             return response
         said, context = request.state.get("guard_inputs", ()), request.runtime.context
-        thread = thread_of_run(self._enforcement, awaited=awaited, context=context, said=said)
+        thread = thread_of_run(
+            self._enforcement,
+            awaited=awaited,
+            context=context,
+            said=said,
+            messages=messages_in(request.state),
+        )
         if response.structured_response is not None:
             # Nothing can stand in for a value of the caller's own schema.
             ruling = yield from thread.check_output("structured_response", response.structured_response)
@@ -68,10 +73,18 @@ class InputGuardMiddleware(GuardMiddleware):
 
     state_schema = _StateWithInputs
 
-    def before_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
-        new = list(takewhile(lambda one: isinstance(one, HumanMessage), reversed(state["messages"])))
-        said = "\n".join(text_in(message) for message in reversed(new) if is_from_user(message))
-        return {"guard_inputs": [*state.get("guard_inputs", ()), said][-_MOST_INPUTS:]}
+    def before_agent(self, state: Any, runtime: Any, config: RunnableConfig | None = None) -> Any:
+        return drive(self._note_input(state, runtime, config or {}, awaited=False))
 
-    async def abefore_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
-        return self.before_agent(state, runtime)
+    async def abefore_agent(self, state: Any, runtime: Any, config: RunnableConfig | None = None) -> Any:
+        return await adrive(self._note_input(state, runtime, config or {}, awaited=True))
+
+    def _note_input(self, state: Any, runtime: Any, config: RunnableConfig, *, awaited: bool) -> Steps:
+        history, request = users_words(config)
+        thread = thread_of_run(
+            self._enforcement, awaited=awaited, config=config, context=runtime.context, said=[request]
+        )
+        # The thread has other inputs where this run's are not trusted, as in a graph that a tool starts.
+        is_trusted = list(thread.inputs) == [request]
+        earlier = (yield from recognised(thread, history, request)) if is_trusted else []
+        return {"guard_inputs": [*state.get("guard_inputs", ()), *earlier, request][-MOST_INPUTS:]}

@@ -12,7 +12,7 @@ from langgraph.prebuilt import ToolNode
 from ..rules.problems import SuiteError, suggest
 from ..worker.steps import Steps, adrive, drive
 from .enforcement import Enforcement
-from .messages import clean_message, is_from_user, messages_in, text_in
+from .messages import clean_message, is_from_user, messages_in, users_texts
 from .reviews import ReviewAnswer, ask_reviewer
 from .runs import thread_of_run
 from .schemas import Misfit, parameters_of
@@ -22,7 +22,7 @@ _answers: ContextVar[dict[str, ReviewAnswer] | None] = ContextVar("aspire_guard_
 
 
 def _said(enforcement: Enforcement, messages: Sequence[Any]) -> list[str]:
-    return [text_in(one) for one in messages if is_from_user(one)] if enforcement.reads_input else []
+    return users_texts(messages) if enforcement.reads_input else []
 
 
 class GuardedToolNode(ToolNode):
@@ -63,7 +63,9 @@ class GuardedToolNode(ToolNode):
         enforcement, messages, asked = self._enforcement, messages_in(input, self._key), []
         if enforcement.report_only:
             return {}
-        thread = thread_of_run(enforcement, awaited=awaited, config=config, said=_said(enforcement, messages))
+        thread = thread_of_run(
+            enforcement, awaited=awaited, config=config, said=_said(enforcement, messages), messages=messages
+        )
         for call in calls:
             name = call["name"]
             if name in self._reviewed and not is_left_to_its_function(enforcement, name):
@@ -94,7 +96,9 @@ def reply_node(enforcement: Enforcement, key: str) -> Any:
         messages = messages_in(state, key)
         if not messages:
             raise ValueError(f'guard.reply_node: the state has no "{key}". Name the key of its messages.')
-        thread = thread_of_run(enforcement, awaited=awaited, config=config, said=_said(enforcement, messages))
+        thread = thread_of_run(
+            enforcement, awaited=awaited, config=config, said=_said(enforcement, messages), messages=messages
+        )
         changed = []
         for message in reversed(messages):
             if is_from_user(message):

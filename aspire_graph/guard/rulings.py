@@ -1,5 +1,6 @@
 """What the guard decides."""
 
+import re
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, Literal
@@ -46,6 +47,11 @@ class Ruling:
         if self.outcome == "ask":
             return f'This call needs an approval, by rule "{self.rule}".'
         return f'{_DENIED[self.stage]} by rule "{self.rule}".' if self.rule else f"{_DENIED[self.stage]}."
+
+
+def is_denial(text: str) -> bool:
+    """Whether this is all that a model was told of a call that a rule denied."""
+    return bool(re.fullmatch(rf'{_DENIED["call"]} by rule "[\w.-]+"\.', text))
 
 
 class DeniedByGuard(Exception):

@@ -1,7 +1,8 @@
 """Find the thread that the running code belongs to. Its facts come from the run's config or context."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from ..worker.values import plain
@@ -30,17 +31,20 @@ def open_thread(
     saver: Any = None,
     awaited: bool = False,
     approver: Approver | None = None,
+    called: Sequence[Callable[[], Collection[str]]] = (),
+    around: Memory | None = None,
 ) -> GuardedThread:
+    """`around` is the memory of a thread that this one runs inside, whose tenant it keeps."""
     # A fact that is null is not known. It must not equal a field that happens to be null too.
     session = {name: plain(value) for name, value in facts.items() if value is not None}
     thread_id = None if thread_id in (None, "") else str(thread_id)
-    tenant = session.get(enforcement.tenant)
+    tenant = around.tenant if around else session.get(enforcement.tenant)
     memory: Memory | None = None
     if thread_id and saver:
         memory = CheckpointMemory(thread_id, tenant, saver, awaited=awaited)
     elif thread_id:
         memory = MappingMemory(thread_id, tenant, enforcement.records)
-    return GuardedThread(enforcement, thread_id, session, inputs, memory, approver)
+    return GuardedThread(enforcement, thread_id, session, inputs, memory, approver, called)
 
 
 def entered_thread(enforcement: Enforcement) -> GuardedThread | None:
@@ -54,8 +58,9 @@ def thread_of_run(
     config: Mapping[str, Any] | None = None,
     context: Any = None,
     said: Sequence[str] = (),
+    messages: Sequence[Any] = (),
 ) -> GuardedThread:
-    """`said` is what the graph's state has of the user's messages."""
+    """`messages` are those of the graph's state, and `said` is what is known to be the user's."""
     settings, outer = run_settings(config), entered_thread(enforcement)
     if context is None:
         context = getattr(settings.get(RUNTIME), "context", None)
@@ -75,7 +80,22 @@ def thread_of_run(
         said = ()
     saver, thread_id = settings.get(CHECKPOINTER), settings.get("thread_id")
     approver = outer.approver if outer else None
-    if outer and outer.memory:
+    called, around = list(outer.called if outer else ()), outer.memory if outer else None
+    if messages:
+        from .messages import tools_called
+
+        called.append(partial(tools_called, messages))
+    if outer and around:
         # A graph that a tool starts under an id of its own still spends from the thread around it.
-        thread_id, saver = outer.thread_id, getattr(outer.memory, "saver", None)
-    return open_thread(enforcement, thread_id, facts, said, saver=saver, awaited=awaited, approver=approver)
+        thread_id, saver = outer.thread_id, getattr(around, "saver", None)
+    return open_thread(
+        enforcement,
+        thread_id,
+        facts,
+        said,
+        saver=saver,
+        awaited=awaited,
+        approver=approver,
+        called=called,
+        around=around,
+    )

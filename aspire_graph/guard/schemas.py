@@ -60,7 +60,9 @@ def _model(tool: Any) -> tuple[Any, list[str]]:
     whole = tool.get_input_schema()
     if whole not in _models:
         shown = tool.tool_call_schema
-        names = list(model_fields(shown))
+        # A schema that LangChain takes from `_run` has the run's config, which no model fills in.
+        fields = model_fields(shown).items()
+        names = [name for name, kind in fields if getattr(kind, "__name__", "") != "RunnableConfig"]
         injected: dict[str, Any] = {name: (Any, None) for name in model_fields(whole) if name not in names}
         is_current = issubclass(whole, BaseModel)
         derived = (

@@ -11,11 +11,22 @@ from ..worker.steps import Steps, drive
 from ..worker.values import describe, is_document, parsed, plain, result_of
 from .cleaning import cleaned
 from .enforcement import Enforcement
-from .memory import Memory, ThreadRecord, digest
+from .events import logger
+from .memory import Memory, TenantMissing, ThreadRecord, digest
 from .rulings import Ruling
 from .shapes import Shape
 
 Approver = Callable[[str, dict[str, Any]], Any]
+
+_NO_INPUT = "The user's request is not known here: pass it as `user_input`"
+_UNSURE_INPUT = (
+    "If the user wrote it in a history that you sent, "
+    "pass all of the user's own texts as a list in `user_input`"
+)
+_NO_FIELDS = (
+    "the result of %s is text, so rules find no field in it. Return the data itself, or JSON text such as "
+    "json.dumps(data, default=str). A repr is never parsed"
+)
 
 
 @dataclass(frozen=True)
@@ -56,9 +67,11 @@ class GuardedThread:
         inputs: Sequence[Any],
         memory: Memory | None,
         approver: Approver | None = None,
+        called: Sequence[Callable[[], Collection[str]]] = (),
     ) -> None:
+        """Each of `called` gives the tools that a graph's messages show to have been called."""
         self.enforcement, self.memory, self.approver, self.inputs = enforcement, memory, approver, inputs
-        self.thread_id, self.session = thread_id, session
+        self.thread_id, self.session, self.called = thread_id, session, called
         self._monitor = enforcement.monitor
         given = inputs[-1] if inputs else None
         self._turn = TurnStart(input=given, session=session, folder=enforcement.folder)
@@ -157,12 +170,14 @@ class GuardedThread:
             return allowed
 
         def work(record: ThreadRecord | None) -> Ruling:
-            data = result_of(result)
+            data, failed = result_of(result), getattr(result, "status", None) == "error"
+            if isinstance(data, str) and not failed and self._monitor.reads_fields(tool):
+                logger.warning(_NO_FIELDS, tool)
             reading = self._monitor.result(tool, allowed.arguments, data, self._moment(record))
             ruling = self._ruling(base, reading)
             if (ruling or self.enforcement.report_only) and record is not None:
                 record.add(reading.amounts)
-                if getattr(result, "status", None) != "error":
+                if not failed:
                     self._monitor.note_result(tool, allowed.arguments, data, record)
             return ruling
 
@@ -220,6 +235,9 @@ class GuardedThread:
         return ruling
 
     def _moment(self, record: ThreadRecord | None, beside: Collection[str] = ()) -> Moment:
+        if record is not None and (unopened := self._monitor.openers.difference(record.opened)):
+            # The messages may be older than the record. They only ever add to it.
+            record.opened += sorted(unopened.intersection(name for tools in self.called for name in tools()))
         return Moment(self._turn, record, earlier=self.inputs[:-1], beside=beside)
 
     def _ruling(self, base: Ruling, reading: RuleReading) -> Ruling:
@@ -227,8 +245,8 @@ class GuardedThread:
         if objection is None:
             return replace(base, outcome="allow", rule=None, reason="")
         reason = objection.detail
-        if objection.rule in self.enforcement.reads_input and not self.inputs:
-            reason += ". The user's request is not known here: pass it as `user_input`"
+        if objection.rule in self.enforcement.reads_input:
+            reason += f". {_UNSURE_INPUT if any(self.inputs) else _NO_INPUT}"
         return replace(base, rule=objection.rule, reason=reason, undecided=objection.undecided)
 
     def _decide(
@@ -238,6 +256,9 @@ class GuardedThread:
             if needs_record and self.memory:
                 return (yield from self.memory.update(work))
             return work(None)
+        except TenantMissing as error:
+            reason = f"{error}. Pass `{self.enforcement.tenant}` in each run of it, and when you resume one"
+            return replace(base, outcome="deny", rule=None, reason=reason, undecided=True)
         except Exception as error:
             reason = f"the guard failed with {describe(error)}"
             return replace(base, outcome="deny", rule=None, reason=reason, undecided=True, crashed=True)

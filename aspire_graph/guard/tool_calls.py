@@ -10,6 +10,7 @@ from ..worker.values import plain
 from .calls import run_call
 from .enforcement import Enforcement
 from .messages import clean_message
+from .returned import ReturnedValue
 from .reviews import ReviewAnswer
 from .rulings import DeniedByGuard, Ruling
 from .runs import thread_of_run
@@ -48,11 +49,19 @@ def handle_call(
 ) -> Steps:
     call, runtime = request.tool_call, request.runtime
     thread = thread_of_run(
-        enforcement, awaited=awaited, config=runtime.config, context=runtime.context, said=said
+        enforcement,
+        awaited=awaited,
+        config=runtime.config,
+        context=runtime.context,
+        said=said,
+        messages=messages,
     )
+    returned = ReturnedValue()
 
     def prepare(edited: dict[str, Any] | None) -> tuple[PendingCall, Callable[[], Any]]:
         asked = request if edited is None else request.override(tool_call={**call, "args": edited})
+        if enforcement.monitor.reads_result(call["name"]):
+            asked = asked.override(tool=returned.watching(request.tool))
         return pending_call(enforcement, asked.tool_call, request.tool, messages), lambda: handler(asked)
 
     try:
@@ -60,7 +69,9 @@ def handle_call(
             with thread:
                 result = yield lambda: handler(request)
         else:
-            result = yield from run_call(thread, prepare, is_outer_layer=True, answers=answers)
+            result = yield from run_call(
+                thread, prepare, is_outer_layer=True, answers=answers, value_of=returned.behind
+            )
     except DeniedByGuard as denial:
         return _error(call, str(denial))
     except Misfit as misfit:

@@ -109,9 +109,9 @@ class Monitor:
         self._replies: list[_Watch] = []
         for rule in self.rules:
             self._watch(rule, rule.checkers(self.rules, predicate))
-        self._openers = {tool for rule in self.rules for tool in rule.after}
+        self.openers = {tool for rule in self.rules for tool in rule.after}
         watches = self._before.items()
-        self._recorded = self._openers | {tool for tool, own in watches if _need_record(own)}
+        self._recorded = self.openers | {tool for tool, own in watches if _need_record(own)}
         self._sources = {one for rule in self.rules for one in rule.comes_from or () if not reference(one)}
 
     def _watch(self, rule: Rule, checks: list[Check]) -> None:
@@ -144,13 +144,20 @@ class Monitor:
     def _sources_of(self, tool: str) -> list[str]:
         return [source for source in self._sources if f"{source}.".startswith(f"{tool}.")]
 
+    def reads_fields(self, tool: str) -> bool:
+        """Whether a rule looks inside the tool's result."""
+        paths = (rule.result for rule, _ in self._after.get(tool, ()))
+        return any(path not in (None, ".") for path in paths) or any(
+            one != tool for one in self._sources_of(tool)
+        )
+
     def call(self, tool: str, arguments: dict[str, Any], moment: Moment) -> RuleReading:
         call = Call(tool, arguments, "", 0)
         return _read(((*watch, of_call(watch[0], call)) for watch in self._before.get(tool, ())), moment)
 
     def note_call(self, tool: str, reading: RuleReading, record: Record) -> None:
         record.add(reading.amounts)
-        if tool in self._openers and tool not in record.opened:
+        if tool in self.openers and tool not in record.opened:
             record.opened.append(tool)
 
     def result(self, tool: str, arguments: dict[str, Any], result: Any, moment: Moment) -> RuleReading:

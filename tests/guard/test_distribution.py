@@ -11,7 +11,7 @@ TAKEN = PROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["force-include"]
 PATHS = [(ROOT / "aspire-guard" / name).resolve() for name in TAKEN]
 FILES = {file for path in PATHS for file in (path, *path.rglob("*.py")) if file.suffix == ".py"}
 # These are imported only when the application asks for them.
-ADAPTERS = {"middleware.py", "nodes.py", "tool_calls.py", "messages.py"}
+ADAPTERS = {"middleware.py", "nodes.py", "tool_calls.py", "messages.py", "caller.py", "returned.py"}
 
 
 def imports(nodes):

@@ -123,7 +123,9 @@ def _register(tool: BaseTool) -> None:
 
 def _on_run(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Steps:
     given = args[1] if len(args) > 1 else kwargs.get("tool_input")
-    token = _invoked.set((args[0], given, kwargs.get("tool_call_id")))
+    # To see what a tool returns, the guard runs a copy whose body is the tool's own.
+    tool = vars(args[0]).get("__aspire_original__", args[0])
+    token = _invoked.set((tool, given, kwargs.get("tool_call_id")))
     try:
         return (yield lambda: real(*args, **kwargs))
     except Exception as error:
