@@ -32,8 +32,10 @@ def users_texts(messages: Sequence[Any]) -> list[str]:
     return texts
 
 
-def tools_called(messages: Sequence[Any]) -> set[str]:
-    """The tools of the calls that may have run: not those that a rule denied, nor those that wait to run."""
+def tools_called(messages: Sequence[Any], wanted: set[str]) -> set[str]:
+    """Which of these tools may have run. A call that a rule denied, or that waits to run, has not."""
+    if not _may_name(messages, wanted):
+        return set()
     names: set[str] = set()
     ran: dict[str, bool] = {}
     is_latest = True
@@ -50,7 +52,22 @@ def tools_called(messages: Sequence[Any]) -> set[str]:
                     names.add(call["name"])
             # Some providers use the same ids in each message.
             ran, is_latest = {}, False
-    return names
+    return names & wanted
+
+
+def _may_name(messages: Sequence[Any], tools: set[str]) -> bool:
+    """A quick look, since a long thread that never calls them is read again for each decision."""
+    try:
+        for message in messages:
+            fields = message.__dict__
+            if fields["name"] in tools:
+                return True
+            for call in fields.get("tool_calls", ()):
+                if call["name"] in tools:
+                    return True
+    except (AttributeError, KeyError):
+        return True  # It is not yet one of LangChain's messages.
+    return False
 
 
 def text_in(message: BaseMessage) -> str:

@@ -1,14 +1,14 @@
 """Find the thread that the running code belongs to. Its facts come from the run's config or context."""
 
 import sys
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from ..worker.values import plain
 from .enforcement import Enforcement
 from .memory import CheckpointMemory, MappingMemory, Memory
-from .thread import Approver, GuardedThread, entered
+from .thread import Approver, Called, GuardedThread, entered
 
 USER_INPUT = "user_input"
 # LangGraph has no public name for these. Tests pin them.
@@ -31,7 +31,7 @@ def open_thread(
     saver: Any = None,
     awaited: bool = False,
     approver: Approver | None = None,
-    called: Sequence[Callable[[], Collection[str]]] = (),
+    called: Sequence[Called] = (),
     around: Memory | None = None,
 ) -> GuardedThread:
     """`around` is the memory of a thread that this one runs inside, whose tenant it keeps."""

@@ -17,6 +17,8 @@ from .rulings import Ruling
 from .shapes import Shape
 
 Approver = Callable[[str, dict[str, Any]], Any]
+Called = Callable[[set[str]], set[str]]
+"""Which of some tools a graph's messages show to have been called."""
 
 _NO_INPUT = "The user's request is not known here: pass it as `user_input`"
 _UNSURE_INPUT = (
@@ -67,9 +69,8 @@ class GuardedThread:
         inputs: Sequence[Any],
         memory: Memory | None,
         approver: Approver | None = None,
-        called: Sequence[Callable[[], Collection[str]]] = (),
+        called: Sequence[Called] = (),
     ) -> None:
-        """Each of `called` gives the tools that a graph's messages show to have been called."""
         self.enforcement, self.memory, self.approver, self.inputs = enforcement, memory, approver, inputs
         self.thread_id, self.session, self.called = thread_id, session, called
         self._monitor = enforcement.monitor
@@ -237,7 +238,7 @@ class GuardedThread:
     def _moment(self, record: ThreadRecord | None, beside: Collection[str] = ()) -> Moment:
         if record is not None and (unopened := self._monitor.openers.difference(record.opened)):
             # The messages may be older than the record. They only ever add to it.
-            record.opened += sorted(unopened.intersection(name for tools in self.called for name in tools()))
+            record.opened += sorted({name for among in self.called for name in among(unopened)})
         return Moment(self._turn, record, earlier=self.inputs[:-1], beside=beside)
 
     def _ruling(self, base: Ruling, reading: RuleReading) -> Ruling:

@@ -10,14 +10,17 @@ import sqlite3
 import statistics
 import tempfile
 import time
+import timeit
 from pathlib import Path
 from typing import Any
 
+from langchain_core.messages import AIMessage, ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
 
 from aspire_graph.guard import Guard, GuardedThread
 from aspire_graph.guard.memory import CheckpointMemory
+from aspire_graph.guard.messages import tools_called
 
 CHECKS: list[dict[str, Any]] = [
     {"arg": "to", "email_domains": ["home.test"]},
@@ -59,6 +62,20 @@ def open_thread(guard: Guard, name: str, saver: Any) -> GuardedThread:
     return thread
 
 
+def look_through(count: int) -> float:
+    """In milliseconds. The middleware and the nodes do this until the tool has been called."""
+    messages: list[Any] = []
+    for id in map(str, range(count)):
+        messages += [
+            AIMessage("", tool_calls=[{"name": "act", "args": {}, "id": id}]),
+            ToolMessage("Done.", tool_call_id=id),
+        ]
+    times = timeit.repeat(
+        lambda: tools_called(messages, {"find"}), timer=time.process_time, number=1, repeat=200
+    )
+    return statistics.median(times) * 1000
+
+
 def main() -> None:
     rules = [{"id": f"r{number}", "tool": "act", **check} for number, check in enumerate(CHECKS)]
     with tempfile.TemporaryDirectory() as folder:
@@ -81,6 +98,7 @@ def main() -> None:
             ]
             first, later = map(statistics.median, zip(*pairs, strict=True))
             print(f"| {name} | {first:.2f} | {later:.2f} |")
+    print(f"\nLooking for a tool of `after` in the messages of 1,000 calls adds {look_through(1000):.2f} ms.")
 
 
 if __name__ == "__main__":

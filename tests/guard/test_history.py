@@ -23,6 +23,8 @@ from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
+from aspire_graph.guard.messages import tools_called
+
 GO = {"messages": [("user", "Go.")]}
 KIM, EVE = "kim@home.test", "eve@away.test"
 QUIET = {"id": "quiet", "tool": "pay", "after": "read", "never": True}
@@ -95,6 +97,11 @@ def test_a_call_that_the_messages_show_counts_for_after_even_once_they_are_gone(
     agent.invoke({"messages": [*history, HumanMessage("Go.")]}, config())
     agent.invoke(GO, config())
     assert done == paid
+
+
+def test_messages_that_are_still_dictionaries_count_too():
+    answer = {"role": "tool", "content": "A note.", "tool_call_id": "r", "name": "read"}
+    assert tools_called([("user", "Go."), answer, pay(1)], {"read", "pay"}) == {"read"}
 
 
 def test_messages_count_for_a_decorated_function_and_a_reply_but_not_for_the_waiting_call(tmp_path):
