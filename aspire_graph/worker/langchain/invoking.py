@@ -101,11 +101,9 @@ def _overrides_one_side(kind: type) -> bool:
         if callable(method)
     }
     pairs = [(name, _async_name(name)) for name in dir(kind) if hasattr(kind, _async_name(name))]
-    return any(
-        (twin in own or (name in own and name not in _ALSO_RUN_BY_ASYNC))
-        and not any(_is_placeholder(own.get(side)) for side in (name, twin))
-        for name, twin in pairs
-    )
+    if any(_is_placeholder(own[side]) for pair in pairs for side in pair if side in own):
+        return False  # It works in one way only.
+    return any(twin in own or (name in own and name not in _ALSO_RUN_BY_ASYNC) for name, twin in pairs)
 
 
 def _async_name(name: str) -> str:
