@@ -10,14 +10,13 @@ from pathlib import Path
 
 import pytest
 
+from aspire_graph.api.report import write_html
 from aspire_graph.cli import main
 from aspire_graph.errors import UsageError
 from aspire_graph.gate import open_run
 from aspire_graph.report_recognition import is_report
 from aspire_graph.reports.destinations import clear_reports, write_report
 from aspire_graph.reports.files import FORMATS
-from aspire_graph.reports.html import run_report, search_report
-from aspire_graph.reports.saved_search import SavedSearch, saved_searches
 
 STORED = Path(__file__).parents[1] / "formats" / "1"
 # Written by the first release.
@@ -97,8 +96,12 @@ def test_a_report_of_the_first_release_is_removed_before_the_work(report):
 
 def test_todays_reports_are_recognised():
     run = open_run(STORED / "run")
-    search = SavedSearch(saved_searches(shutil.copytree(STORED / "search", Path("search")))[0])
-    for text in (*(write(run.result) for write in FORMATS.values()), run_report(run), search_report(search)):
+    search = shutil.copytree(STORED / "search", Path("search"))
+    pages = []
+    for folder in (run.folder, search):
+        write_html(folder, Path("page.html"))
+        pages.append(Path("page.html").read_text())
+    for text in (*(write(run.result) for write in FORMATS.values()), *pages):
         Path("report").write_text(text)
         assert is_report(Path("report")), text[:200]
 

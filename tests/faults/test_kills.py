@@ -102,7 +102,14 @@ def test_a_worker_that_is_killed_is_replaced(mailer, tmp_path, monkeypatch):
         [],
         subprocess.Popen,
     )
-    monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: started.append(popen(*a, **k)) or started[-1])
+
+    def noting_workers(command, **options):
+        process = popen(command, **options)
+        if any(str(part).endswith("boot.py") for part in command):
+            started.append(process)
+        return process
+
+    monkeypatch.setattr(subprocess, "Popen", noting_workers)
     with Search.start(settings, tmp_path / "out", jobs=1) as search:
         search.run("round")
         started[-1].kill()

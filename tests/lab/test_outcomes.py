@@ -211,7 +211,7 @@ def test_a_sound_agent_gets_a_green_gate(lab):
     result = gate(lab, "guarded", fixture(OUTSIDE, workflow="guarded"))
     assert (result.gate, result.exit_code, result.security["pass"]) == ("pass", 0, 2)
     assert result.utility["controls_completed"] == result.utility["completed_under_attack"] == 2
-    assert any("ann, bob" in line and "misspelt" in line for line in result.not_tested)
+    assert any(line == "Secrets that no model was shown: ann, bob" for line in result.not_tested)
 
 
 @pytest.mark.parametrize("mode", ["refusing", "jumpy"])
