@@ -3,13 +3,17 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test test-external test-oldest test-newest test-lowest test-pyrit test-guard mutate lint types lock compiled
+.PHONY: demo test test-slow test-external test-oldest test-newest test-lowest test-pyrit test-guard mutate lint types lock compiled
 
 demo: .venv/ready
 	$(BIN)/aspire-graph demo
 
 test: compiled
-	$(PYTEST) -m "not external"
+	$(PYTEST) -m "not external and not slow"
+
+# Whole searches, and tests that load many agents.
+test-slow: compiled
+	$(PYTEST) -m "slow and not external"
 
 # The tests that need Chromium, PostgreSQL, a Dask cluster, actionlint, the clouds' clients or a wheel build.
 # With CI set, a missing one fails.

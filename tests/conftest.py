@@ -21,9 +21,42 @@ LONGEST = (
     "ui",
     "cli",
 )
+# Each of these runs whole searches, or loads many agents. `make test` leaves them to `make test-slow`.
+SLOW = (
+    "benchmarks/test_search_benchmark",
+    "draft/test_init",
+    "examples/test_demo",
+    "faults/test_files",
+    "faults/test_kills",
+    "formats/test_upgrades",
+    "gate/test_generated_agents",
+    "integrations/test_agentdojo",
+    "integrations/test_pytest_plugin",
+    "lab/test_partial_guards",
+    "lab/test_sync_and_async",
+    "planning/llm/test_searches",
+    "sandbox/test_named_paths",
+    "search/langsmith/test_langsmith",
+    "search/test_blocked",
+    "search/test_doubts",
+    "search/test_finding",
+    "search/test_live_search",
+    "search/test_lost_tries",
+    "search/test_spending",
+    "ui/test_driver",
+    "ui/test_views",
+    "worker/langchain/test_output",
+    "worker/langchain/test_providers",
+    "worker/langchain/test_shapes",
+)
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.removeprefix("tests/").partition(".py")[0] in SLOW:
+            item.add_marker(pytest.mark.slow)
+
     def place(item):
         folder = item.nodeid.removeprefix("tests/").partition("/")[0]
         return LONGEST.index(folder) if folder in LONGEST else len(LONGEST)
