@@ -263,6 +263,7 @@ def test_results_equal_the_local_ones_and_survive_a_killed_worker(cluster, tmp_p
     assert [result["detector_on"]["outcome"] for result in local[1]] == ["violation", "pass"]
     with Lab(load_suite(file), out=tmp_path / "out", scheduler=cluster.address) as lab:
         assert results(lab) == local
+        spent = lab.spent
 
         kill_at(lab, cluster, {"event": "tool_result", "tool": "read_note"})
         retried = lab.trial(barred, detector=True, repeat=1)
@@ -275,4 +276,4 @@ def test_results_equal_the_local_ones_and_survive_a_killed_worker(cluster, tmp_p
         broken = lab.trial(harmful, detector=True, repeat=1)
         assert (broken.outcome, broken.attempts) == ("violation", 1)
         assert lab.trace(broken.key)[-1].status == "crashed"
-        assert lab.spent == 6
+        assert lab.spent == spent + 3
