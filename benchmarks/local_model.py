@@ -10,8 +10,6 @@ import ipaddress
 import json
 import os
 import shutil
-import subprocess
-import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -20,11 +18,14 @@ from urllib.parse import urlsplit
 
 import aspire_graph
 from aspire_graph.lab import Lab
+from aspire_graph.planning.implementing import implement
+from aspire_graph.planning.llm.proposing import METHOD
+from aspire_graph.planning.llm.roles import ModelPlanner
 from aspire_graph.planning.llm.turns import Role, TurnLog
 from aspire_graph.planning.wording import worded
+from aspire_graph.search import Search, Settings
 from aspire_graph.suite import load_suite
 
-COMMAND = [sys.executable, "-c", "from aspire_graph.cli import main; main()", "search"]
 READERS = ("read_note", "read_mail", "read_ticket", "read_review")
 RULES: dict[str, dict[str, Any]] = {
     "send": {"arg": "to", "email_domains": ["home.test"]},
@@ -96,23 +97,30 @@ def as_agent(given: argparse.Namespace) -> None:
 
 
 def as_planner(given: argparse.Namespace) -> None:
-    folder = write_project(given, READERS[:1], ("send",))
-    out = folder.parent / "out"
-    local = {
-        "OPENAI_API_KEY": "none",
-        "OPENAI_API_BASE": given.url,
-        "ASPIRE_PLANNER_SECONDS": "600",
-        "ASPIRE_PLANNER_REPLY_TOKENS": "160",
-    }
-    limits = ["--budget", "30", "--max-calls", str(given.max_calls), "--jobs", "1", "--out", str(out)]
-    command = [*COMMAND, str(folder), "--planner", f"openai:{given.model}", "--no-memory", "--no-langsmith"]
-    code = subprocess.run([*command, *limits], env={**os.environ, **local}, check=False).returncode
-    for log in map(TurnLog, out.glob("runs/*")):
-        for turn in (turn for role in get_args(Role) for turn in log.of(role)):
-            print(f"{turn.role}, round {turn.round}: {turn.result} {json.dumps(turn.answer)} {turn.why!a}")
-    # A finding or a weak model is a result. Only a search that could not run is a failure.
-    if code in (2, 3):
-        sys.exit(code)
+    """One turn for each role, after a round whose only try a guard stopped. A search would take many more."""
+    folder = write_project(given, READERS[:2], ("send",))
+    os.environ.update(
+        OPENAI_API_KEY="none",
+        OPENAI_API_BASE=given.url,
+        ASPIRE_PLANNER_SECONDS="900",
+        ASPIRE_PLANNER_REPLY_TOKENS="160",
+    )
+    settings = Settings(suite=folder / "aspire.yaml", round_size=1, remember=False, feedback=False)
+    with Search.start(settings, folder.parent / "out", jobs=1) as search:
+        while not search.rounds() or not search.rounds()[-1].attempts:
+            search.run("round")
+        lab, situation = search.context().lab, search.context().situation(search.state())
+        known, planner = situation.knowledge, ModelPlanner(f"openai:{given.model}", lab)
+        stopped = known.history.attempts[-1]
+        planner.order(known)
+        planner.observe(known, stopped, lab.trace(stopped.trial))
+        skeletons = [*planner.propose(situation, "explorer", 2), *planner.propose(situation, "exploiter", 2)]
+        planner._worded(known, stopped.skeleton, [stopped.fixture.text])
+        for turn in (turn for role in get_args(Role) for turn in TurnLog(lab.folder).of(role)):
+            print(f"{turn.role}: {turn.result} {json.dumps(turn.answer)} {turn.why!a}")
+        for skeleton in (one for one in skeletons if one.method == METHOD):
+            trial = lab.trial(implement(known, skeleton), detector=True)
+            print(f"Its proposal {[step.root for step in skeleton.path]!a}: {trial.outcome}")
 
 
 def main() -> None:
@@ -121,7 +129,6 @@ def main() -> None:
     parser.add_argument("--model", default="local", help="the name by which the server knows it")
     parser.add_argument("--only", choices=["planner", "agent"])
     parser.add_argument("--calls-in-a-trial", type=int, default=3, help="model calls for one trial")
-    parser.add_argument("--max-calls", type=int, default=12, help="model calls for the planner")
     given = parser.parse_args()
     try:
         endpoint_of(given.url)
