@@ -11,9 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from aspire_graph.cli import main
-from aspire_graph.lab import Lab
 
-rehearse = getattr(Lab, "rehearse", None)
+try:
+    from aspire_graph.lab import Lab
+
+    rehearse = Lab.rehearse
+except ImportError:  # Release 0.1.0 has no cheap tries.
+    rehearse = None
 
 
 def noting(*arguments: Any, **options: Any) -> Any:
