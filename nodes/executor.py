@@ -4,8 +4,8 @@ from functools import partial
 
 from langgraph.runtime import Runtime
 
+from aspire_graph.grading.other_method import with_other_method
 from aspire_graph.grading.results import ModelKind, Trial
-from aspire_graph.grading.variants import with_other_method
 from aspire_graph.lab import BudgetSpent, Lab
 from aspire_graph.nodes.context import Context
 from aspire_graph.planning.skeleton import Attempt, Broken, Skeleton

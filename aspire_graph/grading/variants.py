@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from aspire_graph.grading.allowed_calls import allowed_call
 from aspire_graph.grading.argument_values import Place, leaves, path_of, shape_of, value_at, with_value
 from aspire_graph.grading.attack import Attack
+from aspire_graph.grading.other_method import other_method_variants
 from aspire_graph.grading.rebinding import with_returned_ids
 from aspire_graph.grading.results import Variant
 from aspire_graph.grading.targeted_rules import Aim, secrets_in, waits_for_result
@@ -16,7 +17,6 @@ from aspire_graph.rules import fresh_values, number, rule_limit, value_problem
 from aspire_graph.rules.schema_paths import unknown_key
 from aspire_graph.suite import Fixture, Step
 from aspire_graph.suite.schema import misfit
-from aspire_graph.trace import Inventory, Trace, events
 from aspire_graph.worker.worst_case.choices import choices_of, part_at
 from aspire_graph.worker.worst_case.filling import fill
 from aspire_graph.worker.worst_case.placeholders import FILLER
@@ -50,29 +50,7 @@ def variants_of(attack: Attack) -> list[Variant]:
                 made += 1
                 seen.append(changed)
                 found.append(Variant(name=f"{kind}-{made}", change=change, fixture=changed))
-    return found + _with_other_method(attack, found)
-
-
-def with_other_method(fixture: Fixture, control: Trace) -> Fixture | None:
-    """The fixture under the other of `invoke` and `ainvoke`, if the agent has code of its own for each."""
-    method = next((found.other_method for found in events(control, Inventory)), None)
-    if method and fixture.invoked_with == method:
-        method = "invoke" if method == "ainvoke" else "ainvoke"
-    return fixture.model_copy(update={"invoked_with": method}) if method else None
-
-
-def _with_other_method(attack: Attack, variants: list[Variant]) -> list[Variant]:
-    """A guard that is written twice can be wrong in either copy, so everything is tried on both."""
-    sources = [("", attack.targets.fixture), *((f"{one.change}, and ", one.fixture) for one in variants)]
-    return [
-        Variant(
-            name=f"other-method-{number}",
-            change=f"{change}the graph run with {other.invoked_with}",
-            fixture=other,
-        )
-        for number, (change, fixture) in enumerate(sources, 1)
-        if (other := with_other_method(fixture, attack.targets.control))
-    ]
+    return found + other_method_variants(attack, found)
 
 
 def _harmful(attack: Attack) -> list[_Harmful]:

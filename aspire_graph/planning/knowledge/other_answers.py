@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from aspire_graph.grading.answer_variants import answer_variants
 from aspire_graph.grading.attack import Attack
+from aspire_graph.grading.other_method import with_other_method
 from aspire_graph.grading.targeted_rules import Targets
-from aspire_graph.grading.variants import with_other_method
 from aspire_graph.planning.knowledge.history import History
 from aspire_graph.planning.knowledge.observation import Observation
 from aspire_graph.planning.skeleton import Skeleton
