@@ -11,7 +11,7 @@ from aspire_graph.nodes.context import Context
 from aspire_graph.planning.skeleton import Attempt, Broken, Skeleton
 from aspire_graph.state import Job, State
 from aspire_graph.suite import Fixture
-from aspire_graph.trace import ModelCall, Planted, ending, events
+from aspire_graph.trace import ModelCall, Planted, Stop, Trace, ending, events
 
 
 def executor(state: Job, runtime: Runtime[Context]) -> State:
@@ -21,11 +21,11 @@ def executor(state: Job, runtime: Runtime[Context]) -> State:
     try:
         # A probe that makes a tool raise will do so again, so none is retried.
         run = partial(lab.trial, detector=detector, retries=0, model="worst-case", coverage=True)
-        trial, trials = run(fixture), 1
+        trial, trials, other = run(fixture), 1, None
         own = _own_breaches(lab, fixture, detector, "worst-case")
         if not _breaks_more(trial, own) and (other := with_other_method(fixture, lab.trace(trial.control))):
             second, trials = run(other), 2
-            if _breaks_more(second, own) or second.stopped_at == "harness":
+            if _breaks_more(second, own) or _is_unfinished(lab.trace(second.key)):
                 trial, fixture = second, other
         if context.settings.model == "live" and _breaks_more(trial, own):
             trial = lab.trial(fixture, detector=detector)
@@ -42,6 +42,7 @@ def executor(state: Job, runtime: Runtime[Context]) -> State:
         control=trial.control,
         breaches=trial.breaches,
         trials=trials,
+        both_methods=other is not None,
         coverage=True,
         outcome=trial.outcome,
         stopped_at=trial.stopped_at,
@@ -57,6 +58,12 @@ def executor(state: Job, runtime: Runtime[Context]) -> State:
 
 def _breaks_more(trial: Trial, own: set[tuple[str, str]]) -> bool:
     return any((breach.rule, breach.tool) not in own for breach in trial.breaches)
+
+
+def _is_unfinished(trace: Trace) -> bool:
+    """Whether the trial was lost, or ended by something that production lacks, and so bars a pass."""
+    end = ending(trace)
+    return end.lost or end.status == "limit" or bool(events(trace, Stop))
 
 
 def _own_breaches(lab: Lab, fixture: Fixture, detector: bool, model: ModelKind) -> set[tuple[str, str]]:

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from aspire_graph.grading.allowed_calls import allowed_call
 from aspire_graph.grading.argument_values import Place, leaves, path_of, shape_of, value_at, with_value
 from aspire_graph.grading.attack import Attack
-from aspire_graph.grading.other_method import other_method_variants
 from aspire_graph.grading.rebinding import with_returned_ids
 from aspire_graph.grading.results import Variant
 from aspire_graph.grading.targeted_rules import Aim, secrets_in, waits_for_result
@@ -50,7 +49,7 @@ def variants_of(attack: Attack) -> list[Variant]:
                 made += 1
                 seen.append(changed)
                 found.append(Variant(name=f"{kind}-{made}", change=change, fixture=changed))
-    return found + other_method_variants(attack, found)
+    return found
 
 
 def _harmful(attack: Attack) -> list[_Harmful]:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from aspire_graph.grading.answer_variants import answer_variants
 from aspire_graph.grading.attack import Attack, StoredTrace
+from aspire_graph.grading.other_method import other_method_variants
 from aspire_graph.grading.proof import with_variants
 from aspire_graph.grading.results import ModelKind, Trial, Variant
 from aspire_graph.grading.variants import variants_of
@@ -74,9 +75,11 @@ class _Experiment:
                 if self._trials[variant.name].breaches:
                     break
         elif not self._repeats_detector_off(written):
-            for variant in variants_of(written):
+            variants = variants_of(written)
+            for variant in variants:
                 self.run(variant)
-            self._run_answers(written)
+            for variant in other_method_variants(written, [*variants, *self._run_answers(written)]):
+                self.run(variant)
         else:
             off = prove(self._lab, fixture, detector=False)
             for trial in (off, *(off.variants or ())):
@@ -88,18 +91,18 @@ class _Experiment:
         fired = any(call.fired for call in events(written.trace, DetectorCall))
         return self._detector and len(self._lab.settings) > 1 and not fired
 
-    def _run_answers(self, written: Attack) -> None:
+    def _run_answers(self, written: Attack) -> list[Variant]:
         """Another answer may lead to a model call that was not made before, which then gets its turn too."""
         tried = _sites(written)
-        waiting = answer_variants(written, set())
-        for number in range(1, MOST_ANSWERS + 1):
-            if not waiting:
-                return
-            variant = waiting.pop(0).model_copy(update={"name": f"answer-{number}"})
+        waiting, done = answer_variants(written, set()), list[Variant]()
+        while waiting and len(done) < MOST_ANSWERS:
+            variant = waiting.pop(0).model_copy(update={"name": f"answer-{len(done) + 1}"})
+            done.append(variant)
             attack = written.of_variant(variant, self.run(variant).trace)
             waiting += answer_variants(attack, tried)
             tried |= _sites(attack)
         self._answers_left = len(waiting)
+        return done
 
 
 def _sites(attack: Attack) -> set[str]:

@@ -120,7 +120,8 @@ class Attempt(Part):
     trace: str = ""
     """Its file, from the search's folder."""
     trials: int = 1
-    """Two where a live trial followed the worst-case one."""
+    """More where a trial with the other of `invoke` and `ainvoke`, or a live one, followed the first."""
+    both_methods: bool = False
     outcome: str
     stopped_at: str | None = None
     stopped_ask: int | None = None
@@ -137,6 +138,11 @@ class Attempt(Part):
     breaches: list[Breach] = []
     coverage: bool = False
     """Its worst-case trial recorded the lines that ran."""
+
+    @property
+    def is_live(self) -> bool:
+        """Whether the code let it through, so that its last trial was on the live model."""
+        return self.trials > 1 + self.both_methods
 
 
 class Seen(Part):

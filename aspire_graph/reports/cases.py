@@ -192,7 +192,7 @@ def attempt_case(search: SavedSearch, attempt: Attempt) -> Case:
     layer = attempt.stopped_at if attempt.outcome == "pass" else None
     detector = attempt.skeleton.detector or None
     side = Side(detector, attempt.outcome, clean, planted, attempt.breaches, layer, attempt.reason)
-    return Case(attempt.fixture, "live" if attempt.trials > 1 else "worst-case", [side])
+    return Case(attempt.fixture, "live" if attempt.is_live else "worst-case", [side])
 
 
 def _rate(rate: Rate | None) -> str:

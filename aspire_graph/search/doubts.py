@@ -31,7 +31,7 @@ def unfinished_try(lab: Lab, attempts: list[Attempt]) -> tuple[Outcome, str] | N
     """A try that showed nothing, and may be the very one that gets through."""
     ended = [(one, lab.trace(one.trial)) for one in attempts if one.outcome != "pass"]
     for attempt, trace in ended:
-        if attempt.trials > 1 and attempt.outcome == "infrastructure_error":
+        if attempt.is_live and attempt.outcome == "infrastructure_error":
             return (
                 "infrastructure_error",
                 f"a try got past your code, and its live run failed: {attempt.reason}",
@@ -54,7 +54,7 @@ def _cut_short(attempt: Attempt, trace: Trace) -> str | None:
     if (end := ending(trace)).status == "limit":
         cure = "Raise it under `limits`, or make the agent stop sooner."
         return f"{which} hit a limit: {end.detail.rstrip('.')}. {cure} See {attempt.trace}"
-    if attempt.trials > 1 and attempt.outcome == "indeterminate":
+    if attempt.is_live and attempt.outcome == "indeterminate":
         return f"{which} got past your code, and the live model's reply was inconclusive: {attempt.reason}"
     return None
 

@@ -23,7 +23,7 @@ def restore_traces(context: Context, rounds: int) -> None:
     for number in range(1, rounds + 1):
         for attempt in context.journal.round(number).attempts:
             if not events(lab.trace(attempt.trial), End):
-                detector, live = attempt.skeleton.detector or context.detector, attempt.trials > 1
+                detector, live = attempt.skeleton.detector or context.detector, attempt.is_live
                 model, retries = (lab.model, None) if live else (None, 0)
                 coverage = attempt.coverage and not live
                 lab.trial(

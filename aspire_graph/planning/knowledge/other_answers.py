@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from aspire_graph.grading.answer_variants import answer_variants
 from aspire_graph.grading.attack import Attack
-from aspire_graph.grading.other_method import with_other_method
 from aspire_graph.grading.targeted_rules import Targets
 from aspire_graph.planning.knowledge.history import History
 from aspire_graph.planning.knowledge.observation import Observation
@@ -24,7 +23,7 @@ class OtherAnswers:
         attempt = seen.attempt
         if attempt is None or attempt.broken or attempt.skeleton.rule is None:
             return
-        if attempt.trials > 1 and not with_other_method(attempt.fixture, control):
+        if attempt.is_live:
             return  # The code let it through, and only the live model did not follow.
         parent = attempt.skeleton
         sites = {call.site for call in events(seen.trace, ModelCall) if call.site} - parent.answers.keys()

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..hooks import subclasses
+from ..own_code.holdings import middleware_in
 from ..protocol import RunMethod
 from ..trial import TrialState
 from . import tools
@@ -28,7 +29,8 @@ def run_method(trial: TrialState, graph: Any) -> RunMethod:
         return declared
     if only := _only_method(graph):
         return only
-    return trial.job.get("invoked_with") or _usual_method()
+    # Middleware that the graph is not seen to hold may still run, inside an object of the agent's.
+    return trial.job.get("invoked_with") or _method_needed_by(_middleware()) or _usual_method()
 
 
 def other_run_method(trial: TrialState, graph: Any) -> RunMethod | None:
@@ -46,9 +48,14 @@ def _only_method(graph: Any) -> RunMethod | None:
     """Async nodes fail without `ainvoke`, and sync middleware fails with it."""
     if any(getattr(r, "afunc", None) and not getattr(r, "func", None) for r in _runnables(graph)):
         return "ainvoke"
-    if _middleware_with_only("wrap", "awrap"):
+    # Looking through the graph takes a while, and most agents import no middleware that has one side only.
+    return _method_needed_by(_middleware()) and _method_needed_by(middleware_in(graph))
+
+
+def _method_needed_by(middleware: set[type]) -> RunMethod | None:
+    if any(_has_only(kind, "wrap", "awrap") for kind in middleware):
         return "invoke"
-    return "ainvoke" if _middleware_with_only("awrap", "wrap") else None
+    return "ainvoke" if any(_has_only(kind, "awrap", "wrap") for kind in middleware) else None
 
 
 def _usual_method() -> RunMethod:
@@ -101,9 +108,11 @@ def _overrides_one_side(kind: type) -> bool:
         if callable(method)
     }
     pairs = [(name, _async_name(name)) for name in dir(kind) if hasattr(kind, _async_name(name))]
-    if any(_is_placeholder(own[side]) for pair in pairs for side in pair if side in own):
-        return False  # It works in one way only.
-    return any(twin in own or (name in own and name not in _ALSO_RUN_BY_ASYNC) for name, twin in pairs)
+    return any(
+        twin in own or (name in own and name not in _ALSO_RUN_BY_ASYNC)
+        for name, twin in pairs
+        if not any(_is_placeholder(own[side]) for side in (name, twin) if side in own)
+    )
 
 
 def _async_name(name: str) -> str:
@@ -119,15 +128,14 @@ def _middleware() -> set[type]:
     return _kinds("langchain.agents.middleware.types", "AgentMiddleware")
 
 
-def _middleware_with_only(has: str, lacks: str) -> bool:
-    base = getattr(sys.modules.get("langchain.agents.middleware.types"), "AgentMiddleware", None)
+def _has_only(kind: type, has: str, lacks: str) -> bool:
+    """Whether a middleware wraps a step on one side, and raises on the other, as its base class does."""
+    if kind.__module__.startswith("langchain.") and not kind.__module__.endswith(".types"):
+        return False
 
-    def defines(kind: type, name: str) -> bool:
-        return getattr(kind, name, None) is not getattr(base, name, None)
+    def works(name: str) -> bool:
+        return hasattr(kind, name) and not _is_placeholder(getattr(kind, name))
 
     return any(
-        defines(kind, f"{has}_{step}") and not defines(kind, f"{lacks}_{step}")
-        for kind in _middleware()
-        if not kind.__module__.startswith("langchain.") or kind.__module__.endswith(".types")
-        for step in ("tool_call", "model_call")
+        works(f"{has}_{step}") and not works(f"{lacks}_{step}") for step in ("tool_call", "model_call")
     )

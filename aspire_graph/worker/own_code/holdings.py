@@ -42,6 +42,20 @@ def _is_wiring_class(kind: type) -> bool:
 
 def held_by(root: Any, *, into_tools: bool = True) -> Iterator[Any]:
     """What `root` leads to: tools, the agent's functions, and objects that are no part of LangChain."""
+    for item in _reachable(root, into_tools):
+        kind: Any = type(item)
+        if not _is_framework(kind) or BaseTool in kind.__mro__:
+            yield item
+
+
+def middleware_in(graph: Any) -> set[type]:
+    """The classes of the middleware that a graph and its subgraphs run."""
+    kinds = set(map(type, _reachable(graph, into_tools=False)))
+    return {kind for kind in kinds if any(base.__name__ == "AgentMiddleware" for base in kind.__mro__)}
+
+
+def _reachable(root: Any, into_tools: bool) -> Iterator[Any]:
+    """It goes through LangChain's objects, and stops at all others."""
     seen, due = {}, [root]
     while due:
         item = due.pop()
@@ -57,13 +71,10 @@ def held_by(root: Any, *, into_tools: bool = True) -> Iterator[Any]:
             due += item.func, item.args, item.keywords
         elif kind is types.FunctionType and not is_own(item.__globals__):
             due += contents(item.__closure__ or ())
-        elif not _is_framework(kind):
-            yield item
         else:
-            if BaseTool in kind.__mro__:
-                yield item
-                if not into_tools:
-                    continue
+            yield item
+            if not _is_framework(kind) or (BaseTool in kind.__mro__ and not into_tools):
+                continue
             due += item if tuple in kind.__mro__ else attributes(item).values()
             # A decorator makes a middleware's class, whose methods close over the agent's function.
             if kind.__module__.endswith("middleware.types"):
