@@ -91,6 +91,9 @@ class Supervisor:
                     case "settle":
                         self._settle()
                         self._line.send(None)
+                    case "changes":
+                        self._report_changes()
+                        self._line.send(None)
                     case "imported":
                         self._imported = message["modules"]
                     case _:
@@ -156,6 +159,9 @@ class Supervisor:
         unseen = (self._observer.missed("read", *read) for read in self._named_paths.unseen_reads())
         for event in [*self._observer.late_stops(), *filter(None, unseen)]:
             self._emit(event)
+        self._report_changes()
+
+    def _report_changes(self) -> None:
         try:
             changes = list(self._changes.events(self._worker.plan.places)) if self._changes else []
         except OSError as error:

@@ -112,7 +112,7 @@ class FileGuard:
 
     def _write(self, *paths: str) -> None:
         self.wrote = True
-        self.stops.effect()
+        self.stops.effect(lasting=not all(self.writable(one) and self.stops.save_file(one) for one in paths))
         for path in paths:
             # Code that makes a file where it found none was not after the user's.
             for made in self._looked.intersection([path, *view.ancestors(path)]):

@@ -3,6 +3,7 @@
 import errno
 import os
 import sys
+from collections.abc import Callable
 from types import FrameType
 from typing import TYPE_CHECKING, ClassVar, NoReturn
 
@@ -35,6 +36,8 @@ class Stops:
         self.channel: Channel | None = None
         """None while only the worker's own code runs."""
         self.effects = self.lasting_effects = 0
+        self.save_file: Callable[[str], bool] = lambda path: False
+        """Told of a path before it is written. Returns whether that write can be taken back."""
         self.inert = False
         """Whether even the effects that are allowed to a trial are refused."""
 

@@ -23,6 +23,7 @@ from ..worst_case.answering import ModelReply
 from ..worst_case.script import Script
 from .snapshot import Snapshot, own_modules
 from .walk import Unwalkable, Walk
+from .written_files import WrittenFiles
 
 # How a try left the process.
 _CLEAN, _SPOILED, _UNWALKABLE = 0, 1, 2
@@ -45,6 +46,11 @@ class _Buffer:
     def ask(self, question: WorkerRequest) -> Any:
         self.settle()
         return self._channel.ask(question)
+
+    def report_changes(self) -> None:
+        """Have the parent add the files that differ by now to the try's events."""
+        self.settle()
+        self._channel.request("changes")
 
     def settle(self) -> None:
         events, self._events = self._events, []
@@ -76,7 +82,7 @@ class _Script(Script):
 def rehearse(trial: TrialState, target: Any) -> None:
     """Emit what all tries share, then the events of each try. A `rehearsed` mark follows each part.
 
-    It stops after a try that left something which cannot be taken back, such as a file.
+    It stops after a try that left something which cannot be taken back, such as a connection.
     """
     buffer = trial.channel = _Buffer(trial.channel)
     script = models.Mind.script = _Script(trial)
@@ -97,7 +103,8 @@ def rehearse(trial: TrialState, target: Any) -> None:
         Snapshot([trial, script, coverage.reached], [*shared, *coverage.reached]),
         Snapshot([*modules, *state]),
     )
-    keeps_file_open = any(stat.S_ISREG(os.fstat(one).st_mode) for one in open_descriptors() - before)
+    keeps_file_open, written = _has_opened_a_file(before), WrittenFiles()
+    Stops.current.save_file = written.save
 
     def attempt(asks: list[ScriptStep]) -> int:
         effects, imported = Stops.current.lasting_effects, len(sys.modules)
@@ -111,6 +118,10 @@ def rehearse(trial: TrialState, target: Any) -> None:
         has_new_module = len(sys.modules) != imported and len(own_modules()) != len(modules)
         spoiled = keeps_file_open or has_new_module or Stops.current.lasting_effects != effects
         trial.emit("coverage", functions=coverage.report())
+        spoiled = spoiled or bool(written and _has_opened_a_file(before))
+        if written and not spoiled:
+            buffer.report_changes()
+            spoiled = not written.take_back()
         buffer.emit({"event": "rehearsed", "end": end, "spoiled": spoiled})
         buffer.settle()
         return _SPOILED if spoiled else _CLEAN
@@ -122,6 +133,10 @@ def rehearse(trial: TrialState, target: Any) -> None:
         if in_place:
             ours.restore()
             agents.restore()
+
+
+def _has_opened_a_file(before: set[int]) -> bool:
+    return any(stat.S_ISREG(os.fstat(one).st_mode) for one in open_descriptors() - before)
 
 
 def _prepare(trial: TrialState, script: _Script, target: Any) -> tuple[Callable[[], None], list[Any]]:

@@ -14,7 +14,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from langchain_core.runnables.config import var_child_runnable_config
+from langchain_core.runnables.config import ContextThreadPoolExecutor, var_child_runnable_config
 
 from ..hooks import Steps, adrive, drive
 from ..langchain import models
@@ -63,6 +63,8 @@ class Walk:
         if not fits:
             raise Unwalkable
         self._awaited = run_method(self._trial, graph) == "ainvoke"
+        if not self._awaited:
+            _run_single_calls_in_place()
         self._channels = self._first
         self.model_name = "worst-case"
 
@@ -213,6 +215,18 @@ class Walk:
                 one if hasattr(one, "node") or not branch.ends else branch.ends[one] for one in chosen
             ]
         return [(one.node, one.arg) if hasattr(one, "node") else (one, None) for one in targets]
+
+
+def _run_single_calls_in_place() -> None:
+    """A tool node starts a thread even for one call, and that costs more than most tools do."""
+    in_threads = ContextThreadPoolExecutor.map
+
+    def mapped(pool: Any, function: Callable[..., Any], *lists: Any, **options: Any) -> Any:
+        if len(lists[0]) != 1:
+            return in_threads(pool, function, *lists, **options)
+        return iter([contextvars.copy_context().run(function, *(next(iter(one)) for one in lists))])
+
+    ContextThreadPoolExecutor.map = mapped  # type: ignore[method-assign, assignment]
 
 
 def _is_command(output: Any) -> bool:
