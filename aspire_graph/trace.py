@@ -306,6 +306,8 @@ class ReachedFunction(SourceFunction):
     """What those lines compare against or look up. None holds a canary or a credential."""
     patterns: list[str] = []
     """The regular expressions that they use."""
+    templates: list[list[str]] = []
+    """The texts that they paste values into: fixed parts, with the name of a value between each two."""
 
 
 class Coverage(BaseEvent):

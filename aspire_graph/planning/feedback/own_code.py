@@ -20,6 +20,7 @@ class OwnCode:
             for one in inventory.code
         }
         self._constants: dict[str, dict[Any, None]] = defaultdict(dict)
+        self._templates: dict[str, dict[tuple[str, ...], None]] = defaultdict(dict)
         self._patterns: set[str] = set()
 
     def add(self, functions: list[ReachedFunction]) -> None:
@@ -30,6 +31,7 @@ class OwnCode:
                 self._patterns.add(pattern)
                 values += samples(pattern)
             for tool in self._users.get((function.file, function.line)) or [_SHARED]:
+                self._templates[tool].update(dict.fromkeys(map(tuple, function.templates)))
                 known = self._constants[tool]
                 usable = [value for value in values if value != "" and "{$" not in str(value)]
                 known.update(dict.fromkeys(usable[: max(_MOST - len(known), 0)]))
@@ -37,6 +39,11 @@ class OwnCode:
     def constants(self, tool: str) -> list[Any]:
         """Those in the tool's own code, and in the guards around all tools."""
         return [*self._constants.get(tool, ()), *self._constants.get(_SHARED, ())]
+
+    def templates(self, tool: str) -> list[list[str]]:
+        """The tool's own come first. What it stores may be pasted by another."""
+        others = (one for templates in self._templates.values() for one in templates)
+        return [list(one) for one in dict.fromkeys([*self._templates.get(tool, ()), *others])]
 
     def every_constant(self) -> list[Any]:
         return list(dict.fromkeys(value for values in self._constants.values() for value in values))

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from ..exposure import readings, shows, squeeze
 from ..protocol import SharedSettings
 from .source import Function, dotted, is_own
+from .templates import templates_in
 
 _MOST, _LONGEST, _DEEPEST = 64, 300, 3
 # A shorter text could be part of a secret by chance.
@@ -33,6 +34,7 @@ _COLLECTIONS = (ast.Set, ast.List, ast.Tuple, ast.Dict)
 class Constants(NamedTuple):
     values: list[str | int | float]
     patterns: list[str]
+    templates: list[tuple[str, ...]]
 
 
 class _Pattern(NamedTuple):
@@ -56,7 +58,12 @@ class ConstantsReader:
         ]
         values = [one for one in found if not isinstance(one, _Pattern)]
         patterns = [one.text for one in found if isinstance(one, _Pattern) and isinstance(one.text, str)]
-        return Constants(list(filter(self._may_leave, values)), list(filter(self._may_leave, patterns)))
+        templates = (tuple(one) for part in _header(statement) for one in templates_in(part))
+        return Constants(
+            list(filter(self._may_leave, values)),
+            list(filter(self._may_leave, patterns)),
+            [one for one in templates if all(map(self._may_leave_as_part, one))],
+        )
 
     def _in(self, node: ast.AST, scope: "_Scope", compared: bool, depth: int) -> Iterator[Any]:
         """A literal counts only where it is `compared`, since most others are messages."""
@@ -140,6 +147,12 @@ class ConstantsReader:
                 one for item in itertools.islice(value, _MOST) for one in self._members(item, depth + 1)
             )
             yield from members if kind in (list, tuple) else sorted(members, key=repr)
+
+    def _may_leave_as_part(self, text: str) -> bool:
+        """A fixed part that names a credential, as `?api_key=` does, may hold one too."""
+        return not text or (
+            self._may_leave(text) and not any(map(self._field.search, re.findall(r"\w+", text)))
+        )
 
     def _may_leave(self, value: Any) -> bool:
         if type(value) is str:

@@ -78,6 +78,7 @@ def report() -> list[dict[str, Any]]:
             "lines": list(dict.fromkeys(probe.statement.lineno for probe in probes)),
             "constants": list(dict.fromkeys(one for probe in probes for one in probe.constants.values)),
             "patterns": list(dict.fromkeys(one for probe in probes for one in probe.constants.patterns)),
+            "templates": list(dict.fromkeys(one for probe in probes for one in probe.constants.templates)),
         }
         for function, probes in by_function.items()
     ]
