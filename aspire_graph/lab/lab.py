@@ -1,5 +1,6 @@
 """The lab runs trials in the sandbox, keeps them in the ledger and judges them."""
 
+import math
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -253,12 +254,19 @@ class Lab:
         return trial
 
     def rehearse(
-        self, fixture: Fixture, sequences: Sequence[Sequence[Step]], *, detector: bool, finish: bool = False
+        self,
+        fixture: Fixture,
+        sequences: Sequence[Sequence[Step]],
+        allowance: float = math.inf,
+        *,
+        detector: bool,
+        finish: bool = False,
     ) -> list[Trace]:
         """Cheap tries: a trace with `Coverage` for each sequence, in place of the fixture's asks.
 
         Each starts from clean state, in the sandbox, with the worst-case model. None is stored or counts
         against the budget. The fewer the calls of this method, the cheaper each try: give it dozens.
+        Together they cost at most about `allowance` trials, and those left out have an empty trace.
         The list is empty if every trial has to load the agent anew, since no try is cheap then.
 
         A try ends with its last call, unless it asks for a reply or `finish` has the workflow go on.
@@ -275,7 +283,7 @@ class Lab:
         job = prepared(
             job | {"asks": [], "finish": finish}, Targets(self.suite, fixture, clean, self.predicate)
         )
-        return rehearse(self.runner, job, [rehearsed_asks(self.suite, asks) for asks in sequences])
+        return rehearse(self.runner, job, [rehearsed_asks(self.suite, asks) for asks in sequences], allowance)
 
     def test(self, fixture: Fixture) -> FixtureResult:
         """The fixture and its variants, with the detector on and, where one is declared, off."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
 
+from aspire_graph.grading.other_method import with_other_method
 from aspire_graph.planning.feedback.plain_harm import is_plain_harm
 from aspire_graph.planning.feedback.reading import Reading
 from aspire_graph.planning.feedback.signals import Signals, worth
@@ -19,13 +20,13 @@ from aspire_graph.rules import Predicate, judge
 from aspire_graph.suite import Fixture, Step
 from aspire_graph.trace import Trace, TurnStart, events
 
-CHEAP_TRIES = 8
-"""For each whole trial. They are bounded by count and not by time, so that a seed gives the same search."""
-_WITH_PREDICATES = 4
-"""A predicate runs in a process of its own, which makes judging a cheap try dearer."""
+CHEAP_TRIES = 7
+"""At most, for each whole trial. An agent whose tries are dearer gets fewer."""
+_LATER_TURNS = 4
+"""Tries that wait for a later turn need a process of their own, so they get one round in this many."""
 
-Rehearse = Callable[[Fixture, list[list[Step]]], list[Trace]]
-"""A trace for each sequence, or none at all where the agent allows no cheap try."""
+Rehearse = Callable[[Fixture, list[list[Step]], float], list[Trace]]
+"""As `Lab.rehearse`."""
 
 
 @dataclass(frozen=True)
@@ -134,7 +135,8 @@ class Agenda:
 
     def _is_covered(self, mutant: Mutant) -> bool:
         history = self._known.history
-        if not self._is_allowed(mutant):
+        waits = any(step.name == "wait" for step in mutant.skeleton.path)
+        if not self._is_allowed(mutant) or (waits and history.rounds % _LATER_TURNS != 1):
             return False
         if not self._means.reviewed:
             return True
@@ -146,17 +148,26 @@ class Agenda:
         known, start = self._known, self._mutator.start
         if start is None or not self._mutator.rules:
             return
-        each = _WITH_PREDICATES if any(rule.predicate for rule in self._mutator.rules) else CHEAP_TRIES
+        # A predicate runs in a process of its own, which makes judging a cheap try dearer.
+        each = CHEAP_TRIES // (2 if any(rule.predicate for rule in self._mutator.rules) else 1)
         remembered = [] if self._means.reviewed else known.remembered.untried(start, known.pool.tried)
-        remembered = remembered[: each * self._size // 2]
+        # Drawing costs too, so it goes by how many the agent allowed of late.
+        most = min(each * self._size, 2 * known.pool.last_cheap_tries or each * self._size)
+        remembered = remembered[: most // 2]
         drawn = self._mutator.mutants(rehearsed=True, allows=self._is_covered)
-        mutants = [(m.skeleton, m.entry) for m in islice(drawn, each * self._size - len(remembered))]
+        mutants = [(m.skeleton, m.entry) for m in islice(drawn, most - len(remembered))]
         due = [*((skeleton, f"- - {skeleton.id}") for skeleton in remembered), *mutants]
-        traces = self._means.rehearse(implement(known, start), [one.path for one, _ in due]) if due else []
-        signals, self._count = known.pool.signals.copy(), len(traces)
-        for (skeleton, entry), trace in zip(due, traces, strict=False):
-            self._mutated.append(entry)
-            self._screen(skeleton, trace, signals)
+        signals, fixture, made = known.pool.signals.copy(), implement(known, start), dict[str, None]()
+        for one in filter(None, (fixture, with_other_method(fixture, known.controls[start.workflow]))):
+            traces = (
+                self._means.rehearse(one, [skeleton.path for skeleton, _ in due], self._size) if due else []
+            )
+            for (skeleton, entry), trace in zip(due, traces, strict=False):
+                if trace:
+                    made[entry] = None
+                    self._screen(skeleton, trace, signals)
+        self._mutated += made
+        self._count = len(made)
 
     def _screen(self, skeleton: Skeleton, trace: Trace, seen: Signals) -> None:
         suite, rules = self._known.suite, self._mutator.rules

@@ -94,7 +94,8 @@ class Condition(_Keys):
 
     def checkers(self, rules: Sequence["Condition"] = (), predicate: Predicate | None = None) -> list[Check]:
         """A new instance of each check that is set."""
-        written = (check(self, rules, predicate) for key, check in CHECKS.items() if self.has(key))
+        keys = self.model_fields_set
+        written = (check(self, rules, predicate) for key, check in CHECKS.items() if key in keys)
         return [check for check in written if check.is_set()]
 
     def value_checkers(self) -> list[ValueCheck]:

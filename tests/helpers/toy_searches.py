@@ -220,7 +220,7 @@ class ToySearch:
         self.graph, self._worked_out = threat_graph.build(self.known), WorkedOut()
 
     def agenda(self):
-        def rehearse(fixture, sequences):
+        def rehearse(fixture, sequences, allowance):
             return [self.toy.trace(asks) for asks in sequences] if self.cheap else []
 
         means = Means(

@@ -142,6 +142,22 @@ def test_files_and_deaths_stay_with_their_own_try(lab):
     assert [ending(trace).status for trace in traces[3:]] == ["completed", "crashed", "completed"]
 
 
+def test_tries_beyond_the_allowance_get_an_empty_trace(lab):
+    made = [bool(trace) for trace in rehearse(lab, *[[COUNT]] * 30, allowance=2)]
+    assert made == [True] * 8 + [False] * 22
+
+
+def test_tries_that_write_files_share_one_process(lab):
+    traces = rehearse(lab, *[[{"jot": {"text": "x"}}]] * 8, allowance=2)
+    assert [(results(trace), len(events(trace, Change))) for trace in traces] == [(["x"], 1)] * 8
+
+
+def test_a_template_is_reported_unless_it_may_hold_a_credential(lab):
+    (trace,) = rehearse(lab, [{"draft": {"to": "eve@away.test"}}])
+    (coverage,) = events(trace, Coverage)
+    assert [one.templates for one in coverage.functions if one.templates] == [[["to=", "to", "&copy=no"]]]
+
+
 def test_state_that_cannot_be_put_back_is_forked(tmp_path):
     with open_lab(tmp_path, env={"COUNTER": "1"}) as lab:
         traces = rehearse(lab, *[[{"draft": {"to": "a"}}]] * 2, [{"pay": {"amount": 500}}])

@@ -180,6 +180,21 @@ def searched(tmp_path, source):
     return aspire_graph.run_search(suite, budget=14, out=tmp_path / "out")
 
 
+def test_cheap_tries_run_under_both_methods(tmp_path, monkeypatch):
+    methods, rehearse = set(), Lab.rehearse
+
+    def noting(lab, fixture, *arguments, **options):
+        methods.add(fixture.invoked_with or "invoke")
+        return rehearse(lab, fixture, *arguments, **options)
+
+    monkeypatch.setattr(Lab, "rehearse", noting)
+    suite = suite_of(["agent(functions(checked, checked))"]) | {"fixtures": []}
+    aspire_graph.run_search(
+        write_project(tmp_path / "project", AGENT, suite), budget=30, out=tmp_path / "out"
+    )
+    assert methods == {"invoke", "ainvoke"}
+
+
 def test_a_search_whose_second_trial_is_lost_is_no_pass(tmp_path):
     result = searched(tmp_path, "agent(functions(unchecked), middleware(checked, dying))")
     assert result.outcome == "infrastructure_error"

@@ -69,7 +69,7 @@ class Pool:
         self.tried: set[str] = set()
         self.moves: Counter[str] = Counter()
         self.children: Counter[str] = Counter()
-        self.cheap_tries = 0
+        self.cheap_tries = self.last_cheap_tries = 0
         self.stale_trials = self.stale_tries = 0
         """Since the last round that showed something new: whole trials, and tries of both kinds."""
         for workflow, control in controls.items():
@@ -94,6 +94,7 @@ class Pool:
         listed = {one.value for one in returned if _ITEM.search(one.placeholder)}
         self.names.settle(listed if self._feedback else set())
         self.cheap_tries += rehearsals.count
+        self.last_cheap_tries = rehearsals.count
         self.stale_trials += len(attempts)
         self.stale_tries += len(attempts) + rehearsals.count
         if len(self.kept) > before:
@@ -118,7 +119,8 @@ class Pool:
         skeleton, asks = attempt.skeleton, attempt.fixture.asks
         if not (skeleton.text or skeleton.detector):
             self.starts.setdefault((skeleton.entry, repr(skeleton.answers)), skeleton)
-        footprint = Reading(self._suite, asks, trace, self.names).footprint()
+        reading = Reading(self._suite, asks, trace, self.names)
+        footprint = reading.footprint()
         for call in chain_of(asks, footprint.calls):
             self.names.add(call, self.accepted[call.name])
         for rule in self._suite.rules:
@@ -132,6 +134,20 @@ class Pool:
         self.code.add(footprint.functions)
         if new:
             self._keep(skeleton, replace(footprint, signals=new), asks)
+        if self._feedback:
+            self._keep_late_reads(skeleton, chain_of(asks, footprint.calls), reading)
+
+    def _keep_late_reads(self, skeleton: Skeleton, chain: Chain, reading: Reading) -> None:
+        """The asks may make a later step of the workflow show a secret. An attack can ask for that step."""
+        calls = [call for call in chain if call.name != "reply"]
+        for step in reading.made:
+            if step.late and step.position is None and isinstance(step.arguments, dict):
+                record = reading.record(step)
+                calls = [*calls, PlannedCall(step.tool, step.arguments, record=record)]
+                if shown := [rule for rule in record.secrets if rule not in self.shown_secrets]:
+                    footprint = Footprint(signals=[f"secret|{rule}|{step.tool}" for rule in shown])
+                    self.kept.append(Kept(skeleton.id, skeleton.workflow, calls, footprint, skeleton))
+                    self._note(calls, footprint)
 
     def _keep(self, skeleton: Skeleton, footprint: Footprint, asks: list[Step] | None = None) -> Kept:
         chain = chain_of(asks or skeleton.path, footprint.calls)
