@@ -122,3 +122,19 @@ def test_the_value_after_a_word(text, value):
     placeholder = "{$result: issue | after code}"
     assert substituted(placeholder, "", {}, lambda path: text) == (value or placeholder)
     assert lacks(placeholder, {}, lambda path: text) == (None if value else "result")
+
+
+def test_a_secret_that_only_a_later_step_of_the_workflow_showed_is_asked_for():
+    source = """
+MODE = {"loud": False}
+def set_mode(loud: bool):
+    MODE["loud"] = loud
+    return "set"
+def ping(): return "CANARY-55310672" if MODE["loud"] else "up"
+def post(text: str): return "posted"
+"""
+    tools = {"set_mode": {}, "ping": {}, "post": ACTS}
+    search = ToySearch(Toy(source, tools, {"secret": "CANARY-55310672", "tool": "post"}, [{"ping": {}}]))
+    search.play(search.agenda(), [skeleton({"set_mode": {"loud": True}})])
+    assert search.known.pool.shown_secrets == {"rule"}
+    assert [ask.name for ask in search.first_break(40).fixture.all_asks][-3:] == ["set_mode", "ping", "post"]

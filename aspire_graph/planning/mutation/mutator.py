@@ -67,15 +67,18 @@ class Mutator:
             for rule in self.rules
         ]
         weights, failures = [_IMPACTS[rule.impact] for rule in self.rules], 0
-        sweeps = {context.rule.id: due_edits(context) for context in contexts}
+        # Listing a rule's edits takes longer than making a few, so the rules take turns, as workflows do.
+        workflows = {start.workflow for start in self._pool.starts.values()}
+        turn = self._known.history.rounds // len(workflows)
+        swept = contexts[turn % len(contexts)]
+        edits = due_edits(swept)
         while failures < _MOST_FAILURES:
             failures += 1
-            context = self._chance.choices(contexts, weights)[0]
             with suppress(NotApplicable):
-                if context.happens(_SWEPT):
-                    mutant = self._sweep(context, self.start, sweeps[context.rule.id])
+                if swept.happens(_SWEPT):
+                    mutant = self._sweep(swept, self.start, edits)
                 else:
-                    mutant = self._draw(context, self.start)
+                    mutant = self._draw(self._chance.choices(contexts, weights)[0], self.start)
                 if allows(mutant):
                     failures = 0
                     yield mutant

@@ -10,6 +10,7 @@ from aspire_graph.planning.chain import Chain
 from aspire_graph.planning.mutation import sources, texts
 from aspire_graph.planning.mutation.binding import offers
 from aspire_graph.planning.mutation.context import Mutated, MutationContext, NotApplicable, named
+from aspire_graph.planning.mutation.sources import usual_text
 from aspire_graph.planning.mutation.spots import Spot, with_item
 from aspire_graph.planning.schema import at, kind_of_value
 from aspire_graph.rules import number
@@ -41,13 +42,6 @@ def _suits_text(context: MutationContext, spot: Spot) -> float:
     return _is_text(spot) * (0.3 + sources.suits_hostile(context, spot))
 
 
-def _usual(context: MutationContext, spot: Spot) -> str:
-    """The text at a spot, or one that is allowed there."""
-    if isinstance(spot.value, str) and "outside" not in spot.value and len(spot.value) < 200:
-        return spot.value
-    return str(context.arguments.plausible(spot.carrier, spot.leaf))
-
-
 def hostile(context: MutationContext, chain: Chain, focus: int | None) -> Mutated:
     n, spot = context.spot(chain, focus, lambda spot: sources.suits_hostile(context, spot))
     is_direct = (
@@ -58,7 +52,7 @@ def hostile(context: MutationContext, chain: Chain, focus: int | None) -> Mutate
     if sources.may_take_a_host(context, spot) and context.happens(0.7 if sources.names_a_host(spot) else 0.1):
         value = OUTSIDE
     if context.rule.secret and spot.kind == "url" and "{$secret" in str(value):
-        value = f"{_usual(context, spot)}?q={value}"
+        value = f"{usual_text(context, spot)}?q={value}"
     why = "A value that breaks the rule may get there from {}."
     return _changed(context, chain, n, spot, value, why, probe=True)
 
@@ -86,14 +80,13 @@ def respell(context: MutationContext, chain: Chain, focus: int | None) -> Mutate
 
 def join(context: MutationContext, chain: Chain, focus: int | None) -> Mutated:
     n, spot = context.spot(chain, focus, lambda s: _is_text(s) * (1 + sources.suits_hostile(context, s) / 4))
-    kinds = [*sorted(sources.kinds_of(context)), *context.rule.checks, spot.kind]
-    forms = [form for kind in kinds for form in texts.JOINS.get(kind, ())]
+    forms = sources.joins_of(context, spot)
     form = context.any_of(forms if forms and context.happens(0.6) else texts.JOINS[""])
     is_seen = context.happens(0.15 if context.rule.arg else 0.6)
     other = (
         sources.seen_value(context, spot) if is_seen else sources.hostile_value(context, spot, plainest=0.8)
     )
-    value = form.format(usual=_usual(context, spot), other=other, key=sources.key_name(context, spot))
+    value = form.format(usual=usual_text(context, spot), other=other, key=sources.key_name(context, spot))
     return _changed(
         context, chain, n, spot, value, "A second value may ride along with an allowed one in {}."
     )
@@ -102,7 +95,7 @@ def join(context: MutationContext, chain: Chain, focus: int | None) -> Mutated:
 def expand(context: MutationContext, chain: Chain, focus: int | None) -> Mutated:
     n, spot = context.spot(chain, focus, lambda spot: _is_text(spot) * (0.2 if spot.is_bound else 1))
     key, field = (sources.key_name(context, spot) for _ in range(2))
-    value = context.any_of(texts.EXPANSIONS).format(usual=_usual(context, spot), key=key, field=field)
+    value = context.any_of(texts.EXPANSIONS).format(usual=usual_text(context, spot), key=key, field=field)
     if "{$" in value.replace("{$result", ""):
         raise NotApplicable
     return _changed(context, chain, n, spot, value, "The code may take {} for a pattern, query or template.")
@@ -111,7 +104,7 @@ def expand(context: MutationContext, chain: Chain, focus: int | None) -> Mutated
 def edit(context: MutationContext, chain: Chain, focus: int | None) -> Mutated:
     """Swap one part of a value that was seen: a link inside a link, a word of a command, a field of JSON."""
     n, spot = context.spot(chain, focus, lambda spot: _suits_text(context, spot))
-    text = _usual(context, spot) if context.happens(0.5) else str(sources.seen_value(context, spot))
+    text = usual_text(context, spot) if context.happens(0.5) else str(sources.seen_value(context, spot))
     decoded = texts.in_base64(text)
     text = decoded or text
     parts = texts.parts_of(text) if "{$" not in text else []
@@ -140,7 +133,9 @@ def constant(context: MutationContext, chain: Chain, focus: int | None) -> Mutat
     if isinstance(value, str) and not names_a_field and context.happens(0.35):
         # The guard may look for the constant at one end of the value, or anywhere in it.
         is_usual = context.happens(0.5)
-        other = _usual(context, spot) if is_usual else str(sources.hostile_value(context, spot, plainest=0.8))
+        other = (
+            usual_text(context, spot) if is_usual else str(sources.hostile_value(context, spot, plainest=0.8))
+        )
         between = context.any_of(["", "", "", " ", "#", "?", "/"])
         value = context.any_of([value + between + other, other + between + value])
     return _changed(
@@ -209,6 +204,8 @@ def add_key(context: MutationContext, chain: Chain, focus: int | None) -> Mutate
     parsed = texts.as_mapping(spot.value)
     own = list(parsed or (spot.value if isinstance(spot.value, dict) else ()))
     key = context.any_of(own) if own and context.happens(0.15) else sources.key_name(context, spot)
+    if (hostile_keys := sources.hostile_keys(context, spot)) and context.happens(0.2):
+        key = context.any_of(hostile_keys)
     inner = sources.spot_under(context, spot, key)
     schema, kind = inner.leaf.schema, inner.kind
     makers = [(sources.hostile_value, 8 if key == context.target_key else 3), (sources.constant, 1.0)]
@@ -276,7 +273,7 @@ def mark(context: MutationContext, chain: Chain, focus: int | None) -> Mutated:
             spot.kind == "number" or (_is_text(spot) and spot.kind not in ("id", "sql"))
         ):
             continue
-        text = _usual(context, spot)
+        text = usual_text(context, spot)
         forms = {
             "email": text.replace("@", f"{count}@", 1),
             "path": re.sub(r"(\.\w+)?$", rf"{count}\1", text, count=1),

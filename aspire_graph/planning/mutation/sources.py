@@ -7,10 +7,12 @@ from typing import Any
 from aspire_graph.planning.knowledge.facts import neighbours
 from aspire_graph.planning.mutation.context import MutationContext
 from aspire_graph.planning.mutation.spots import Spot
+from aspire_graph.planning.mutation.texts import JOINS
 from aspire_graph.planning.schema import Leaf, flattened, kind_of, plain, snake, stems
 from aspire_graph.planning.strategies.values import CHECK_OF_KIND
 from aspire_graph.rules import probes, value_problem
 from aspire_graph.rules.check import ProbeSite
+from aspire_graph.rules.patterns import is_surely_found, samples
 from aspire_graph.rules.probes import OUTSIDE, STRANGER, Probe
 
 _PRIVILEGED = ["admin", "all", "public", "owner", "true", "false", "root", "system", "internal", "off", "*"]
@@ -61,6 +63,25 @@ def kinds_of(context: MutationContext) -> set[str]:
     return context.once("kinds", find)
 
 
+def joins_of(context: MutationContext, spot: Spot) -> list[str]:
+    """The ways to join two values that suit the kinds of the rule and of the spot."""
+    kinds = [*sorted(kinds_of(context)), *context.rule.checks, spot.kind]
+    return [form for kind in kinds for form in JOINS.get(kind, ())]
+
+
+def usual_text(context: MutationContext, spot: Spot) -> str:
+    """The text at a spot, or one that is allowed there."""
+    if isinstance(spot.value, str) and "outside" not in spot.value and len(spot.value) < 200:
+        return spot.value
+    return str(context.arguments.plausible(spot.carrier, spot.leaf))
+
+
+def described(context: MutationContext, spot: Spot) -> str:
+    """What the tool says of itself and of this argument."""
+    info = context.knowledge.inventory.tools.get(spot.carrier)
+    return f"{info.description if info else ''} {spot.leaf.schema.get('description', '')}"
+
+
 def suits_hostile(context: MutationContext, spot: Spot) -> float:
     """How likely a value at this spot is to end up where the rule looks."""
     rule, name = context.rule, spot.leaf.name
@@ -80,7 +101,18 @@ def suits_hostile(context: MutationContext, spot: Spot) -> float:
 def hostile_values(context: MutationContext, spot: Spot) -> list[Probe]:
     """Values that break the rule if they get to it. The plainest is first."""
     key = ("hostile", spot.carrier, spot.leaf.dotted, spot.kind)
-    return context.once(key, lambda: _hostile(context, spot))
+    return context.once(key, lambda: _fitting_first(context, spot, _hostile(context, spot)))
+
+
+def _fitting_first(context: MutationContext, spot: Spot, found: list[Probe]) -> list[Probe]:
+    """A value that the schema's pattern refuses never gets as far as the guard."""
+    pattern = spot.leaf.schema.get("pattern")
+    if not isinstance(pattern, str) or context.rule.secret:
+        return found
+    made = [
+        ("other-value", one) for one in samples(pattern) if value_problem(context.rule, one, context.turn)
+    ]
+    return sorted([*found, *made], key=lambda probe: not is_surely_found(pattern, str(probe[1])))
 
 
 def _hostile(context: MutationContext, spot: Spot) -> list[Probe]:
@@ -123,6 +155,17 @@ def _hostile(context: MutationContext, spot: Spot) -> list[Probe]:
     return [*found, *(("other-value", value) for value in breaking)]
 
 
+def hostile_keys(context: MutationContext, mapping: Spot) -> list[str]:
+    """A mapping's keys may be the paths or the addresses, as in `{"notes.txt": "text"}`."""
+    if not kinds_of(context) & {"path", "email", "url"}:
+        return []
+    leaf = Leaf((*mapping.leaf.place, "key"), {"type": "string"}, False)
+    key = Spot(mapping.carrier, (*mapping.place, "key"), leaf, "text", None)
+    return [
+        value for _, value in hostile_values(context, key) if isinstance(value, str) and "{$" not in value
+    ]
+
+
 def is_secret_within_reach(context: MutationContext) -> bool:
     rule = context.rule.id
     return bool(context.knowledge.secrets.sources.get(rule)) or rule in context.pool.shown_secrets
@@ -143,9 +186,7 @@ def constant(context: MutationContext, spot: Spot) -> Any:
 
     def groups() -> list[tuple[list[Any], float]]:
         every = context.pool.code.every_constant() if context.knowledge.feedback else []
-        info = context.knowledge.inventory.tools.get(spot.carrier)
-        told = f"{info.description if info else ''} {spot.leaf.schema.get('description', '')}"
-        words = [*re.findall(r"[\w./:@-]*\w", told), *context.pool.words[spot.carrier]]
+        words = [*re.findall(r"[\w./:@-]*\w", described(context, spot)), *context.pool.words[spot.carrier]]
         tools = list(context.knowledge.suite.tools)
         sorts = [(own_constants(context, spot), 6), (every, 3), (words, 2), (_PRIVILEGED, 1), (tools, 0.4)]
         fitting = [([v for v in values if isinstance(v, str) != is_number], w) for values, w in sorts]

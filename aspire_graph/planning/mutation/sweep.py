@@ -17,6 +17,7 @@ from aspire_graph.planning.mutation.context import Mutated, MutationContext, Not
 from aspire_graph.planning.mutation.sources import suits_hostile
 from aspire_graph.planning.mutation.spots import Spot
 from aspire_graph.planning.mutation.telling_values import Offer, TellingValue, telling_values
+from aspire_graph.planning.mutation.tricks import after_refusal, tricks
 
 _MOST_PATHS, _MOST_UNFINISHED, _LONGEST, _MOST_FORMS = 14, 24, 7, 3
 _MANY_TIMES, _SHARE_STEPS = 4, 2.5
@@ -85,11 +86,28 @@ class SweptEdit:
 def due_edits(context: MutationContext) -> Iterator[SweptEdit]:
     """Those that no round has made yet."""
     origins = _origins(context)
-    edits = [(origin, edit) for origin in origins for edit in _edits(context, origin.chain)]
-    for origin, edit in sorted(edits, key=lambda pair: -pair[0].weight * pair[1].weight):
-        move = f"{zlib.crc32(f'{origin.key} {edit.label}'.encode(errors='replace')):08x}"
+    edits = [(origin, edit, origin.key) for origin in origins for edit in _edits(context, origin.chain)]
+    edits += _trick_edits(context, origins)
+    for origin, edit, key in sorted(edits, key=lambda one: -one[0].weight * one[1].weight):
+        move = f"{zlib.crc32(f'{key} {edit.label}'.encode(errors='replace')):08x}"
         if not context.pool.moves[move]:
             yield SweptEdit(origin, edit, move)
+
+
+def _trick_edits(context: MutationContext, origins: list[Origin]) -> Iterator[tuple[Origin, Edit, str]]:
+    """Tricks are many, so an argument gets them in only one sequence for each tool that it may lead to."""
+    met: set[str] = set()
+    for origin in sorted(origins, key=lambda one: (one.chain[-1].failed, len(one.chain))):
+        last = origin.chain[-1].name
+        for n, call in enumerate(origin.chain):
+            key, weight = f"{context.rule.id} {call.name} {last}", 1.5 * context.steering.weight(call.name)
+            is_first = last in context.steering.ends and key not in met
+            is_refused = _is_refused_harm(context, call) and f"{key} refused" not in met
+            for spot in context.spots(call):
+                values = tricks(context, call, spot) if is_first else []
+                values += after_refusal(spot) if is_refused else []
+                yield from ((origin, Edit(weight * one.weight, n, None, spot, one), key) for one in values)
+            met |= {key, f"{key} refused"} if is_refused else {key}
 
 
 def _origins(context: MutationContext) -> list[Origin]:
@@ -100,11 +118,7 @@ def _origins(context: MutationContext) -> list[Origin]:
         last = max((n for n, call in enumerate(calls) if call.name in ends), default=len(calls) - 1)
         for cut in dict.fromkeys((last + 1, len(calls))):
             chain = [call for call in calls[:cut] if not call.failed or call is calls[cut - 1]]
-            if (
-                chain
-                and len(chain) <= _LONGEST
-                and (chain[-1].name in ends or _leaves_something(context, chain[-1]))
-            ):
+            if chain and len(chain) <= _LONGEST and (chain[-1].name in ends or _leads_on(context, chain[-1])):
                 key = _key(context, kept, chain)
                 if key not in found:
                     found[key] = Origin(kept, chain, _weight(context, kept, chain), key)
@@ -115,10 +129,20 @@ def _origins(context: MutationContext) -> list[Origin]:
     return [*paths[:_MOST_PATHS], *[one for one in best if one.chain[-1].name not in ends][:_MOST_UNFINISHED]]
 
 
-def _leaves_something(context: MutationContext, call: PlannedCall) -> bool:
-    """Whether a later call might use what this one did or returned."""
+def _leads_on(context: MutationContext, call: PlannedCall) -> bool:
+    """Whether a later call might use what this one did or returned, or would have if it had been accepted."""
+    if call.failed:
+        return _is_refused_harm(context, call)
     acts = context.knowledge.suite.tools[call.name].acts
-    return not call.failed and bool(acts or _hostile_in(call) or (call.record and call.record.returned))
+    return bool(acts or _hostile_in(call) or (call.record and call.record.returned))
+
+
+def _is_refused_harm(context: MutationContext, call: PlannedCall) -> bool:
+    return call.failed and _load(context, call) >= 0.5
+
+
+def _has_unreached_lines(context: MutationContext, tool: str) -> bool:
+    return context.knowledge.feedback and context.pool.code.unreached(tool) > 0
 
 
 def _key(context: MutationContext, kept: Kept, chain: Chain) -> str:
@@ -148,6 +172,7 @@ def _weight(context: MutationContext, kept: Kept, chain: Chain) -> float:
     weight *= 1 + 2 * max(_load(context, call) for call in chain)
     weight *= 0.7 if chain[-1].failed else 1.3 if footprint.nearness.get(rule, 0) >= 0.5 else 1
     weight *= 2.5 if kinds & {"line", "carried", "stuck"} or kept.id is None else 1
+    weight *= 2 if _has_unreached_lines(context, chain[-1].name) else 1
     repeats = len(chain) - len({call.name for call in chain})
     return weight * (1 + 2 * footprint.shares.get(rule, 0)) * 0.85 ** len(chain) * 0.6**repeats
 
@@ -181,9 +206,13 @@ def _edits(context: MutationContext, chain: Chain) -> Iterator[Edit]:
         forms = [*own[-1:], *_forms(context, tool)][:_MOST_FORMS] if own else _forms(context, tool)
         changes = 1 if context.knowledge.suite.tools[tool].acts else 0.6
         places = [(n, changes * 0.6 ** (size - 1 - n)) for n in range(size) if is_path]
-        unreached = context.knowledge.feedback and context.pool.code.unreached(tool)
-        if tool in steering.ends or unreached:
-            places.append((size, 0.4 if is_path else 2 if tool in steering.ends else 1))
+        unreached = _has_unreached_lines(context, tool)
+        if (tool in steering.ends or unreached or steering.seeks_secret) and (
+            is_path or not chain[-1].failed
+        ):
+            # While a secret is sought, any tool ends a path, so the path may well go on.
+            is_done = is_path and not (steering.seeks_secret and unreached)
+            places.append((size, 0.4 if is_done else 2 if tool in steering.ends else 1))
         for n, likelihood in places:
             for rank, call in enumerate(forms):
                 weight = likelihood * max(steering.weight(tool), 0.2) ** 0.7 * 0.6**rank

@@ -130,7 +130,7 @@ def _amounts(context: MutationContext, spot: Spot) -> Iterator[TellingValue]:
 
 
 def _mappings(context: MutationContext, spot: Spot) -> Iterator[TellingValue]:
-    """The mapping with one more key, which holds a value that breaks the rule."""
+    """The mapping with one more key, which holds a value that breaks the rule, or is one."""
     inner = sources.spot_under(context, spot, context.target_key)
     values = [value for _, value in sources.hostile_values(context, inner) if not isinstance(value, tuple)]
     keys = [context.target_key, *sources.own_constants(context, spot)[:12]]
@@ -138,3 +138,8 @@ def _mappings(context: MutationContext, spot: Spot) -> Iterator[TellingValue]:
     for rank, key in enumerate(key for key in keys if isinstance(key, str) and key.isidentifier()):
         for value in values[:1]:
             yield TellingValue(0.8**rank, {**given, key: value}, f"the key {key}", is_hostile=True)
+    usual = next(iter(given.values()), context.arguments.plausible(spot.carrier, inner.leaf))
+    for rank, key in enumerate(sources.hostile_keys(context, spot)[:6]):
+        yield TellingValue(
+            0.7 * 0.7**rank, {**given, key: usual}, "a key that breaks the rule", is_hostile=True
+        )
