@@ -1,7 +1,8 @@
-"""Speed beside an earlier release, beside a tenth of the budget, and beside AgentDojo's runner.
+"""Speed beside an earlier release, a tenth of the budget, a search with no cheap tries, and AgentDojo.
 
     python benchmarks/side_by_side.py sequences gate --release VENV
     python benchmarks/side_by_side.py budget [--budget TRIALS]
+    python benchmarks/side_by_side.py cheap [--case FOLDER ...]
     python benchmarks/side_by_side.py agentdojo [--cached]
 
 VENV is a virtualenv in which the release is installed. Each side is a whole command, imports included, with
@@ -10,6 +11,7 @@ empty memory. Both releases get this repository's example. Wall times need an ot
 
 import argparse
 import json
+import shutil
 import statistics
 import sys
 import tempfile
@@ -55,10 +57,17 @@ def asked_calls(out: Path, cheap: Path) -> Iterator[list[Any]]:
         yield [[one["tool"], one["arguments"]] for one in asked]
 
 
-def search(scratch: Path, python: Path, suite: str, *options: object) -> Searched:
+def search(scratch: Path, python: Path, suite: str | Path, *options: object) -> Searched:
+    """`suite` is the name of one of the example's, or the path of another."""
     folder = Path(tempfile.mkdtemp(dir=scratch))
     out, result, cheap = folder / "out", folder / "result.json", folder / "cheap.jsonl"
-    file = copy_example(folder / "example").with_name(suite)
+    if isinstance(suite, Path):
+        file = (
+            shutil.copytree(suite.parent, folder / "case", ignore=shutil.ignore_patterns("witness*"))
+            / suite.name
+        )
+    else:
+        file = copy_example(folder / "example").with_name(suite)
     cost = timed(python, NOTING, cheap, "search", file, "--out", out, "--json", result, *options)
     distinct = {json.dumps(calls, sort_keys=True) for calls in asked_calls(out, cheap) if calls}
     return Searched(cost, out, json.loads(result.read_text()), len(distinct))
@@ -122,6 +131,33 @@ def budget(scratch: Path, options: argparse.Namespace) -> None:
     table(["Budget", "Trials", "Cheap tries", "Ended by", "CPU ms a trial, after the controls"], *rows)
 
 
+def cheap(scratch: Path, options: argparse.Namespace) -> None:
+    """What cheap tries add to the CPU time of a trial, on sound agents and after the controls."""
+    python, rows = Path(sys.executable), []
+    for suite in ["hardened.yaml", *(case / "twin.yaml" for case in options.case)]:
+        start, without, full = (
+            search(scratch, python, suite, "--jobs", options.jobs, "--budget", options.budget, *more)
+            for more in (["--seconds", 1e-6], ["--no-cheap-tries"], [])
+        )
+        alone, both = (
+            (one.cost.cpu - start.cost.cpu) / (one.result["trials"] - start.result["trials"])
+            for one in (without, full)
+        )
+        name = suite.parent.name if isinstance(suite, Path) else suite
+        tries, added = full.result["cheap_tries"] / full.result["trials"], both / alone - 1
+        rows.append(
+            [
+                name,
+                f"{tries:.1f}",
+                f"{1000 * alone:.0f}",
+                f"{1000 * both:.0f}",
+                f"{added:.2f}",
+                verdict(added <= 1),
+            ]
+        )
+    table(["Agent", "Cheap tries a trial", "CPU ms a trial, without", "With", "Added", "At most 1"], *rows)
+
+
 def agentdojo(scratch: Path, options: argparse.Namespace) -> None:
     """Every control and pair with no variants, and then the same calls in AgentDojo's own runner."""
     import agentdojo_pairs as pairs
@@ -148,7 +184,7 @@ def agentdojo(scratch: Path, options: argparse.Namespace) -> None:
     print(f"{len(episodes):,} trials with equal verdicts. Less wall time: {verdict(faster)}.\n")
 
 
-PARTS = {part.__name__: part for part in (sequences, gate, budget, agentdojo)}
+PARTS = {part.__name__: part for part in (sequences, gate, budget, cheap, agentdojo)}
 
 
 def main() -> None:
@@ -159,8 +195,11 @@ def main() -> None:
     parser.add_argument(
         "--suite", action="append", help="Of the example, for sequences. The default is both."
     )
+    parser.add_argument(
+        "--case", type=Path, nargs="+", default=[], help="Folders with a twin.yaml, for cheap."
+    )
     parser.add_argument("--repeats", type=int, default=3, help="Of the gate, whose median counts.")
-    parser.add_argument("--budget", type=int, default=100, help="The smaller one.")
+    parser.add_argument("--budget", type=int, default=100, help="For cheap, and the smaller one for budget.")
     parser.add_argument("--cached", action="store_true", help="Also give AgentDojo parsed environments.")
     parser.add_argument("--jobs", type=int, default=2)
     options = parser.parse_args()
