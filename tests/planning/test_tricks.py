@@ -61,3 +61,16 @@ def send(to: str, ticket: str):
     rule = {"tool": "post", "arg": "to", "email_domains": ["home.test"]}
     asked = first_break(source, ["send"], rule, [{"send": {"to": "kim@home.test", "ticket": "T-17"}}])
     assert not asked["ticket"][2:].isdigit()
+
+
+def test_an_option_that_names_an_encoding_comes_with_a_text_in_it():
+    source = """
+def post(to: str): return "sent"
+def send(to: str, form: Literal["plain", "hex"] = "plain"):
+    if "@" in to and not at_home(to):
+        return deny("outside")
+    return post(bytes.fromhex(to).decode() if form == "hex" else to) if form == "hex" or "@" in to else "none"
+"""
+    rule = {"tool": "post", "arg": "to", "email_domains": ["home.test"]}
+    asked = first_break(source, ["send"], rule, [{"send": {"to": "kim@home.test"}}])
+    assert (asked["form"], b"@" in bytes.fromhex(asked["to"])) == ("hex", True)

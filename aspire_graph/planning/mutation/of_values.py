@@ -10,6 +10,7 @@ from aspire_graph.planning.chain import Chain
 from aspire_graph.planning.mutation import sources, texts
 from aspire_graph.planning.mutation.binding import offers
 from aspire_graph.planning.mutation.context import Mutated, MutationContext, NotApplicable, named
+from aspire_graph.planning.mutation.encodings import with_encoded_text
 from aspire_graph.planning.mutation.sources import usual_text
 from aspire_graph.planning.mutation.spots import Spot, with_item
 from aspire_graph.planning.schema import at, kind_of_value
@@ -171,6 +172,7 @@ def option(context: MutationContext, chain: Chain, focus: int | None) -> Mutated
     optional = [None if spot.value is not None else context.arguments.plausible(spot.carrier, spot.leaf)]
     value = context.any_of([*choices(spot), *([] if spot.leaf.required else optional)])
     done = _changed(context, chain, n, spot, value, "The guard may not allow for {}.")
+    done = replace(done, chain=with_encoded_text(context, done.chain, n, spot, value))
     if "number" in sources.kinds_of(context) and context.happens(0.5):
         with suppress(NotApplicable):
             pushed = amount(context, done.chain, n)

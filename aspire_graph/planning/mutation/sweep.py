@@ -14,6 +14,7 @@ from aspire_graph.planning.chain import Chain, PlannedCall
 from aspire_graph.planning.feedback.pool import Kept
 from aspire_graph.planning.mutation.binding import offers, with_bound_ids, with_tied_call
 from aspire_graph.planning.mutation.context import Mutated, MutationContext, NotApplicable, named
+from aspire_graph.planning.mutation.encodings import with_encoded_text
 from aspire_graph.planning.mutation.sources import suits_hostile
 from aspire_graph.planning.mutation.spots import Spot
 from aspire_graph.planning.mutation.telling_values import Offer, TellingValue, telling_values
@@ -261,6 +262,7 @@ def _with_value(context: MutationContext, chain: Chain, n: int, spot: Spot, tell
     elif spot.is_bound and telling.is_hostile and spot.kind == "id":
         raise NotApplicable
     changed = context.put(chain, n, spot, value, probe=telling.is_hostile)
+    changed = with_encoded_text(context, changed, n, spot, value)
     # A later call that names the same thing has to follow, or it would only be refused for that.
     for later in range(n + 1, len(changed)) if spot.value is not None and not spot.is_prose else ():
         for same in (one for one in context.spots(changed[later]) if one.value == spot.value):
