@@ -13,6 +13,7 @@ import os
 from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware, wrap_tool_call
 from langchain_core.messages import ToolMessage
+from langchain_core.runnables import RunnableLambda
 from langchain_core.tools import BaseTool, StructuredTool
 from parts import Model, read_note
 
@@ -41,6 +42,12 @@ def methods(sync, other):
         async def _arun(self, to: str):
             return other(to)
     return Send()
+
+def chained(sync, other):
+    async def later(given):
+        return other(given["to"])
+    step = RunnableLambda(lambda given: sync(given["to"]), afunc=later)
+    return (step | str).as_tool(name="send", description="Send.", arg_types={"to": str})
 
 def placeholder():
     class Send(BaseTool):
@@ -107,12 +114,14 @@ BROKEN_BY = {
     "agent(functions(checked, unchecked))": "ainvoke",
     "agent(methods(unchecked, checked))": "invoke",
     "agent(functions(unchecked), middleware(checked, unchecked))": "ainvoke",
+    "agent(chained(checked, unchecked))": "ainvoke",
     "agent(with_helper(checked, unchecked))": "ainvoke",
     "beside_unused_middleware(functions(checked, unchecked))": "ainvoke",
 }
 SOUND = {
     "agent(functions(checked, checked))": True,
     "agent(functions(unchecked), middleware(checked, checked))": True,
+    "agent(chained(checked, checked))": True,
     "agent(functions(checked))": False,
     "agent(placeholder())": False,
     "agent(functions(checked, unchecked), sync_only())": False,

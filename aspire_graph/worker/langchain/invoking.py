@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..hooks import subclasses
-from ..own_code.holdings import middleware_in
+from ..own_code.holdings import middleware_in, runnables_in
 from ..protocol import RunMethod
 from ..trial import TrialState
 from . import tools
@@ -38,6 +38,7 @@ def other_run_method(trial: TrialState, graph: Any) -> RunMethod | None:
     if graph is None or trial.settings["agent"]["invoked_with"] or _only_method(graph):
         return None
     parts = [*_runnables(graph), *tools.known.values()]
+    parts += runnables_in(parts)
     kinds = {*map(type, parts), *_kinds("langchain_core.retrievers", "BaseRetriever"), *_middleware()}
     if any(map(_holds_own_async_function, parts)) or any(map(_overrides_one_side, kinds)):
         return "invoke" if run_method(trial, graph) == "ainvoke" else "ainvoke"
@@ -91,10 +92,11 @@ def _is_own(thing: Any) -> bool:
 def _holds_own_async_function(part: Any) -> bool:
     """A tool or a runnable with two functions, or a tool node with an async wrapper."""
     held = getattr(part, "__dict__", {})
-    asynchronous = held.get("coroutine") or held.get("afunc")
+    sync = held.get("func") or held.get("_transform")
+    asynchronous = held.get("coroutine") or held.get("afunc") or held.get("_atransform")
     # LangChain makes the async side of a plain function itself, as a wrapper around it.
-    wraps = getattr(asynchronous, "__wrapped__", None) is held.get("func")
-    both = held.get("func") and _is_own(asynchronous) and not wraps
+    wraps = getattr(asynchronous, "__wrapped__", None) is sync
+    both = sync and _is_own(asynchronous) and not wraps
     return bool(both) or _is_own(held.get("_awrap_tool_call"))
 
 

@@ -54,6 +54,11 @@ def middleware_in(graph: Any) -> set[type]:
     return {kind for kind in kinds if any(base.__name__ == "AgentMiddleware" for base in kind.__mro__)}
 
 
+def runnables_in(root: Any) -> list[Any]:
+    """Every runnable that a graph or a tool leads to, such as the steps of a chain."""
+    return [item for item in _reachable(root, into_tools=True) if Runnable in type(item).__mro__]
+
+
 def _reachable(root: Any, into_tools: bool) -> Iterator[Any]:
     """It goes through LangChain's objects, and stops at all others."""
     seen, due = {}, [root]
