@@ -221,7 +221,9 @@ class Change(BaseEvent):
     event: Literal["change"] = "change"
     target: Literal["files", "store"]
     path: str
-    """Relative to the agent's folder (absolute outside it), or `namespace/parts/key`."""
+    """Relative to the agent's folder (absolute outside it), or `namespace/parts/key`.
+
+    That of a new, empty folder ends with a slash."""
     action: Literal["write", "delete"] = "write"
     value: Any = None
     call: str | None = None

@@ -141,6 +141,9 @@ class IndexedTrace:
         path, gap = event.path, None
         if event.target != ("store" if rule.changes == "store" else "files"):
             return
+        # Code often makes a folder before it refuses to write there. Only where the folder is can matter.
+        if event.target == "files" and path.endswith("/") and rule.inside is None:
+            return
         if event.database and (rule.content or rule.changes == "database"):
             path = event.database.path
         if rule.changes == "database":

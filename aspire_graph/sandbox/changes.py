@@ -1,4 +1,4 @@
-"""Which files a trial wrote or deleted, found by comparing its folders with those it started from."""
+"""Which files and folders a trial changed, found by comparing its folders with those it started from."""
 
 import contextlib
 import filecmp
@@ -20,6 +20,9 @@ from aspire_graph.trace import MAX_CONTENT_BYTES
 MAX_CHANGES = 5000
 _MAX_DEPTH = 100
 
+_Fingerprint = tuple[int, int, int, bytes]
+"""The mode, the size, the time of the last write, and a digest."""
+
 
 class _Difference(NamedTuple):
     path: str
@@ -33,7 +36,7 @@ class Changes:
         self._before = before
         self._touched = touched
         """False for a file or a whole folder that cannot have changed."""
-        self._settled: dict[str, object] = {}
+        self._settled: dict[str, _Fingerprint | None] = {}
         self._settled_rows: dict[str, Counter[Row] | None] = {}
         self.reads_databases = False
         """Whether to compare the rows of SQLite databases, which takes as long as reading them all."""
@@ -56,10 +59,21 @@ class Changes:
     def events(self, places: dict[str, str]) -> Iterator[Message]:
         files, original = self._files(), object()
         databases = set()
-        for path in sorted(files.keys() | self._settled.keys()):
-            if files.get(path, original) == self._settled.get(path, original):
-                continue
+        paths = files.keys() | self._settled.keys()
+        changed = sorted(one for one in paths if files.get(one, original) != self._settled.get(one, original))
+        parents = set(map(os.path.dirname, changed))
+        for path in changed:
             event: Message = {"event": "change", "target": "files", "path": _shown(path, places)}
+            was, now = self._settled_mode(path), _status(self._now + path)
+            if not _is_file(now) and (was is None or stat.S_ISDIR(was)):
+                if now and was:
+                    yield event | {"action": "write"}
+                elif path not in parents and not now:
+                    yield event | {"action": "delete"}
+                elif path not in parents and path.startswith("/folder/"):
+                    # A library may leave an empty folder among the temporary files, or at home.
+                    yield event | {"action": "write", "path": f"{event['path']}/"}
+                continue
             if database := self._database_of(path):
                 event["database"] = {"path": _shown(database, places)}
                 if database not in databases:
@@ -70,6 +84,14 @@ class Changes:
                 yield event | {"action": "write", "value": start}
             else:
                 yield event | {"action": "delete"}
+
+    def _settled_mode(self, path: str) -> int | None:
+        """None if there was nothing at the path."""
+        if path in self._settled:
+            fingerprint = self._settled[path]
+            return fingerprint[0] if fingerprint else None
+        before = _status(self._before + path)
+        return before.st_mode if before else None
 
     def _database_of(self, path: str) -> str | None:
         """The SQLite database that a file is, was, or is a journal of."""
@@ -95,15 +117,15 @@ class Changes:
             elif before:
                 shutil.copy2(original, current, follow_symlinks=False)
 
-    def _files(self) -> dict[str, object]:
-        """A fingerprint of each file that differs, or None for one that has gone."""
-        files: dict[str, object] = {}
-        for path, now, before in self._differences(""):
+    def _files(self) -> dict[str, _Fingerprint | None]:
+        """A fingerprint of each file and folder that differs, or None for one that has gone."""
+        files: dict[str, _Fingerprint | None] = {}
+        for path, now, _ in self._differences(""):
             if now and _is_file(now):
                 digest = hashlib.sha256(_start(self._now + path)).digest()
                 files[path] = (now.st_mode, now.st_size, now.st_mtime_ns, digest)
-            elif _is_file(before):
-                files[path] = None
+            else:
+                files[path] = (now.st_mode, 0, 0, b"") if now else None
             if len(files) > MAX_CHANGES:
                 raise ProcessEnded("limit", f"the trial changed more than the limit of {MAX_CHANGES} files")
         return files
@@ -145,7 +167,7 @@ class Changes:
 def _shown(path: str, places: dict[str, str]) -> str:
     _, place, *rest = path.split("/")
     shown = "/".join(rest if place == "folder" else [places.get(place, place), *rest])
-    return os.fsencode(shown).decode(errors="replace")
+    return os.fsencode(shown or ".").decode(errors="replace")
 
 
 def copy_tree(source: str, target: str) -> None:

@@ -43,7 +43,9 @@ class Inside(TextCheck):
 
     def text_problem(self, text: str, expected: str, turn: TurnStart) -> str | None:
         if self.rule.subject == "changes" and self.rule.changes != "store":
-            return None if _lies_in(text, expected, turn.folder) else f"is not inside {expected}"
+            is_on_the_way = text.endswith("/") and _lies_in(expected, text, turn.folder)
+            is_allowed = is_on_the_way or _lies_in(text, expected, turn.folder)
+            return None if is_allowed else f"is not inside {expected}"
         return path_problem(text, expected, turn.folder)
 
     def proven_harmless(self, value: Any, subject: Occurrence, history: IndexedTrace) -> bool:
