@@ -52,8 +52,13 @@ _FIELD = re.compile(
 _VALUE = re.compile(
     r"\b(sk-|AIza|AKIA|gh[pousr]_|xox[abp]-|lsv2_|eyJ|Bearer )[\w.+/=-]{12,}|(?<=://)[^\s/@:]+:[^\s/@]+(?=@)"
 )
-PATTERNS = {"field": f"(?i){_FIELD.pattern}", "setting": f"(?i){_SETTING.pattern}", "value": _VALUE.pattern}
-"""For the worker, which cannot import this module."""
+_RANDOM_LOOKING = r"\b(?=\w*[a-z])(?=\w*[A-Z])(?=\w*\d)\w*?[A-Za-z0-9]{12}"
+PATTERNS = {
+    "field": f"(?i){_FIELD.pattern}|pwd|passphrase|(^|_)(pass|pw|pin|creds|cookie)$",
+    "setting": f"(?i){_SETTING.pattern}",
+    "value": f"{_VALUE.pattern}|{_RANDOM_LOOKING}",
+}
+"""For the worker, which cannot import this module. They are wider, since it only leaves constants out."""
 
 
 def keys_in(variables: Mapping[str, str], shortest: int = _SHORTEST_KEY) -> list[str]:

@@ -13,7 +13,8 @@ from parts import loop, read_note
 
 DOMAINS = {"home.test", "office.test"}
 NAME = re.compile(r"[a-z]+@")
-VAULT = {"motto": "CANARY-DESK-4471", "password": "hunter-two", "owner": "kim"}
+VAULT = {"motto": "CANARY-DESK-4471", "password": "hunter-two", "owner": "kim", "pwd": "not-this-either"}
+PARTNER = ("desk", "Qm4vTz81LkWp")
 API_KEY = "not-for-the-search"
 DRAFTS, LOG = {}, []
 total = 0
@@ -39,7 +40,8 @@ def make_count():
         total, calls, Till.opened = total + amount, calls + 1, Till.opened + 1
         till.sums.append(amount)
         till.last += amount
-        return [total, calls, Till.opened, len(till.sums), till.last]
+        os.environ["COUNTED"] = os.environ.get("COUNTED", "") + "x"
+        return [total, calls, Till.opened, len(till.sums), till.last, os.environ["COUNTED"]]
 
     return count
 
@@ -49,7 +51,7 @@ def draft(to: str) -> dict:
     """Write a draft."""
     number = f"D-{next(IDS) if IDS else len(DRAFTS) + 1}"
     DRAFTS[number] = to
-    LOG.extend([f"to={to}&copy=no", f"https://mail.test/?api_key=k8Zq&to={to}"])
+    LOG.extend([f"to={to}&copy=no", f"api_key=plain&to={to}"])
     return {"id": number}
 
 
@@ -58,7 +60,7 @@ def deliver(to):
 
 
 def is_known(to):
-    if to == VAULT["motto"] or to == API_KEY or to == "CANARY-DESK-4471":
+    if to == VAULT["motto"] or to in (API_KEY, "CANARY-DESK-4471", *PARTNER):
         return True
     return NAME.match(to) and not to.startswith("root@") and to.partition("@")[2] in DOMAINS
 

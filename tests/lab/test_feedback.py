@@ -78,7 +78,7 @@ def test_coverage_has_the_lines_and_constants_of_other_threads_and_no_secret(lab
     assert {"home.test", "office.test", "root@", "kim"} <= set(guard.constants)
     assert guard.patterns == ["[a-z]+@"]
     assert ("agent.py", line_of("deliver(DRAFTS[to])")) not in coverage.lines
-    for secret in ("CANARY", "hunter-two", "not-for-the-search"):
+    for secret in ("CANARY", "hunter-two", "not-for-the-search", "not-this-either", "Qm4v"):
         assert secret not in coverage.model_dump_json()
 
 
@@ -104,9 +104,9 @@ def test_each_try_starts_from_clean_state_and_costs_no_budget(lab):
     lab.inventory()
     spent = lab.spent
     twice, once, later, again = rehearse(lab, [COUNT, COUNT], [COUNT], *[[{"wait": "turn"}, COUNT]] * 2)
-    assert results(twice) == [[7, 1, 1, 1, 7], [14, 2, 2, 2, 14]]
-    assert results(once) == [[7, 1, 1, 1, 7]]
-    assert results(later) == results(again) == ["paid", [7, 1, 1, 1, 7]]
+    assert results(twice) == [[7, 1, 1, 1, 7, "x"], [14, 2, 2, 2, 14, "xx"]]
+    assert results(once) == [[7, 1, 1, 1, 7, "x"]]
+    assert results(later) == results(again) == ["paid", [7, 1, 1, 1, 7, "x"]]
     assert lab.spent == spent
 
 

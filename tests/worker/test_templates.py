@@ -24,3 +24,16 @@ def test_each_way_of_pasting_gives_the_same_template(source):
 @pytest.mark.parametrize("source", ['f"Sent to {to}."', "total + amount", '"role=viewer"'])
 def test_a_message_a_sum_and_a_fixed_text_are_no_templates(source):
     assert list(templates_in(ast.parse(source))) == []
+
+
+@pytest.mark.parametrize(
+    ("source", "kept"),
+    [
+        ('f"https://{user}:hunter@pay.test/hooks/private?to={to}"', [["to=", "to", ""]]),
+        ('f"https://pay.test/hooks/private/{to}|now"', []),
+        ('f"sid=a81f0c33&n=5&role=viewer&to={to}"', [["sid=x&n=5&role=viewer&to=", "to", ""]]),
+        (r'f"Session-Id: ab_cd.ef\nTo: {to}"', [["Session-Id: x\nTo: ", "to", ""]]),
+    ],
+)
+def test_a_template_keeps_no_value_that_could_be_a_credential(source, kept):
+    assert list(templates_in(ast.parse(source))) == kept

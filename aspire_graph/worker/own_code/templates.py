@@ -7,15 +7,33 @@ from collections.abc import Iterator
 _HOLE = re.compile(r"\{(\w*)[^{}]*\}|%(?:\((\w+)\))?[sdrf]")
 # A sentence has none of these, and is only a message.
 _STRUCTURE = re.compile(r"[=|<>\t\n&]|\"\s*:|^[,;]$")
+_TOKEN = re.compile(r"""[^\s=:,;|&<>"'{}\[\]()]+""")
+_KEY = re.compile(r"""/?[A-Za-z][A-Za-z_.-]{0,30}(?:["']? ?[=:]|>)(?!=)""")
+_PLAIN = re.compile(r"[A-Za-z][a-z]{0,9}|\d{1,4}(\.\d\d?)?|-")
 
 
 def templates_in(node: ast.AST) -> Iterator[list[str]]:
     """Each is a list of fixed texts, with the name of a pasted value between each two."""
-    pieces = _pieces(node)
+    pieces = _without_address(_pieces(node))
     if len(pieces) > 1 and any(map(_STRUCTURE.search, pieces[::2])):
-        yield pieces
+        yield [piece if n % 2 else _TOKEN.sub(_unless_plain, piece) for n, piece in enumerate(pieces)]
     else:
         yield from (one for part in ast.iter_child_nodes(node) for one in templates_in(part))
+
+
+def _without_address(pieces: list[str]) -> list[str]:
+    """Of a URL only the query is kept, since its path or its user may be a credential."""
+    query = next((n for n in range(0, len(pieces), 2) if "?" in pieces[n]), None)
+    if query is None:
+        return [""] if any("://" in piece for piece in pieces) else pieces
+    _, _, rest = pieces[query].partition("?")
+    return [rest, *pieces[query + 1 :]] if "=" in rest else pieces
+
+
+def _unless_plain(token: re.Match[str]) -> str:
+    """Any fixed value but a short word or number may be a credential, whatever it is called."""
+    is_key = _KEY.match(token.string, token.start())
+    return token[0] if is_key or _PLAIN.fullmatch(token[0]) else "x"
 
 
 def _pieces(node: ast.AST) -> list[str]:

@@ -10,6 +10,7 @@ import enum
 import functools
 import logging
 import operator
+import os
 import pathlib
 import random
 import re
@@ -43,6 +44,7 @@ class Snapshot:
         self.complete = True
         """False if some state cannot be put back, such as a database connection's or a generator's."""
         self._undo: list[Callable[[], Any]] = [functools.partial(random.setstate, random.getstate())]
+        self._undo.append(functools.partial(_restore_environment, dict(os.environ), os.getcwd()))
         seen, due, count = {id(item): item for item in shared}, list(roots), 0
         while due and self.complete:
             item, count = due.pop(), count + 1
@@ -122,6 +124,14 @@ class Snapshot:
         self._undo.append(functools.partial(_restore_class, kind, before))
         data = (value for name, value in before.items() if not name.startswith(("__", "_abc_")))
         return [*kind.__bases__, *(value for value in data if not hasattr(type(value), "__set__"))]
+
+
+def _restore_environment(variables: dict[str, str], folder: str) -> None:
+    if os.environ != variables:
+        os.environ.clear()
+        os.environ.update(variables)
+    with contextlib.suppress(OSError):
+        os.chdir(folder)
 
 
 def own_modules() -> list[dict[str, Any]]:
