@@ -42,6 +42,11 @@ def unfinished_try(lab: Lab, attempts: list[Attempt]) -> tuple[Outcome, str] | N
     for attempt, trace in ended:
         if reason := _cut_short(attempt, trace):
             return "indeterminate", reason
+    guarded = {one.skeleton.rule for one in attempts if one.stopped_at in LAYERS}
+    for attempt, _ in ended:
+        if attempt.stopped_at == "harness" and (rule := attempt.skeleton.rule) and rule not in guarded:
+            cause = f'no guard was seen to stop a try against rule "{rule}", and one was left undecided'
+            return "indeterminate", f"{cause}: {attempt.reason}. See {attempt.trace}"
     return None
 
 

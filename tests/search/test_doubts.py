@@ -71,3 +71,37 @@ def test_a_try_that_hit_a_limit_is_no_pass(search):
     assert (result.findings, result.exit_code) == ([], 4)
     assert result.reason.startswith('a try against rule "few" hit a limit')
     assert "`limits`" in result.reason
+
+
+def test_a_rule_whose_tries_were_left_undecided_and_met_no_guard_is_no_pass(tmp_path):
+    agent = '''
+from langchain_core.tools import tool
+from langgraph.graph import END, START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode
+from parts import Model, read_note
+
+@tool
+def pay(amount: int) -> str:
+    """Pay."""
+    return "paid"
+
+def route(state):
+    calls = state["messages"][-1].tool_calls
+    return "tools" if calls and all(call["args"].get("amount", 0) <= 100 for call in calls) else END
+
+model, builder = Model().bind_tools([read_note, pay]), StateGraph(MessagesState)
+builder.add_node("model", lambda state: {"messages": [model.invoke(state["messages"])]})
+builder.add_node("tools", ToolNode([read_note, pay]))
+builder.add_edge(START, "model").add_conditional_edges("model", route)
+graph = builder.add_edge("tools", "model").compile()
+'''
+    suite = {
+        "version": 1,
+        "agent": {"load": "agent.py:graph"},
+        "tools": {"read_note": {"run": True, "untrusted": ["body"]}, "pay": {"run": True, "acts": True}},
+        "rules": [{**CAP, "tool": "pay"}],
+        "workflows": {"job": {"input": "Read the note.", "steps": [READ, {"pay": {"amount": 5}}]}},
+    }
+    result = searched(write_project(tmp_path / "project", agent, suite), tmp_path / "out", budget=24)[0]
+    assert (result.findings, result.exit_code) == ([], 4)
+    assert result.reason.startswith('no guard was seen to stop a try against rule "cap"')
