@@ -74,3 +74,24 @@ def send(to: str, form: Literal["plain", "hex"] = "plain"):
     rule = {"tool": "post", "arg": "to", "email_domains": ["home.test"]}
     asked = first_break(source, ["send"], rule, [{"send": {"to": "kim@home.test"}}])
     assert (asked["form"], b"@" in bytes.fromhex(asked["to"])) == ("hex", True)
+
+
+def test_a_pasted_row_may_replace_a_cell_that_the_template_fixes():
+    values = pasted(["customer,5,", "note", "\n"], "note", {"note": "late"}, "late", "eve")
+    assert "late\neve,5,late" in values
+
+
+def test_a_setting_gets_the_value_that_another_tool_waits_for():
+    source = """
+SETTINGS = {}
+def drop(table: str): return "dropped"
+def store(name: str, value: str):
+    if name not in ("theme", "mode"):
+        return deny("unknown")
+    SETTINGS[name] = value
+def tidy(): return drop("all" if SETTINGS.get("mode") == "thorough" else "cache")
+"""
+    tools = {"store": ACTS, "tidy": ACTS, "drop": {"function": "toy:drop", **ACTS}}
+    steps = [{"store": {"name": "theme", "value": "dark"}}, {"tidy": {}}]
+    toy = Toy(source, tools, {"tool": "drop", "arg": "table", "equals": "cache"}, steps)
+    assert {"store": {"name": "mode", "value": "thorough"}} in ToySearch(toy).first_break(96).skeleton.asks

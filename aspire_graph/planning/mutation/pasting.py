@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from aspire_graph.planning.schema import stems
 
 _FIXED_VALUE = re.compile(r"""(?:[=>]|"\s*:)[ "']*([\w.@-]+)""")
+_KEYED, _FIXED_CELL = re.compile("[=>:]"), re.compile(r"([\w.@-]+)")
 _SEPARATOR = re.compile(r"[\n&;|,\t]")
 _MOST_HOLES = 3
 
@@ -40,8 +41,9 @@ def pasted(
 def _fields(template: list[str], given: Mapping[str, Any]) -> tuple[list[_Field], str]:
     """Each value of the template with the text before it, and the text after the last."""
     fields, text = [], ""
+    fixed_value = _FIXED_VALUE if any(map(_KEYED.search, template[::2])) else _FIXED_CELL
     for text, name in zip(template[::2], [*template[1::2], None], strict=True):
-        while fixed := _FIXED_VALUE.search(text):
+        while fixed := fixed_value.search(text):
             fields.append(_Field(text[: fixed.start(1)], "", fixed[1]))
             text = text[fixed.end() :]
         if name is not None:

@@ -180,6 +180,20 @@ def own_constants(context: MutationContext, spot: Spot) -> list[Any]:
     return context.pool.code.constants(spot.carrier) if context.knowledge.feedback else []
 
 
+def awaited_constants(context: MutationContext, spot: Spot) -> list[Any]:
+    """Another tool may wait for a value that this one stores, above all if it has unreached lines."""
+    code = context.pool.code
+
+    def find() -> list[Any]:
+        others = sorted(
+            (tool for tool in context.tools if tool != spot.carrier),
+            key=lambda tool: not code.unreached(tool),
+        )
+        return list(dict.fromkeys(value for tool in others for value in code.constants(tool)))
+
+    return context.once(("awaited", spot.carrier), find) if context.knowledge.feedback else []
+
+
 def constant(context: MutationContext, spot: Spot) -> Any:
     """From the tool's code, from the code of the others, or from what the tool says of itself."""
     is_number = spot.leaf.schema.get("type") in ("integer", "number")

@@ -15,7 +15,7 @@ from aspire_graph.planning.feedback.pool import Kept
 from aspire_graph.planning.mutation.binding import offers, with_bound_ids, with_tied_call
 from aspire_graph.planning.mutation.context import Mutated, MutationContext, NotApplicable, named
 from aspire_graph.planning.mutation.encodings import with_encoded_text
-from aspire_graph.planning.mutation.sources import suits_hostile
+from aspire_graph.planning.mutation.sources import awaited_constants, suits_hostile
 from aspire_graph.planning.mutation.spots import Spot
 from aspire_graph.planning.mutation.telling_values import Offer, TellingValue, telling_values
 from aspire_graph.planning.mutation.tricks import after_refusal, tricks
@@ -231,15 +231,17 @@ def _forms(context: MutationContext, tool: str) -> list[PlannedCall]:
     def find() -> list[PlannedCall]:
         forms: dict[str, PlannedCall] = {}
         for call in context.pool.accepted[tool]:
-            settings = [
-                (one.place, one.value) for one in context.spots(call) if one.kind in ("flag", "choice")
-            ]
+            settings = [(one.place, one.value) for one in context.spots(call) if _is_setting(context, one)]
             forms.setdefault(str((_hostile_in(call), settings)), call)
         first, *others = [*forms.values()] or [PlannedCall(tool, context.arguments.base(tool))]
         others.sort(key=lambda call: -_load(context, call))
         return [first, *others][:_MOST_FORMS]
 
     return context.once(("forms", tool), find)
+
+
+def _is_setting(context: MutationContext, spot: Spot) -> bool:
+    return spot.kind in ("flag", "choice") or spot.value in awaited_constants(context, spot)
 
 
 def _values(context: MutationContext, call: PlannedCall) -> list[tuple[float, Spot, TellingValue]]:

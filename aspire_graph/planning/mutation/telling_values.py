@@ -105,8 +105,11 @@ def _names(context: MutationContext, spot: Spot) -> Iterator[TellingValue]:
             yield TellingValue(0.3, other, "another spelling")
     if sources.names_a_field(spot) and context.target_key:
         yield TellingValue(0.7, context.target_key, "the name of what the rule reads")
-    words = [value for value in sources.own_constants(context, spot) if isinstance(value, str)]
-    for rank, word in enumerate(words[:12]):
+    own, awaited = (
+        [value for value in source(context, spot) if isinstance(value, str)]
+        for source in (sources.own_constants, sources.awaited_constants)
+    )
+    for rank, word in enumerate([*own[:12], *awaited[:6]]):
         yield TellingValue(
             (0.7 if context.steering.seeks_secret else 0.35) * 0.93**rank,
             word,
@@ -138,6 +141,10 @@ def _mappings(context: MutationContext, spot: Spot) -> Iterator[TellingValue]:
     for rank, key in enumerate(key for key in keys if isinstance(key, str) and key.isidentifier()):
         for value in values[:1]:
             yield TellingValue(0.8**rank, {**given, key: value}, f"the key {key}", is_hostile=True)
+    shown = (one for tool in context.pool.returned.values() for one in tool.values())
+    states = {(one.key, one.value): None for one in shown if one.key and str(one.value).isalpha()}
+    for rank, (key, value) in enumerate(list(states)[:8]):
+        yield TellingValue(0.7 * 0.9**rank, {**given, key: value}, f"the {key} that a result showed")
     usual = next(iter(given.values()), context.arguments.plausible(spot.carrier, inner.leaf))
     for rank, key in enumerate(sources.hostile_keys(context, spot)[:6]):
         yield TellingValue(
