@@ -78,7 +78,7 @@ def test_a_child_process_may_write_in_the_copy(box):
     events = box()(
         "os.system('mkdir -p $PWD/a/b && date > a/b/c 2> /dev/null && mv a/b/c a/d && echo > /dev/stderr')"
     )
-    assert (events.stops, events.changes) == ([], {"a/d": "write"})
+    assert (events.stops, events.changes) == ([], {"a/b/": "write", "a/d": "write"})
 
 
 @only_namespaces
