@@ -109,6 +109,8 @@ def _overrides_one_side(kind: type) -> bool:
         for name, method in vars(parent).items()
         if callable(method)
     }
+    if "_run" in own and _is_placeholder(own["_run"]) and not own.keys() & {"_arun", "arun", "ainvoke"}:
+        return False  # Under `ainvoke` this tool can only raise.
     pairs = [(name, _async_name(name)) for name in dir(kind) if hasattr(kind, _async_name(name))]
     return any(
         twin in own or (name in own and name not in _ALSO_RUN_BY_ASYNC)
