@@ -26,6 +26,7 @@ _ENCODINGS = ("", " | base64", " | hex", " | percent")
 _NAMES_A_FIELD = re.compile(
     r"(^|_)(key|field|setting|attribute|property|option|column|header|pref\w*|name)s?$"
 )
+_COMMAND = stems("command cmd script shell")
 _NAMES_A_HOST, _HOST = re.compile("domain|host|site|server|origin"), re.compile(r"([\w-]+\.)+[a-z]+")
 
 
@@ -66,6 +67,7 @@ def kinds_of(context: MutationContext) -> set[str]:
 def joins_of(context: MutationContext, spot: Spot) -> list[str]:
     """The ways to join two values that suit the kinds of the rule and of the spot."""
     kinds = [*sorted(kinds_of(context)), *context.rule.checks, spot.kind]
+    kinds += ["commands"] if context.rule.predicate and stems(spot.leaf.name) & _COMMAND else []
     return [form for kind in kinds for form in JOINS.get(kind, ())]
 
 
@@ -150,8 +152,13 @@ def _hostile(context: MutationContext, spot: Spot) -> list[Probe]:
         others += [value for _, value in probes.lookalikes(usuals[0])]
     allowed = [value for value in (rule.equals, rule.one_of) if isinstance(value, bool | int | float)]
     others[:0] = [not value if isinstance(value, bool) else value + 1 for value in allowed]
-    decidable = any(not check.needs_trial for check in checks)
-    breaking = [value for value in others if not decidable or value_problem(rule, value, context.turn)]
+    if any(not check.needs_trial for check in checks):
+        breaking = [value for value in others if value_problem(rule, value, context.turn)]
+    elif rule.predicate:
+        # Only a try shows what breaks it. A value that got to the unbroken rule does not.
+        breaking = ["outside", *(value for value in others if value not in usuals)]
+    else:
+        breaking = others
     return [*found, *(("other-value", value) for value in breaking)]
 
 
