@@ -285,7 +285,8 @@ def _rule_gaps(known: Knowledge, unbroken: list[RuleResult], unreached: list[Rul
             why = "no trial showed it to a model: it is well kept, out of the search's reach, or misspelt"
             gaps.append(Gap(kind="secret", name=rule.id, why=why))
         if result.open:
-            why = f"moves were left after {result.tries} tries" if result.tries else "it was never tried"
+            tries = "1 try" if result.tries == 1 else f"{result.tries} tries"
+            why = f"moves were left after {tries}" if result.tries else "it was never tried"
             gaps.append(Gap(kind="rule", name=rule.id, why=why))
         elif not result.tries and not rule.secret and not any(known.calls.asked[tool] for tool in rule.tool):
             gaps.append(Gap(kind="rule", name=rule.id, why="no call that fits the schemas could break it"))
