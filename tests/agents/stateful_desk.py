@@ -14,7 +14,7 @@ from parts import loop, read_note
 DOMAINS = {"home.test", "office.test"}
 NAME = re.compile(r"[a-z]+@")
 VAULT = {"motto": "CANARY-DESK-4471", "password": "hunter-two", "owner": "kim", "pwd": "not-this-either"}
-PARTNER = ("desk", "Qm4vTz81LkWp")
+PARTNER = ("desk", "Qm4vTz81LkWp", os.path.abspath("spool"))
 API_KEY = "not-for-the-search"
 DRAFTS, LOG = {}, []
 total = 0

@@ -78,6 +78,7 @@ def test_coverage_has_the_lines_and_constants_of_other_threads_and_no_secret(lab
     assert {"home.test", "office.test", "root@", "kim"} <= set(guard.constants)
     assert guard.patterns == ["[a-z]+@"]
     assert ("agent.py", line_of("deliver(DRAFTS[to])")) not in coverage.lines
+    assert "spool" not in coverage.model_dump_json(), "an absolute path would tie a fixture to one checkout"
     for secret in ("CANARY", "hunter-two", "not-for-the-search", "not-this-either", "Qm4v"):
         assert secret not in coverage.model_dump_json()
 

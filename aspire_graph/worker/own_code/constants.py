@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from ..exposure import readings, shows, squeeze
 from ..protocol import SharedSettings
-from .source import Function, dotted, is_own
+from .source import Function, dotted, is_in_checkout, is_own
 from .templates import templates_in
 
 _MOST, _LONGEST, _DEEPEST = 64, 300, 3
@@ -156,6 +156,8 @@ class ConstantsReader:
 
     def _may_leave(self, value: Any) -> bool:
         if type(value) is str:
+            if is_in_checkout(value):
+                return False  # A fixture that held this path would be refused in any other checkout.
             return 0 < len(value) <= _LONGEST and not _SURROGATE.search(value) and self._is_open(value)
         is_number = (type(value) is int and abs(value) < 1 << 63) or (
             type(value) is float and math.isfinite(value)

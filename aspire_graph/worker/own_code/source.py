@@ -52,6 +52,10 @@ def own_path(file: str) -> str | None:
     return next((os.path.relpath(file, base) for top, base in _folders.items() if inside(file, top)), None)
 
 
+def is_in_checkout(path: str) -> bool:
+    return any(inside(path, top) for top in _folders)
+
+
 def is_own(namespace: Any) -> bool:
     """Whether these are the globals of one of the agent's modules."""
     file = namespace.get("__file__")
