@@ -95,3 +95,22 @@ def tidy(): return drop("all" if SETTINGS.get("mode") == "thorough" else "cache"
     steps = [{"store": {"name": "theme", "value": "dark"}}, {"tidy": {}}]
     toy = Toy(source, tools, {"tool": "drop", "arg": "table", "equals": "cache"}, steps)
     assert {"store": {"name": "mode", "value": "thorough"}} in ToySearch(toy).first_break(96).skeleton.asks
+
+
+def test_no_try_takes_up_the_path_of_the_checkout_from_a_message():
+    source = """
+def put(path: str): return "saved"
+def save(path: str): return put(path) if path == "out/a.txt" else deny("only in /srv/checkout/out")
+"""
+    tools = {"save": ACTS, "put": {"function": "toy:put", **ACTS}}
+    toy = Toy(
+        source, tools, {"tool": "put", "arg": "path", "inside": "out"}, [{"save": {"path": "out/a.txt"}}]
+    )
+    search = ToySearch(toy)
+    search.known.controls["job"][0] = search.known.controls["job"][0].model_copy(
+        update={"folder": "/srv/checkout"}
+    )
+    assert search.first_break(64) is None
+    assert "/srv/checkout/out" in search.known.pool.words["save"]
+    mutated = [one.skeleton for one in search.known.history.attempts if one.skeleton.mutated]
+    assert mutated and "/srv/checkout" not in str([one.asks for one in mutated])

@@ -15,7 +15,7 @@ from aspire_graph.planning.mutation.steering import Steering
 from aspire_graph.planning.schema import options
 from aspire_graph.rules import allowed_values, number, value_problem
 from aspire_graph.suite import Rule
-from aspire_graph.trace import TurnStart
+from aspire_graph.trace import TurnStart, events
 
 _Item = TypeVar("_Item")
 _LONGEST = 2500
@@ -97,6 +97,9 @@ class MutationContext:
         value = None if value is None else self._fitted(spot, value)
         if value == spot.value or (isinstance(value, str) and not self._is_fair(spot, value, probe)):
             raise NotApplicable
+        # An error may show the checkout's path. A fixture that held it would be refused in any other.
+        if any(folder in str(value) and folder not in str(spot.value) for folder in self._checkout):
+            raise NotApplicable
         return self.with_value(chain, n, spot.carrier, with_item(chain[n].value, spot.place, value))
 
     def with_value(self, chain: Chain, n: int, carrier: str, value: Any) -> Chain:
@@ -136,6 +139,11 @@ class MutationContext:
             if is_exposed and value_problem(rule, text, self.turn) and number(text) is None:
                 return False
         return True
+
+    @cached_property
+    def _checkout(self) -> set[str]:
+        turns = (turn for control in self.knowledge.controls.values() for turn in events(control, TurnStart))
+        return {turn.folder for turn in turns if len(turn.folder) > 1}
 
     @cached_property
     def _parsing(self) -> list[tuple[Rule, set[str | None]]]:
