@@ -61,7 +61,7 @@ class Snapshot:
         """Remember one object, and give those that it holds."""
         kind: type = type(item)
         if issubclass(kind, type):
-            return self._keep_class(item) if is_own_class(item) else ()
+            return self._keep_class(item) if is_own_class(item) and not issubclass(item, enum.Enum) else ()
         if is_wiring(item):
             return [one for one in held_by(item) if not is_wiring(one)]
         if kind is types.FunctionType:
