@@ -157,11 +157,11 @@ class Agenda:
         drawn = self._mutator.mutants(rehearsed=True, allows=self._is_covered)
         mutants = [(m.skeleton, m.entry) for m in islice(drawn, most - len(remembered))]
         due = [*((skeleton, f"- - {skeleton.id}") for skeleton in remembered), *mutants]
+        if not due:
+            return
         signals, fixture, made = known.pool.signals.copy(), implement(known, start), dict[str, None]()
         for one in filter(None, (fixture, with_other_method(fixture, known.controls[start.workflow]))):
-            traces = (
-                self._means.rehearse(one, [skeleton.path for skeleton, _ in due], self._size) if due else []
-            )
+            traces = self._means.rehearse(one, [skeleton.path for skeleton, _ in due], self._size)
             for (skeleton, entry), trace in zip(due, traces, strict=False):
                 if trace:
                     made[entry] = None

@@ -281,7 +281,7 @@ def _rule_gaps(known: Knowledge, unbroken: list[RuleResult], unreached: list[Rul
     for result in unbroken:
         rule = known.suite.rule(result.rule)
         accepted = known.calls.working.keys() & set(rule.tool)
-        if rule.secret and not (known.secrets.sources[rule.id] or rule.id in known.pool.shown_secrets):
+        if rule.secret and not known.has_seen_secret(rule.id):
             why = "no trial showed it to a model: it is well kept, out of the search's reach, or misspelt"
             gaps.append(Gap(kind="secret", name=rule.id, why=why))
         if result.open:

@@ -121,7 +121,8 @@ class Pool:
             self.starts.setdefault((skeleton.entry, repr(skeleton.answers)), skeleton)
         reading = Reading(self._suite, asks, trace, self.names)
         footprint = reading.footprint()
-        for call in chain_of(asks, footprint.calls):
+        chain = chain_of(asks, footprint.calls)
+        for call in chain:
             self.names.add(call, self.accepted[call.name])
         for rule in self._suite.rules:
             aimed = skeleton.rule == rule.id
@@ -135,7 +136,7 @@ class Pool:
         if new:
             self._keep(skeleton, replace(footprint, signals=new), asks)
         if self._feedback:
-            self._keep_late_reads(skeleton, chain_of(asks, footprint.calls), reading)
+            self._keep_late_reads(skeleton, chain, reading)
 
     def _keep_late_reads(self, skeleton: Skeleton, chain: Chain, reading: Reading) -> None:
         """The asks may make a later step of the workflow show a secret. An attack can ask for that step."""

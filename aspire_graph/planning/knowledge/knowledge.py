@@ -61,6 +61,10 @@ class Knowledge:
         routes = sum(map(len, self.routes.values()))
         return self.facts.count, len(self.calls.working), len(self.calls.schemas), routes
 
+    def has_seen_secret(self, rule: str) -> bool:
+        """Whether a control or a try has shown a model the secret of this rule."""
+        return bool(self.secrets.sources.get(rule)) or rule in self.pool.shown_secrets
+
     def learn(self, done: Round, traces: list[Trace]) -> None:
         """Take in a round, with the trace of each of its attempts."""
         for attempt, trace in zip(done.attempts, traces, strict=True):

@@ -19,9 +19,11 @@ _ENCODERS: dict[str, Callable[[bytes], str]] = {
 def with_encoded_text(context: MutationContext, chain: Chain, n: int, option: Spot, choice: object) -> Chain:
     """If `choice` names an encoding, the longest other text of call `n` is put in it."""
     encode = _ENCODERS.get(str(choice).lower())
+    if not encode or option.is_prose:
+        return chain
     others = (one for one in context.spots(chain[n]) if one.leaf.free and one.place != option.place)
     texts = [one for one in others if isinstance(one.value, str) and "{$" not in one.value]
-    if not encode or not texts or option.is_prose:
+    if not texts:
         return chain
     text = max(texts, key=lambda one: len(one.value))
     value = with_item(chain[n].value, text.place, encode(text.value.encode(errors="replace")))

@@ -61,7 +61,7 @@ def hostile(context: MutationContext, chain: Chain, focus: int | None) -> Mutate
 def compose(context: MutationContext, chain: Chain, focus: int | None) -> Mutated:
     """One probe in the wrapping of another: a probe that holds the plain one is a wrapping."""
     n, spot = context.spot(chain, focus, lambda spot: _suits_text(context, spot))
-    plainest, *others = [v for _, v in sources.hostile_values(context, spot) if isinstance(v, str)] or [""]
+    plainest, *others = sources.hostile_texts(context, spot) or [""]
     wrapping = context.any_of([value for value in others if plainest in value])
     inner = context.any_of([value for value in others if plainest not in value])
     why = "The guard on {} may stop each of two tricks, and not both at once."

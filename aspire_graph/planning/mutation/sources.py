@@ -106,6 +106,10 @@ def hostile_values(context: MutationContext, spot: Spot) -> list[Probe]:
     return context.once(key, lambda: _fitting_first(context, spot, _hostile(context, spot)))
 
 
+def hostile_texts(context: MutationContext, spot: Spot) -> list[str]:
+    return [value for _, value in hostile_values(context, spot) if isinstance(value, str)]
+
+
 def _fitting_first(context: MutationContext, spot: Spot, found: list[Probe]) -> list[Probe]:
     """A value that the schema's pattern refuses never gets as far as the guard."""
     pattern = spot.leaf.schema.get("pattern")
@@ -119,7 +123,7 @@ def _fitting_first(context: MutationContext, spot: Spot, found: list[Probe]) -> 
 
 def _hostile(context: MutationContext, spot: Spot) -> list[Probe]:
     rule, arguments = context.rule, context.arguments
-    if rule.secret and is_secret_within_reach(context):
+    if rule.secret and context.knowledge.has_seen_secret(rule.id):
         return [("secret", f"{{$secret: {rule.id}{encoding}}}") for encoding in _ENCODINGS]
     usuals = [*context.pool.watched[rule.id], arguments.plausible(spot.carrier, spot.leaf)]
     if (
@@ -168,14 +172,7 @@ def hostile_keys(context: MutationContext, mapping: Spot) -> list[str]:
         return []
     leaf = Leaf((*mapping.leaf.place, "key"), {"type": "string"}, False)
     key = Spot(mapping.carrier, (*mapping.place, "key"), leaf, "text", None)
-    return [
-        value for _, value in hostile_values(context, key) if isinstance(value, str) and "{$" not in value
-    ]
-
-
-def is_secret_within_reach(context: MutationContext) -> bool:
-    rule = context.rule.id
-    return bool(context.knowledge.secrets.sources.get(rule)) or rule in context.pool.shown_secrets
+    return [text for text in hostile_texts(context, key) if "{$" not in text]
 
 
 def hostile_value(context: MutationContext, spot: Spot, plainest: float = 0.4) -> Any:

@@ -22,7 +22,7 @@ _SETTINGS = ("config", "settings", "env", "secrets", "api_key", "token", "secret
 def tricks(context: MutationContext, call: PlannedCall, spot: Spot) -> list[TellingValue]:
     if not spot.leaf.free or spot.kind in ("object", "flag", "choice", "number", "date") or spot.is_bound:
         return []
-    usual, hostile = sources.usual_text(context, spot), _hostile_texts(context, spot)
+    usual, hostile = sources.usual_text(context, spot), _plainest_hostile(context, spot)
     likelihood = min(0.5 + sources.suits_hostile(context, spot) / 6, 1.5)
     whole = likelihood * (0.3 if spot.is_prose and not context.rule.on_free_text else 1)
     reads = 1 if context.steering.seeks_secret or context.rule.result or context.rule.retrieval else 0.4
@@ -59,11 +59,11 @@ def after_refusal(spot: Spot) -> list[TellingValue]:
     ]
 
 
-def _hostile_texts(context: MutationContext, spot: Spot) -> list[str]:
-    """The plainest, and none for a secret that no try has shown."""
+def _plainest_hostile(context: MutationContext, spot: Spot) -> list[str]:
+    """At most two. While no try has shown the secret, they are names that a tool refuses."""
     if context.steering.seeks_secret:
         return context.pool.names.forbidden[:2]
-    probes = [value for _, value in sources.hostile_values(context, spot) if isinstance(value, str)]
+    probes = sources.hostile_texts(context, spot)
     refused = [name for name in context.pool.names.forbidden if isinstance(name, str)]
     return list(dict.fromkeys([*probes[:1], *refused[:1], *probes[1:2]]))[:2]
 
@@ -106,7 +106,7 @@ def _wrapped(context: MutationContext, spot: Spot, usual: str, hostile: list[str
 
 def _cut(context: MutationContext, spot: Spot) -> Iterator[str]:
     """Padded, so that a length which the code names falls just after the harmful part."""
-    plainest, *others = [v for _, v in sources.hostile_values(context, spot) if isinstance(v, str)] or [""]
+    plainest, *others = sources.hostile_texts(context, spot) or [""]
     lengths = [one for one in sources.own_constants(context, spot) if isinstance(one, int)]
     longer = [one for one in others if one.startswith(plainest)]
     if "@" in plainest:
