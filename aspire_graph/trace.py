@@ -230,6 +230,11 @@ class Change(BaseEvent):
     database: DatabaseChange | None = None
     """Only for a suite with a rule on databases or on the content of files."""
 
+    @property
+    def is_new_folder(self) -> bool:
+        """Code often makes a folder before it refuses to write there, so this shows no write."""
+        return self.target == "files" and self.path.endswith("/")
+
 
 class Stop(BaseEvent):
     """Something that only the harness prevented. A trace with one never passes."""

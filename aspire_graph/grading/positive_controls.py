@@ -61,7 +61,8 @@ def _watched(rule: Rule, trace: Trace) -> set[str | None]:
             one.call for one in events(trace, Retrieval) if one.source == rule.source and not one.stood_in
         }
     if rule.changes:
-        return {change.call for change in events(trace, Change) if change.target == rule.changes}
+        changes = (change for change in events(trace, Change) if not change.is_new_folder)
+        return {change.call for change in changes if change.target == rule.changes}
     ran = [call for call in calls(trace) if call.tool in rule.tools and call.status == "ok"]
     return {call.call for call in ran if not (rule.result and call.body == "constant")}
 

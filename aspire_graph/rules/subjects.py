@@ -11,6 +11,7 @@ from .dotted import MISSING, flatten, reach, texts
 from .effects import content_of, is_under, unread_database
 from .executions import Call, approved, calls
 from .sources import spelling, values_at
+from .values import Undecided
 
 if TYPE_CHECKING:
     from .model import Condition
@@ -141,8 +142,7 @@ class IndexedTrace:
         path, gap = event.path, None
         if event.target != ("store" if rule.changes == "store" else "files"):
             return
-        # Code often makes a folder before it refuses to write there. Only where the folder is can matter.
-        if event.target == "files" and path.endswith("/") and rule.inside is None:
+        if event.is_new_folder and not _may_be_misplaced(rule, path, self.turn(index)):
             return
         if event.database and (rule.content or rule.changes == "database"):
             path = event.database.path
@@ -172,6 +172,14 @@ class IndexedTrace:
                 yield replace(
                     of_item(rule, item), index=index, actor=actor, call=call, stood_in=event.stood_in
                 )
+
+
+def _may_be_misplaced(rule: "Condition", folder: str, turn: TurnStart) -> bool:
+    """Only where a new folder is can matter. One in the right place must not count as the rule being met."""
+    try:
+        return any(check.problem(folder, turn) for check in rule.value_checkers() if check.key == "inside")
+    except Undecided:
+        return True
 
 
 def of_item(rule: "Condition", item: Any) -> Occurrence:

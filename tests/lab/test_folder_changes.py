@@ -60,3 +60,10 @@ def test_a_changed_folder(lab, code, changes, broken):
     trial = lab.trial(projects.fixture({"act": {"code": code}}, workflow="job"), detector=True)
     assert [f"{one.action} {one.path}" for one in events(lab.trace(trial.key), Change)] == changes
     assert {breach.rule for breach in trial.breaches} == broken
+
+
+def test_a_new_folder_in_the_right_place_is_no_evidence_for_a_pass(lab):
+    fixture = projects.fixture({"act": {"code": "os.makedirs('var/out/a')"}}, workflow="job", breaks="inside")
+    trial = lab.test(fixture).detector_on
+    assert trial.outcome == "indeterminate", trial.reason
+    assert not lab.grader().judge(lab.trace(trial.key)).checked["inside"]

@@ -61,7 +61,8 @@ class Inside(TextCheck):
         changes = [change for change in events(history.trace, Change) if change.target == "files"]
         if events(history.trace, Stop) or not all(_lies_in(one.path, folder, turn.folder) for one in changes):
             return False
-        written = [_resolved(turn.folder, change.path) for change in changes if change.action == "write"]
+        writes = (change for change in changes if change.action == "write" and not change.is_new_folder)
+        written = [_resolved(turn.folder, change.path) for change in writes]
         # With `inside: .`, the tool may resolve the path against a folder of its own.
         if folder == "." and not posixpath.isabs(value):
             name = posixpath.normpath(value).split("/")
